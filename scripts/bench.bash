@@ -41,6 +41,12 @@ in_turns() {
 	compare "$1" "$figure" "$peer" "$2" "$3"
 }
 
+# median NAME: of the lines "NAME FIGURE" in the file .times.
+median() {
+	awk -v name="$1" '$1 == name { print $2 }' .times | sort -g |
+		awk '{ figures[NR] = $1 } END { print figures[int((NR + 1) / 2)] }'
+}
+
 # within LABEL FIGURE LIMIT UNIT: a target that has no peer, such as memory.
 within() {
 	awk -v label="$1" -v figure="$2" -v limit="$3" -v unit="$4" 'BEGIN {
