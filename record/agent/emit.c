@@ -46,7 +46,10 @@ static void write_region_event(struct thread *thread, enum spool_type type, uint
 	words[0] = path;
 	if (attributes && attributes->present)
 		count += attributes_pack(words + count, attributes, UINT64_MAX);
-	stream_event(&thread->stream, type, region, time, words, count);
+	if (attributes && attributes->present & ATTR_BIT(CORRELATION))
+		stream_full_event(&thread->stream, type, region, time, words, count);
+	else
+		stream_event(&thread->stream, type, region, time, words, count);
 }
 
 /*

@@ -1,13 +1,18 @@
 /*
- * agent_path() and agent_emit_*() for events that come every microsecond and have no attributes.
- * An event that repeats an earlier one is handled in line, and any other is passed on. So are all
- * of a summary's, as it writes no event that could be repeated.
+ * agent_now(), agent_path() and agent_emit_*() for events that come every microsecond and have no
+ * attributes. An event that repeats an earlier one is handled in line, and any other is passed on.
+ * So are all of a summary's, as it writes no event that could be repeated.
  */
 #ifndef ACCPROF_AGENT_QUICK_H
 #define ACCPROF_AGENT_QUICK_H
 
 #include "record/agent/regions.h"
 #include "record/agent/teams.h"
+
+AGENT_INLINE uint64_t quick_now(struct thread *thread)
+{
+	return quick_clock_now(&thread->clock);
+}
 
 /* `caller` is the program's return address, by which its calls from one frame are kept apart. */
 AGENT_INLINE uint32_t quick_path_for(struct thread *thread, const void *caller)

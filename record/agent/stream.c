@@ -40,20 +40,30 @@ bool stream_refill(struct stream *stream, size_t size)
 	return true;
 }
 
+stream_word *stream_full_event(struct stream *stream, enum spool_type type, uint32_t id,
+                               uint64_t time, const stream_word *rest, size_t count)
+{
+	stream_word *record = stream_begin(stream, type, id, (2 + count) * sizeof(*rest));
+
+	if (!record)
+		return NULL;
+	record[1] = stream->event_time = time;
+	for (size_t i = 0; i < count; i++)
+		record[2 + i] = rest[i];
+	stream_commit(stream);
+	return record;
+}
+
 void stream_event(struct stream *stream, enum spool_type type, uint32_t id, uint64_t time,
                   const stream_word *rest, size_t count)
 {
 	stream_word *record;
 
 	if (stream_echo(stream, type, id, time, rest, count) ||
-	    !(record = stream_begin(stream, type, id, (2 + count) * sizeof(*rest))))
+	    !(record = stream_full_event(stream, type, id, time, rest, count)))
 		return;
 	*stream_slot(stream, type, id, rest, count) =
 		record - (stream_word *)stream->current.memory;
-	record[1] = stream->event_time = time;
-	for (size_t i = 0; i < count; i++)
-		record[2 + i] = rest[i];
-	stream_commit(stream);
 }
 
 void *stream_live_record(struct stream *stream, enum spool_type type, uint32_t id, size_t size)

@@ -98,6 +98,10 @@ AGENT_INLINE bool stream_echo(struct stream *stream, enum spool_type type, uint3
 	return true;
 }
 
+/* For an event that will not come again. Returns its record, or NULL if it was lost. */
+stream_word *stream_full_event(struct stream *stream, enum spool_type type, uint32_t id,
+                               uint64_t time, const stream_word *rest, size_t count);
+
 /* As an echo if it can, and otherwise as an original for later ones. */
 void stream_event(struct stream *stream, enum spool_type type, uint32_t id, uint64_t time,
                   const stream_word *rest, size_t count);

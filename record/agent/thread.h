@@ -7,6 +7,7 @@
 
 #include "record/agent/id_cache.h"
 #include "record/agent/ledger.h"
+#include "record/agent/quick_clock.h"
 #include "record/agent/stream.h"
 #include "record/agent/totals.h"
 #include "record/agent/unwind/walk.h"
@@ -49,6 +50,7 @@ struct thread {
 	/* Twice the opaque time so far; inside, less twice the time of entry, plus 1. */
 	_Atomic uint64_t opaque_clock;
 	_Atomic uint64_t opaque_edge;
+	struct quick_clock clock; /* for use inside the fence */
 	uint32_t last_path; /* of its latest region or its start routine, for want of a sample */
 	uint32_t creator_path;
 	_Atomic uint64_t team;

@@ -63,9 +63,8 @@ static __attribute__((noinline)) void enter_in_full(struct timing *timing, uintp
 		timing->region = agent_named_region(thread, REGION_TIMED_CALL, "timed call");
 	if (!agent_is_opaque(thread)) {
 		timing->shortcut = walk_shortcut(thread, pc, sp, fp, caller);
-		call->entered =
-			quick_enter(thread, quick_clock_now(&timing->clock), REGION_TIMED_CALL,
-		                    timing->region, timing->shortcut->path);
+		call->entered = quick_enter(thread, quick_now(thread), REGION_TIMED_CALL,
+		                            timing->region, timing->shortcut->path);
 	}
 	agent_leave(thread);
 }
@@ -78,7 +77,7 @@ AGENT_INLINE bool enter_again(struct timing *timing, struct thread *thread, uint
 
 	if (!timing->shortcut || timing->depth >= TIMING_DEPTH_MAX || thread->opaque_depth ||
 	    !shortcut_holds(timing->shortcut, here, team_base(thread)) ||
-	    !quick_clock_try(&timing->clock, &time) ||
+	    !quick_clock_try(&thread->clock, &time) ||
 	    !repeat_enter(thread, time, REGION_TIMED_CALL, timing->region, timing->shortcut->path))
 		return false;
 	push_call(timing, function)->entered = true;
@@ -101,13 +100,13 @@ void timing_enter(struct timing *timing, uintptr_t function)
 	KEEP_FRAME();
 }
 
-static void emit_leave(struct timing *timing)
+static void emit_leave(void)
 {
 	struct thread *thread = agent_enter();
 
 	if (!thread)
 		return;
-	ranges_leave_region(thread, quick_clock_now(&timing->clock));
+	ranges_leave_region(thread, quick_now(thread));
 	agent_leave(thread);
 }
 
@@ -124,5 +123,5 @@ void timing_leave(struct timing *timing, uintptr_t function)
 		depth--;
 	for (; depth && timing->depth >= depth; timing->depth--)
 		if (timing->open[timing->depth - 1].entered)
-			emit_leave(timing);
+			emit_leave();
 }

@@ -3,7 +3,6 @@
 #define ACCPROF_CALLS_TIMING_H
 
 #include "record/agent/quick.h"
-#include "record/agent/quick_clock.h"
 #include "record/sources/nvtx/ranges.h"
 
 /* Recursion beyond this depth is part of the call that encloses it. */
@@ -11,7 +10,6 @@
 
 /* One thread's open calls. */
 struct timing {
-	struct quick_clock clock;
 	const struct shortcut *shortcut; /* of the latest call */
 	uint32_t region;
 	unsigned depth;
@@ -36,7 +34,7 @@ AGENT_INLINE bool timing_leave_again(struct timing *timing, struct thread *threa
 	if (innermost >= TIMING_DEPTH_MAX || timing->open[innermost].function != function ||
 	    !timing->open[innermost].entered || ranges_in_use || !fence_open(thread))
 		return false;
-	left = quick_clock_try(&timing->clock, &time) && repeat_leave(thread, time);
+	left = quick_clock_try(&thread->clock, &time) && repeat_leave(thread, time);
 	timing->depth -= left;
 	fence_close(thread);
 	return left;

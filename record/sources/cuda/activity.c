@@ -223,7 +223,7 @@ static uint64_t read_clock(void)
 }
 
 /* Not every system supports this, and the rest is of use without it. */
-static void enable_migration(void)
+void activity_follow_migration(void)
 {
 	struct migration_setting settings[] = {
 		{ SCOPE_ALL_DEVICES, MIGRATION_TO_DEVICE, 0, true },
@@ -233,15 +233,6 @@ static void enable_migration(void)
 
 	if (cupti.configure_migration(settings, COUNT_OF(settings)) == RESULT_SUCCESS)
 		cupti.enable_activity(ACTIVITY_MIGRATION);
-}
-
-void activity_follow_migration(void)
-{
-	static bool asked;
-
-	if (!__atomic_load_n(&asked, __ATOMIC_RELAXED) &&
-	    !__atomic_exchange_n(&asked, true, __ATOMIC_RELAXED))
-		enable_migration();
 }
 
 int activity_start(void)

@@ -7,7 +7,7 @@
 /* Returns CUPTI's result. */
 int activity_start(void);
 
-/* CUPTI accepts this only once the driver has started, so call it at each callback. */
+/* CUPTI accepts this only once the driver has started. */
 void activity_follow_migration(void);
 
 /* Writes the records of finished work. Returns false if CUPTI holds more. */

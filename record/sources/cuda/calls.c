@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "formats/base/memory.h"
-#include "record/agent/agent.h"
+#include "record/agent/quick.h"
 #include "record/environment.h"
 #include "record/sources/cuda/library.h"
 #include "record/sources/openacc/driver.h"
@@ -167,7 +167,9 @@ static bool enter_call(struct thread *thread, struct known_call *known,
 		__atomic_store_n(&known->region, region, __ATOMIC_RELAXED);
 	}
 	path = agent_is_opaque(thread) ? 0 : agent_path(thread);
-	return agent_emit_enter(thread, agent_now(), kind, region, path, &attributes);
+	if (!attributes.present)
+		return quick_enter(thread, quick_now(thread), kind, region, path);
+	return agent_emit_enter(thread, quick_now(thread), kind, region, path, &attributes);
 }
 
 static void leave_call(struct thread *thread, enum role role, const struct driver_call *call)
@@ -175,7 +177,7 @@ static void leave_call(struct thread *thread, enum role role, const struct drive
 	const uintptr_t *words = call->parameters;
 
 	if (*call->scratch)
-		agent_emit_leave(thread, agent_now(), NULL);
+		quick_leave(thread, quick_now(thread));
 	if (role == ROLE_ALLOCATE && *call->result == RESULT_SUCCESS)
 		openacc_saw_allocation(thread, *(const uintptr_t *)words[0], words[1]);
 }

@@ -115,9 +115,13 @@ static void on_resource(uint32_t id)
 
 static void on_callback(void *user, int domain, uint32_t id, const void *data)
 {
+	static bool called;
+
 	if (!is_tracing())
 		return;
-	activity_follow_migration();
+	if (!__atomic_load_n(&called, __ATOMIC_RELAXED) &&
+	    !__atomic_exchange_n(&called, true, __ATOMIC_RELAXED))
+		activity_follow_migration();
 	if (domain == DOMAIN_DRIVER)
 		calls_follow(id, data);
 	else if (domain == DOMAIN_RESOURCE)

@@ -2,14 +2,14 @@
 #ifndef ACCPROF_CUDA_STARTUP_H
 #define ACCPROF_CUDA_STARTUP_H
 
-#include "record/agent/agent.h"
+#include "record/agent/quick.h"
 
 /* Call it inside the fence, and hand its result to startup_leave() outside. */
 static inline bool startup_enter(struct thread *thread, const char *name)
 {
 	uint32_t path = agent_is_opaque(thread) ? 0 : agent_path(thread);
 
-	return agent_emit_enter(thread, agent_now(), REGION_GPU_STARTUP,
+	return agent_emit_enter(thread, quick_now(thread), REGION_GPU_STARTUP,
 	                        agent_named_region(thread, REGION_GPU_STARTUP, name), path, NULL);
 }
 
@@ -19,7 +19,7 @@ static inline void startup_leave(bool entered)
 
 	if (!thread)
 		return;
-	agent_emit_leave(thread, agent_now(), NULL);
+	agent_emit_leave(thread, quick_now(thread), NULL);
 	agent_leave(thread);
 }
 

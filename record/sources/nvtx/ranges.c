@@ -1,5 +1,7 @@
 #include "record/sources/nvtx/ranges.h"
 
+#include "record/agent/quick.h"
+
 #define OPEN_MAX 128
 #define MAILBOX_SIZE 256
 
@@ -99,7 +101,7 @@ static bool open_range(struct thread *thread, struct range range, const char *na
 		range.region = agent_named_region(thread, REGION_RANGE, name);
 		range.path = agent_path(thread);
 	}
-	time = agent_now();
+	time = quick_now(thread);
 	close_ended(thread, open, time);
 	if (open->count == OPEN_MAX)
 		return false;
@@ -144,7 +146,7 @@ int ranges_pop(struct thread *thread, const void *domain)
 		return count + (int)--open->overflow;
 	if (top)
 		top->ended = true;
-	close_ended(thread, open, agent_now());
+	close_ended(thread, open, quick_now(thread));
 	return count - 1;
 }
 
@@ -166,7 +168,7 @@ void ranges_end(struct thread *thread, uint64_t id)
 	for (uint32_t i = 0; i < open->count; i++) {
 		if (open->ranges[i].id == id) {
 			open->ranges[i].ended = true;
-			close_ended(thread, open, agent_now());
+			close_ended(thread, open, quick_now(thread));
 			return;
 		}
 	}

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "record/agent/quick.h"
 #include "record/agent/real.h"
 #include "record/sources/cuda/startup.h"
 #include "record/sources/nvtx/ranges.h"
@@ -168,8 +169,8 @@ static void emit_enter(struct thread *thread, struct construct *construct)
 	if (!construct->path)
 		construct->path = agent_path(thread);
 	construct->entered =
-		agent_emit_enter(thread, agent_now(), construct->kind, agent_region(thread, region),
-	                         construct->path, &attributes);
+		agent_emit_enter(thread, quick_now(thread), construct->kind,
+	                         agent_region(thread, region), construct->path, &attributes);
 }
 
 /* NULL if the call is not to be followed: the runtime calls its own API through the wrappers. */
@@ -229,9 +230,9 @@ void construct_end(struct construct *construct)
 	if (!thread)
 		return;
 	if (construct->entered && construct->kind == REGION_ACC_HOST_COMPUTE)
-		ranges_leave_region(thread, agent_now());
+		ranges_leave_region(thread, quick_now(thread));
 	else if (construct->entered)
-		agent_emit_leave(thread, agent_now(), NULL);
+		quick_leave(thread, quick_now(thread));
 	live_construct_end(construct);
 	openacc_thread(thread)->construct = NULL;
 	agent_leave(thread);

@@ -21,6 +21,12 @@ static const struct construct *gcc_construct(struct thread *thread)
 	return construct && !construct->foreign ? construct : NULL;
 }
 
+/* That call, if there is live output to say what it does. */
+static const struct construct *announced_construct(struct thread *thread)
+{
+	return live_is_on() ? gcc_construct(thread) : NULL;
+}
+
 /* Data that is named twice, or starts where its descriptor does, counts as the user's. */
 static size_t find_clause(const struct clauses *clauses, uintptr_t host, uint64_t bytes)
 {
@@ -117,7 +123,7 @@ void openacc_describe_copy(struct thread *thread, enum direction direction, uint
 
 void openacc_saw_launch(struct thread *thread, const unsigned grid[3], const unsigned block[3])
 {
-	const struct construct *construct = gcc_construct(thread);
+	const struct construct *construct = announced_construct(thread);
 
 	/* GCC lays gangs along the grid, and vector lanes and workers along the block. */
 	if (construct)
@@ -126,7 +132,7 @@ void openacc_saw_launch(struct thread *thread, const unsigned grid[3], const uns
 
 void openacc_saw_allocation(struct thread *thread, uintptr_t address, uint64_t bytes)
 {
-	const struct construct *construct = gcc_construct(thread);
+	const struct construct *construct = announced_construct(thread);
 
 	if (construct)
 		live_allocation(&construct->site, address, bytes);
@@ -134,7 +140,7 @@ void openacc_saw_allocation(struct thread *thread, uintptr_t address, uint64_t b
 
 void openacc_saw_free(struct thread *thread, uintptr_t address)
 {
-	const struct construct *construct = gcc_construct(thread);
+	const struct construct *construct = announced_construct(thread);
 
 	if (construct)
 		live_free(&construct->site, address);

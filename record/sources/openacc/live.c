@@ -26,6 +26,7 @@ struct allocation {
 	uint64_t bytes;
 };
 
+const struct live_settings *_Atomic live_known_settings;
 static struct live_settings settings;
 static pthread_mutex_t allocations_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *allocations;
@@ -42,11 +43,12 @@ static void read_settings(void)
 	settings.log = getenv(ENV_LOG);
 }
 
-const struct live_settings *live_settings(void)
+const struct live_settings *live_read_settings(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, read_settings);
+	live_known_settings = &settings;
 	return &settings;
 }
 

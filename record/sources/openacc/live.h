@@ -22,7 +22,16 @@ struct live_settings {
 	const char *log; /* NULL for stderr */
 };
 
-const struct live_settings *live_settings(void);
+/* NULL until live_read_settings() has run. */
+extern AGENT_HIDDEN const struct live_settings *_Atomic live_known_settings;
+const struct live_settings *live_read_settings(void);
+
+static inline const struct live_settings *live_settings(void)
+{
+	const struct live_settings *known = live_known_settings;
+
+	return known ? known : live_read_settings();
+}
 
 static inline bool live_is_on(void)
 {

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "record/agent/quick.h"
 #include "record/sources/nvtx/ranges.h"
 #include "record/sources/openacc/live.h"
 
@@ -180,7 +181,7 @@ static struct vendor_frame enter_event(struct thread *thread, const struct occur
 	if (agent_recording()) {
 		uint32_t path = agent_is_opaque(thread) ? 0 : agent_path(thread);
 
-		frame.entered = agent_emit_enter(thread, agent_now(), region.kind,
+		frame.entered = agent_emit_enter(thread, quick_now(thread), region.kind,
 		                                 agent_region(thread, region), path, &attributes);
 	}
 	return frame;
@@ -235,7 +236,7 @@ static void end_event(struct thread *thread, struct openacc_thread *state, enum 
 	}
 	while (state->vendor_depth && state->vendor_frames[state->vendor_depth - 1].ended)
 		if (state->vendor_frames[--state->vendor_depth].entered)
-			ranges_leave_region(thread, agent_now());
+			ranges_leave_region(thread, quick_now(thread));
 }
 
 static void follow_event(struct thread *thread, int event, const void *prof_info,
