@@ -28,7 +28,8 @@ static const struct rule libraries[] = {
 	  "libpmix* libpmi.so* libpmi2* libucp.so* libuct[._]* libucs[._]* libucm[._]* libucc[._]* "
 	  "libfabric* lib*-fi.so libpsm2* libpsm_* libinfinipath* libibverbs* librdmacm* "
 	  "libmlx[45]* libefa[.-]* libcxi* libxpmem* libhcoll* libsharp* libgdrapi* libhwloc* "
-	  "libevent_core* libevent_pthreads*" },
+	  "libevent_core* libevent_pthreads* libprrte* libmpi_ilp64* libmpi_shm_heap* "
+	  "libmpi_ze_hooks*" },
 	{ REGION_SYSTEM_FRAME,
 	  "linux-vdso* linux-gate* ?vdso? ?vsyscall? ld-linux* ld-2.* ld64.so* libc.so* libc-2.* "
 	  "libm.so* libm-2.* libmvec[.-]* libpthread[.-]* libdl[.-]* librt[.-]* libutil.so.1 "
@@ -86,7 +87,7 @@ static const struct rule usual_names[] = {
 	  "std::* __gnu_cxx::* __cxxabiv1::* for__* for_write_* for_read_* for_alloc_allocatable* "
 	  "for_dealloc_allocatable* __mth_i_* __[fgpr][sdv][sd_]_* __[fgpr][sd]_* "
 	  "__*[sdtx][cfi][23] "
-	  "nvtx[A-Z]* atexit _GLOBAL__sub_[ID]_*" },
+	  "nvtx[A-Z]* operator?new* operator?delete* atexit _GLOBAL__sub_[ID]_*" },
 };
 
 /* Names that are found only in the runtimes' own archives, never between the user's functions. */
@@ -98,8 +99,10 @@ static const struct rule archive_names[] = {
 };
 
 static const struct rule sources[] = {
+	{ REGION_USER, "*/libgomp/testsuite/*" },
 	{ REGION_GPU_FRAME, "*/cuda_runtime.h */cuda_runtime_api.h */include/crt/* "
-	                    "*.cudafe1.stub.c" },
+	                    "*.cudafe1.stub.c */libgomp/oacc-* */libgomp/target.c" },
+	{ REGION_OMP_FRAME, "*/libgomp/*" },
 	{ REGION_MPI_FRAME, "*/ompi/mpi/cxx/* */mpicxx.h" },
 	{ REGION_SYSTEM_FRAME,
 	  "*/include/c++/* */lib/gcc/* */lib64/gcc/* */lib/clang/* */nvtx3/* /usr/include/bits/* "
@@ -169,7 +172,7 @@ enum region_kind class_of_function(enum region_kind module, const char *name, bo
 	/* gfortran's prefix makes any module look reserved: "__cuda_utils_MOD_copy". */
 	if (strstr(name, "_MOD_"))
 		return module;
-	if (!has_source)
+	if (!has_source || module == REGION_OMP_FRAME)
 		kind = apply(usual_names, COUNT_OF(usual_names), name, kind);
 	return apply(reserved_names, COUNT_OF(reserved_names), name, kind);
 }

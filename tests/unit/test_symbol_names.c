@@ -167,6 +167,9 @@ static void functions_are_classed_by_name(void **state)
 		{ "acc_wait", REGION_OMP_FRAME, false, REGION_GPU_FRAME },
 		{ "GOMP_barrier", REGION_OMP_FRAME, false, REGION_OMP_FRAME },
 		{ "omp_get_wtime_", REGION_OMP_FRAME, false, REGION_SYSTEM_FRAME },
+		{ "omp_get_wtime", REGION_OMP_FRAME, true, REGION_SYSTEM_FRAME },
+		{ "operator new", REGION_USER, false, REGION_SYSTEM_FRAME },
+		{ "operator new", REGION_USER, true, REGION_USER },
 		{ "cudaMemcpy", REGION_USER, false, REGION_GPU_FRAME },
 		{ "cudaSetUp", REGION_USER, true, REGION_USER },
 		{ "acc_update_halo_", REGION_USER, false, REGION_USER },
@@ -199,6 +202,12 @@ static void code_from_headers_is_classed_by_their_place(void **state)
 	assert_int_equal(class_of_source(REGION_USER, "/usr/include/eigen3/Eigen/Core"),
 	                 REGION_LIBRARY);
 	assert_int_equal(class_of_source(REGION_USER, "/home/u/include/grid.h"), REGION_USER);
+	assert_int_equal(class_of_source(REGION_USER, "/src/gcc/libgomp/oacc-profiling.c"),
+	                 REGION_GPU_FRAME);
+	assert_int_equal(class_of_source(REGION_USER, "/src/gcc/libgomp/config/linux/bar.c"),
+	                 REGION_OMP_FRAME);
+	assert_int_equal(class_of_source(REGION_USER, "/src/gcc/libgomp/testsuite/libgomp.c/a.c"),
+	                 REGION_USER);
 }
 
 int main(void)
