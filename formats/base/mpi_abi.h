@@ -106,6 +106,16 @@ static inline int mpi_abi_is_standard(void *library)
 	return get_version && get_version(&major, &minor) == 0 && major >= 0;
 }
 
+/* Makes one space of each run of blanks, with which MPICH lines up its text. */
+static inline void mpi_abi_squeeze(char *text)
+{
+	for (char *blanks = text; (blanks = strpbrk(blanks, " \t")); *blanks++ = ' ') {
+		const char *rest = blanks + strspn(blanks, " \t");
+
+		memmove(blanks + 1, rest, strlen(rest) + 1);
+	}
+}
+
 /*
  * Tells the family of `library`, a handle from dlopen, also before MPI_Init. Returns 0, or -1 if it
  * is neither. Either way `version` gets the first line of what the library calls itself.
@@ -120,8 +130,7 @@ static inline int mpi_abi_detect(void *library, struct mpi_abi *abi, char *versi
 		get_version(text, &length);
 	*stpncpy(version, text, size - 1) = '\0';
 	version[strcspn(version, ",\n")] = '\0';
-	for (char *tab = version; (tab = strchr(tab, '\t'));)
-		*tab = ' ';
+	mpi_abi_squeeze(version);
 
 	if (mpi_abi_is_standard(library))
 		return -1;

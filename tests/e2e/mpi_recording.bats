@@ -274,6 +274,9 @@ not_measured() {
 	compile foreign mpi_foreign.c ./libforeign.so
 	[[ $(accrecord -q -o trace ./foreign) == 54321 ]]
 	not_measured "Foreign MPI 1.0.*unknown ABI"
+	compile libforeign.so mpi_foreign.c -DLIBRARY -DSTANDARD_ABI -shared -fPIC
+	[[ $(accrecord -q -f -o trace ./foreign) == 54321 ]]
+	not_measured "standard ABI.*mpicc_abi"
 }
 
 @test "an MPI that is loaded but never called gives n/a and the reason" {

@@ -13,9 +13,18 @@ int PMPI_Initialized(int *flag)
 
 int PMPI_Get_library_version(char *text, int *length)
 {
-	*length = sprintf(text, "Foreign MPI 1.0");
+	*length = sprintf(text, "Foreign MPI \t  1.0");
 	return 0;
 }
+
+#ifdef STANDARD_ABI
+int PMPI_Abi_get_version(int *major, int *minor)
+{
+	*major = 1;
+	*minor = 0;
+	return 0;
+}
+#endif
 
 int MPI_Init(int *argc, char ***argv)
 {

@@ -28,7 +28,7 @@ PARAMETERS = {
     "r": r"MPI_Request \* ?request",
     "q": r"MPI_Request (\* ?request|\w+\[\])",
     "s": r"MPI_Status \* ?status",
-    "S": r"MPI_Status \w+\[\]",
+    "S": r"MPI_Status (\w+\[\]|\* ?array_of_statuses)",
     "f": r"int \* ?flag",
     "i": r"int \* ?inde?x",
     "I": r"int array_of_indices\[\]",

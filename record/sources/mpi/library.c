@@ -41,13 +41,15 @@ static bool find_queries(void *library)
 	return found;
 }
 
-static void decline(void)
+static void decline(bool standard_abi)
 {
 	char reason[320];
 
 	snprintf(reason, sizeof(reason),
-	         "the MPI library (%s) has an unknown ABI; Open MPI and the MPICH family are "
-	         "supported",
+	         standard_abi ? "the program uses MPI 5's standard ABI; build it for its library's "
+	                        "own (%s), as with mpicc in place of mpicc_abi"
+	                      : "the MPI library (%s) has an unknown ABI; Open MPI and the MPICH "
+	                        "family are supported",
 	         version[0] ? version : "it gives no name");
 	library_note(SPOOL_NOTE_NOT_MEASURED, reason);
 	mpi.state = LIBRARY_DECLINED;
@@ -63,7 +65,7 @@ void library_identify(const void *caller)
 		    find_queries(library))
 			mpi.state = LIBRARY_KNOWN;
 		else
-			decline();
+			decline(library && mpi_abi_is_standard(library));
 	}
 	pthread_mutex_unlock(&state_lock);
 }
