@@ -38,7 +38,7 @@ static void answer(struct trace *trace, struct symbols *symbols, char *question)
 		printf("0\t\t");
 		return;
 	}
-	module = symbols_module(symbols, question, NULL, 0, true);
+	module = symbols_module(symbols, question, &(struct file_identity){ 0 }, true);
 	if (*callee) {
 		frame = find_caller(module, address, callee);
 		printf("%u\t%.1000s\t%.*s", frame.line, trace->regions.items[frame.region].name,

@@ -148,6 +148,7 @@ struct spool_name {
 struct spool_module {
 	struct spool_record head;  /* the module */
 	uint64_t bias, start, end; /* run-time address = bias + the file's address */
+	/* With a size of 0 the id starts with the sum of code_layout.h, or 0 if that is unknown. */
 	uint8_t is_program, build_id_size, build_id[38];
 	char path[];
 };

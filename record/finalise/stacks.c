@@ -68,6 +68,17 @@ void stacks_free(struct stacks *stacks)
 	free(stacks);
 }
 
+static struct symbol_module *find_module(struct symbols *symbols, const struct spool_module *module)
+{
+	struct file_identity identity = { .build_id_size = module->build_id_size };
+
+	if (module->build_id_size)
+		memcpy(identity.build_id, module->build_id, module->build_id_size);
+	else
+		memcpy(&identity.code_layout, module->build_id, sizeof(identity.code_layout));
+	return symbols_module(symbols, module->path, &identity, module->is_program);
+}
+
 struct symbol_module *stacks_module(struct stacks *stacks, uint32_t id)
 {
 	uint32_t index = map_get(&stacks->spool->module_ids, id);
@@ -77,9 +88,7 @@ struct symbol_module *stacks_module(struct stacks *stacks, uint32_t id)
 		return NULL;
 	module = stacks->spool->modules.items[index];
 	if (!stacks->modules[index])
-		stacks->modules[index] =
-			symbols_module(stacks->symbols, module->path, module->build_id,
-		                       module->build_id_size, module->is_program);
+		stacks->modules[index] = find_module(stacks->symbols, module);
 	return stacks->modules[index];
 }
 

@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "formats/base/text.h"
+#include "formats/spool/code_layout.h"
 #include "record/symbols/search.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -40,6 +41,26 @@ static bool has_build_id(Elf *elf, const uint8_t *id, size_t size)
 	const void *own;
 
 	return dwelf_elf_gnu_build_id(elf, &own) >= (ssize_t)size && !memcmp(own, id, size);
+}
+
+static uint64_t code_layout(Elf *elf)
+{
+	size_t size;
+	const char *bytes = elf_rawfile(elf, &size);
+	uint64_t sum = 0;
+	GElf_Phdr segment;
+
+	for (int i = 0; bytes && gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_offset <= size && segment.p_filesz <= size - segment.p_offset)
+			sum = code_layout_add(sum, &segment, bytes + segment.p_offset);
+	return sum;
+}
+
+static bool is_wanted_file(Elf *elf, const struct file_identity *wanted)
+{
+	if (wanted->build_id_size)
+		return has_build_id(elf, wanted->build_id, wanted->build_id_size);
+	return !wanted->code_layout || wanted->code_layout == code_layout(elf);
 }
 
 static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
@@ -112,21 +133,21 @@ static void open_by_debug_link(struct image *image, const char *path, const uint
 }
 
 /* Debug files are looked for on this machine only: a debuginfod query can stall a compute node. */
-int image_open(struct image *image, const char *path, const uint8_t *build_id, size_t build_id_size,
+int image_open(struct image *image, const char *path, const struct file_identity *wanted,
                struct error *error)
 {
 	int failure;
 
 	elf_version(EV_CURRENT);
 	failure = file_open(&image->file, path);
-	if (!failure && build_id_size && !has_build_id(image->file.elf, build_id, build_id_size))
+	if (!failure && !is_wanted_file(image->file.elf, wanted))
 		file_close(&image->file);
 	if (has_dwarf(image->file.elf))
 		return 0;
-	if (build_id_size)
-		open_by_build_id(&image->debug_file, build_id, build_id_size);
+	if (wanted->build_id_size)
+		open_by_build_id(&image->debug_file, wanted->build_id, wanted->build_id_size);
 	if (image->file.elf)
-		open_by_debug_link(image, path, build_id, build_id_size);
+		open_by_debug_link(image, path, wanted->build_id, wanted->build_id_size);
 	if (image->file.elf || image->debug_file.elf)
 		return 0;
 	if (failure)

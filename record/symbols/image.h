@@ -8,6 +8,7 @@
 
 #include "formats/base/error.h"
 #include "formats/base/pool.h"
+#include "record/symbols/symbols.h"
 
 struct elf_file {
 	int descriptor;
@@ -35,10 +36,10 @@ struct image {
 };
 
 /*
- * Fails if the file cannot be read or has another build id, and no debug file with the wanted id
+ * Fails if the file cannot be read or is not the wanted one, and no debug file with the wanted id
  * stands in for it. The error then completes a sentence that starts with the file's name.
  */
-int image_open(struct image *image, const char *path, const uint8_t *build_id, size_t build_id_size,
+int image_open(struct image *image, const char *path, const struct file_identity *wanted,
                struct error *error);
 void image_close(struct image *image);
 

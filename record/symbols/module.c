@@ -19,7 +19,6 @@ void symbols_free(struct symbols *symbols)
 	vec_each (module, &symbols->modules) {
 		units_close(&(*module)->units);
 		image_close(&(*module)->image);
-		vec_free(&(*module)->build_id);
 		free(*module);
 	}
 	vec_free(&symbols->modules);
@@ -29,14 +28,13 @@ void symbols_free(struct symbols *symbols)
 }
 
 static bool is_same_file(const struct symbol_module *module, const char *path,
-                         const uint8_t *build_id, size_t build_id_size)
+                         const struct file_identity *identity)
 {
-	return module->path == path && module->build_id.count == build_id_size &&
-	       (!build_id_size || !memcmp(module->build_id.items, build_id, build_id_size));
+	return module->path == path && !memcmp(&module->identity, identity, sizeof(*identity));
 }
 
 struct symbol_module *symbols_module(struct symbols *symbols, const char *path,
-                                     const uint8_t *build_id, size_t build_id_size, bool is_program)
+                                     const struct file_identity *identity, bool is_program)
 {
 	struct symbol_module *module;
 
@@ -44,7 +42,7 @@ struct symbol_module *symbols_module(struct symbols *symbols, const char *path,
 	if (is_program)
 		symbols->program = path;
 	vec_each (known, &symbols->modules)
-		if (is_same_file(*known, path, build_id, build_id_size))
+		if (is_same_file(*known, path, identity))
 			return *known;
 	module = mem_zeroed(1, sizeof(*module));
 	module->symbols = symbols;
@@ -52,8 +50,7 @@ struct symbol_module *symbols_module(struct symbols *symbols, const char *path,
 	module->path = path;
 	module->is_program = is_program;
 	module->kind = is_program ? REGION_USER : class_of_library(path, symbols->program);
-	for (size_t i = 0; i < build_id_size; i++)
-		vec_push(&module->build_id, build_id[i]);
+	module->identity = *identity;
 	vec_push(&symbols->modules, module);
 	return module;
 }
@@ -67,8 +64,7 @@ void module_open(struct symbol_module *module)
 	if (module->opened)
 		return;
 	module->opened = true;
-	module->readable = !image_open(&module->image, module->path, module->build_id.items,
-	                               module->build_id.count, &error);
+	module->readable = !image_open(&module->image, module->path, &module->identity, &error);
 	if (!module->readable && gets_rows)
 		trace_warn(
 			module->symbols->trace,

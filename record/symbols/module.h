@@ -21,7 +21,7 @@ struct symbol_module {
 	struct symbols *symbols;
 	struct pool *pool; /* the trace's */
 	const char *path;
-	VEC(uint8_t) build_id;
+	struct file_identity identity;
 	bool is_program;
 	/* The rest is filled in when the first address is looked up. */
 	bool opened, readable, hinted;

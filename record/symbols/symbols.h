@@ -20,10 +20,16 @@ struct symbol_frame {
 struct symbols *symbols_new(struct trace *trace);
 void symbols_free(struct symbols *symbols);
 
+/* What is known of the file that ran. A zeroed one fits any file. */
+struct file_identity {
+	uint8_t build_id[64];
+	size_t build_id_size;
+	uint64_t code_layout; /* in place of a build id */
+};
+
 /* Never fails: a file that is gone or rebuilt gives one region for the module, and a warning. */
 struct symbol_module *symbols_module(struct symbols *symbols, const char *path,
-                                     const uint8_t *build_id, size_t build_id_size,
-                                     bool is_program);
+                                     const struct file_identity *identity, bool is_program);
 
 /* Fills in the physical function, then the routines inlined at the address. Returns at least 1. */
 size_t symbols_frames(struct symbol_module *module, uint64_t address,

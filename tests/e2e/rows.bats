@@ -191,6 +191,17 @@ times_are_true() {
 	holds '(.run.warnings | any(contains("cannot be read"))) and any(.routines[]; .name == "[app]")'
 }
 
+@test "without a build id a rebuilt program is noticed too, and a copied or stripped one is kept" {
+	compile other rows/tail.c -O1 -Wl,--build-id=none
+	compile app rows/tail.c -Wl,--build-id=none
+	accrecord -q -o kept sh -c "./app $ITERATIONS; strip -g -o copy app; mv copy app"
+	accreport flat --format json kept >flat.json
+	holds '(.run.warnings | any(contains("rebuilt")) | not) and any(.routines[]; .name == "leaf")'
+	accrecord -q -o rebuilt sh -c "./app $ITERATIONS; mv other app"
+	accreport flat --format json rebuilt >flat.json
+	holds '(.run.warnings | any(contains("rebuilt"))) and any(.routines[]; .name == "[app]")'
+}
+
 @test "routines that left by a tail call keep their inclusive time" {
 	need clang
 	for compiler in gcc clang; do

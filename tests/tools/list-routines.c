@@ -18,8 +18,9 @@ int main(int argc, char **argv)
 	struct symbol_frame frames[SYMBOLS_INLINE_MAX];
 	struct trace *trace = trace_new();
 	struct symbols *symbols = symbols_new(trace);
-	struct symbol_module *module = symbols_module(symbols, argc > 1 ? argv[1] : "", NULL, 0,
-	                                              argc > 1 && !strstr(argv[1], ".so"));
+	struct symbol_module *module =
+		symbols_module(symbols, argc > 1 ? argv[1] : "", &(struct file_identity){ 0 },
+	                       argc > 1 && !strstr(argv[1], ".so"));
 	GElf_Shdr text;
 
 	module_open(module);

@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "formats/spool/code_layout.h"
 #include "record/agent/definitions.h"
 #include "record/agent/real.h"
 #include "record/agent/thread.h"
@@ -175,10 +176,11 @@ static void copy_build_id(const char *notes, size_t size, struct spool_module *r
 	}
 }
 
-static void find_build_id(const struct module *module, struct spool_module *record)
+static void identify_file(const struct module *module, struct spool_module *record)
 {
 	const ElfW(Ehdr) *header = (const void *)module->start;
 	const ElfW(Phdr) * parts;
+	uint64_t layout = 0;
 
 	if (module->start % SPOOL_PAGE || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
 	    header->e_phoff + header->e_phnum * sizeof(*parts) > SPOOL_PAGE)
@@ -188,6 +190,12 @@ static void find_build_id(const struct module *module, struct spool_module *reco
 		if (parts[i].p_type == PT_NOTE)
 			copy_build_id((const char *)(module->bias + parts[i].p_vaddr),
 			              parts[i].p_memsz, record);
+	if (record->build_id_size)
+		return;
+	for (int i = 0; i < header->e_phnum; i++)
+		layout = code_layout_add(layout, &parts[i],
+		                         (const char *)(module->bias + parts[i].p_vaddr));
+	memcpy(record->build_id, &layout, sizeof(layout));
 }
 
 static uint32_t define_module(struct thread *thread, const struct module *module)
@@ -207,7 +215,7 @@ static uint32_t define_module(struct thread *thread, const struct module *module
 	record->start = module->start;
 	record->end = module->end;
 	record->is_program = !*module->name;
-	find_build_id(module, record);
+	identify_file(module, record);
 	folder = relative ? MAX(syscall(SYS_getcwd, record->path, PATH_MAX / 2), 0) : 0;
 	if (folder)
 		record->path[folder - 1] = '/';
