@@ -191,7 +191,7 @@ static uintptr_t call(struct routine *routine, const void *caller, uintptr_t a, 
 	WRAP(name##_array_h_, name, SPELLING_ARRAY, __VA_ARGS__)
 
 #define PLAIN USE_NONE, 0, NONE, NONE, NONE, NONE, false
-#define PLAIN_ASYNC USE_NONE, 0, NONE, NONE, 1, NONE, false
+#define PLAIN_ASYNC(queue) USE_NONE, 0, NONE, NONE, queue, NONE, false
 #define WAIT(awaited, queue) USE_NONE, 0, NONE, NONE, queue, awaited, true
 #define DYNAMIC(kind, queue) USE_DYNAMIC, kind, 0, 1, queue, NONE, false
 #define UPDATE(kind, queue) USE_UPDATE, CLAUSE_FORCE | (kind), 0, 1, queue, NONE, false
@@ -222,11 +222,11 @@ IN_C(acc_pcreate, DYNAMIC(CLAUSE_CREATE, NONE))
 ON_DATA(acc_copyout, DYNAMIC(CLAUSE_FROM, NONE))
 ON_DATA(acc_copyout_async, DYNAMIC(CLAUSE_FROM, 2))
 ON_DATA(acc_copyout_finalize, DYNAMIC(CLAUSE_FORCE | CLAUSE_FROM, NONE))
-IN_C(acc_copyout_finalize_async, DYNAMIC(CLAUSE_FORCE | CLAUSE_FROM, 2))
+ON_DATA(acc_copyout_finalize_async, DYNAMIC(CLAUSE_FORCE | CLAUSE_FROM, 2))
 ON_DATA(acc_delete, DYNAMIC(CLAUSE_RELEASE, NONE))
 ON_DATA(acc_delete_async, DYNAMIC(CLAUSE_RELEASE, 2))
 ON_DATA(acc_delete_finalize, DYNAMIC(CLAUSE_DELETE, NONE))
-IN_C(acc_delete_finalize_async, DYNAMIC(CLAUSE_DELETE, 2))
+ON_DATA(acc_delete_finalize_async, DYNAMIC(CLAUSE_DELETE, 2))
 
 ON_DATA(acc_update_device, UPDATE(CLAUSE_TO, NONE))
 ON_DATA(acc_update_device_async, UPDATE(CLAUSE_TO, 2))
@@ -236,12 +236,14 @@ IN_C(acc_memcpy_to_device, MEMCPY(CLAUSE_TO, 1, NONE))
 IN_C(acc_memcpy_to_device_async, MEMCPY(CLAUSE_TO, 1, 3))
 IN_C(acc_memcpy_from_device, MEMCPY(CLAUSE_FROM, 0, NONE))
 IN_C(acc_memcpy_from_device_async, MEMCPY(CLAUSE_FROM, 0, 3))
+IN_C(acc_memcpy_device, PLAIN)
+IN_C(acc_memcpy_device_async, PLAIN_ASYNC(3))
 
 IN_C(acc_map_data, USE_ADOPT, CLAUSE_CREATE, 0, 2, NONE, NONE, false)
 IN_C(acc_unmap_data, USE_DISOWN, CLAUSE_CREATE, 0, NONE, NONE, NONE, false)
 IN_C(acc_attach, PLAIN)
-IN_C(acc_attach_async, PLAIN_ASYNC)
+IN_C(acc_attach_async, PLAIN_ASYNC(1))
 IN_C(acc_detach, PLAIN)
-IN_C(acc_detach_async, PLAIN_ASYNC)
+IN_C(acc_detach_async, PLAIN_ASYNC(1))
 IN_C(acc_detach_finalize, PLAIN)
-IN_C(acc_detach_finalize_async, PLAIN_ASYNC)
+IN_C(acc_detach_finalize_async, PLAIN_ASYNC(1))
