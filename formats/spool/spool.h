@@ -33,7 +33,7 @@
 	X(SIZE_CAP, "records", "the trace reached --max-size")                                     \
 	X(THREAD, "threads", "there was no memory to follow them")                                 \
 	X(GPU_DROPPED, "GPU records", "CUPTI dropped them")                                        \
-	X(GPU_UNFINISHED, "GPU records", "the work had not finished when the program ended")       \
+	X(GPU_UNFINISHED, "GPU records", "the program's end or a kernel's fault cut them short")   \
 	X(MPI_UNTRACKED, "MPI messages", "their requests or communicators could not be followed")
 
 enum spool_loss {

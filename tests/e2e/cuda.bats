@@ -70,6 +70,8 @@ gpu_is_not_measured() {
 	gpu_is_not_measured 'taken by another tool'
 	FAKE_REFUSE=1 gpu_profile ./app
 	gpu_is_not_measured INSUFFICIENT_PRIVILEGES
+	FAKE_HALF=1 gpu_profile ./app
+	gpu_is_not_measured INSUFFICIENT_PRIVILEGES
 	CUDA_INJECTION64_PATH=/other/tool.so gpu_profile ./app
 	gpu_is_not_measured 'names another tool'
 }
@@ -98,6 +100,14 @@ gpu_is_not_measured() {
 	FAKE_STUCK=1 gpu_profile ./app
 	holds '.run.lost_events == 7'
 	(($(routine compute kernels) == 5))
+}
+
+@test "a kernel's fault is named, and the program's end does not wait for the GPU" {
+	built_once gpu_compile acc_fault.c
+	FAKE_FAULT=1 FAKE_STUCK=1 fails_alike 1 ./app
+	holds '[.run.warnings[] | select(test("CUDA error 700"))] | length == 1'
+	(($(routine store kernels) == 1))
+	by_timing holds '.run.elapsed_s < 2'
 }
 
 @test "records are flushed while the program runs, and so survive a kill" {

@@ -29,6 +29,17 @@ gpu_profile() {
 	accreport flat --format json trace >flat.json
 }
 
+# fails_alike STATUS COMMAND...: gpu_profile for a run that must fail just as it does unrecorded.
+fails_alike() {
+	local plain=0 recorded=0
+	"${@:2}" >plain.txt 2>&1 || plain=$?
+	accrecord -q -f -o trace "${@:2}" >out.txt 2>&1 || recorded=$?
+	diff plain.txt out.txt
+	near "$plain" "$1" 0
+	near "$recorded" "$1" 0
+	accreport flat --format json trace >flat.json
+}
+
 # expectations_hold: the program printed "expect ROUTINE KEY VALUE [PERCENT]" into out.txt.
 expectations_hold() {
 	local word name key value percent count=0 status=0

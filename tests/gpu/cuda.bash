@@ -49,6 +49,13 @@ check_kernel_still_spinning_at_exit() {
 	(($(routine main kernels) == 1))
 }
 
+check_faulting_kernel() {
+	fails_alike 3 work fault
+	grep cudaErrorIllegalAddress out.txt
+	(($(routine warm_up kernels) == 1))
+	holds '.run | .elapsed_s < 2.5 and any(.warnings[]; test("CUDA error 700"))'
+}
+
 check_cupti_taken() {
 	gpu_profile env LD_LIBRARY_PATH="$LD_LIBRARY_PATH:$CUDA_LIBRARIES" sh -c \
 		"LD_PRELOAD=\$LD_PRELOAD:bare_cupti.so TAKE_CUPTI=1 exec work window"

@@ -3,6 +3,7 @@ build() {
 	gpu_compile acc_data tests/programs/acc_data.f90
 	gpu_compile acc_timing tests/gpu/programs/acc_timing.f90 -L"$CUDA_HOME/lib64/stubs" -lcuda
 	gpu_compile tiny_regions tests/gpu/programs/tiny_regions.f90
+	gpu_compile acc_fault tests/programs/acc_fault.c
 	gpu_compile scale docs/examples/scale.f90
 	host_compile scale_host docs/examples/scale.f90
 }
@@ -19,6 +20,12 @@ check_times_queues_and_stop() {
 	every_second_counts
 	holds '.run.complete and .run.lost_events == 0'
 	near "$(routine last_words kernel_s)" "$(routine synchronous kernel_s | awk '{ print 0.3 * $1 }')" 5
+}
+
+check_faulting_region() {
+	fails_alike 1 acc_fault
+	grep 'illegal memory access' out.txt
+	(($(routine store regions) == 4))
 }
 
 own_clock() {

@@ -11,10 +11,13 @@
 #define DRAIN_PATIENCE_NS 3000000000
 #define DRAIN_POLL_NS 1000000
 
+static const enum activity_kind kinds[] = { ACTIVITY_DEVICE, ACTIVITY_KERNEL, ACTIVITY_COPY,
+	                                    ACTIVITY_PEER_COPY, ACTIVITY_MEMSET };
+
 /* Used again because fresh pages would fault inside the program's launches. */
 static void *spare_buffers[SPARE_BUFFERS];
 static int lent_buffers;
-static bool forcing;
+static bool forcing, faulted;
 
 static uint64_t pack_extent(const uint32_t extent[3])
 {
@@ -237,8 +240,6 @@ void activity_follow_migration(void)
 
 int activity_start(void)
 {
-	static const enum activity_kind kinds[] = { ACTIVITY_DEVICE, ACTIVITY_KERNEL, ACTIVITY_COPY,
-		                                    ACTIVITY_PEER_COPY, ACTIVITY_MEMSET };
 	int result = cupti.set_clock(read_clock);
 
 	if (result == RESULT_SUCCESS)
@@ -246,6 +247,17 @@ int activity_start(void)
 	for (size_t i = 0; i < COUNT_OF(kinds) && result == RESULT_SUCCESS; i++)
 		result = cupti.enable_activity(kinds[i]);
 	return result;
+}
+
+void activity_stop(void)
+{
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		cupti.disable_activity(kinds[i]);
+}
+
+bool activity_set_faulted(bool now_faulted)
+{
+	return __atomic_exchange_n(&faulted, now_faulted, __ATOMIC_RELAXED);
 }
 
 bool activity_flush(void)
@@ -259,7 +271,8 @@ void activity_drain(void)
 {
 	uint64_t deadline = agent_now() + DRAIN_PATIENCE_NS;
 
-	while (!activity_flush() && agent_now() < deadline)
+	while (!activity_flush() && !__atomic_load_n(&faulted, __ATOMIC_RELAXED) &&
+	       agent_now() < deadline)
 		nanosleep(&(struct timespec){ .tv_nsec = DRAIN_POLL_NS }, NULL);
 	__atomic_store_n(&forcing, true, __ATOMIC_RELAXED);
 	cupti.flush(FLUSH_FORCED);

@@ -1,4 +1,4 @@
-/* The work that ran on the GPU, from CUPTI's activity records. Call these outside the fence. */
+/* The work that ran on the GPU, from CUPTI's activity records. Flush outside the fence. */
 #ifndef ACCPROF_CUDA_ACTIVITY_H
 #define ACCPROF_CUDA_ACTIVITY_H
 
@@ -6,6 +6,11 @@
 
 /* Returns CUPTI's result. */
 int activity_start(void);
+/* Takes back a start that failed in part, whose records would pass for all of the GPU's work. */
+void activity_stop(void);
+
+/* Whether a kernel has faulted, so that no work will finish. Returns what was known before. */
+bool activity_set_faulted(bool now_faulted);
 
 /* CUPTI accepts this only once the driver has started. */
 void activity_follow_migration(void);

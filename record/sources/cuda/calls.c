@@ -1,11 +1,13 @@
 #include "record/sources/cuda/calls.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "formats/base/memory.h"
 #include "record/agent/quick.h"
 #include "record/environment.h"
+#include "record/sources/cuda/activity.h"
 #include "record/sources/cuda/library.h"
 #include "record/sources/openacc/driver.h"
 
@@ -101,12 +103,12 @@ int calls_enable(void)
 {
 	/* Many programs end in cudaProfilerStop() only to flush, so it counts only on request. */
 	bool switchable = getenv(ENV_PAUSED);
-	int result = RESULT_SUCCESS;
 
-	for (uint32_t id = 1; id < CALLBACK_IDS && result == RESULT_SUCCESS; id++) {
+	for (uint32_t id = 1; id < CALLBACK_IDS; id++) {
 		struct known_call call = { 0 };
 		const char *name = NULL;
 		size_t length;
+		int result;
 
 		if (cupti.callback_name(DOMAIN_DRIVER, id, &name) != RESULT_SUCCESS || !name)
 			continue;
@@ -117,8 +119,11 @@ int calls_enable(void)
 			continue;
 		known_calls[id] = call;
 		result = cupti.enable_callback(true, cupti.subscriber, DOMAIN_DRIVER, id);
+		/* A CUPTI that is newer than the driver refuses the calls which that lacks. */
+		if (result != RESULT_SUCCESS && call.role == ROLE_LAUNCH)
+			return result;
 	}
-	return result;
+	return RESULT_SUCCESS;
 }
 
 static void describe_copy(struct thread *thread, const uintptr_t *words, enum direction direction,
@@ -172,13 +177,31 @@ static bool enter_call(struct thread *thread, struct known_call *known,
 	return agent_emit_enter(thread, quick_now(thread), kind, region, path, &attributes);
 }
 
+static void look_for_fault(struct thread *thread, int result)
+{
+	char warning[200];
+
+	if (result != FAULT_ADDRESS && result != FAULT_TIMEOUT && result != FAULT_ASSERT &&
+	    (result < FAULT_STACK || result > FAULT_LAUNCH))
+		return;
+	if (activity_set_faulted(true))
+		return;
+	snprintf(warning, sizeof(warning),
+	         "A kernel faulted (CUDA error %d), so the GPU's work of the second before may "
+	         "have no times; compute-sanitizer can find the fault.",
+	         result);
+	agent_note(thread, SPOOL_NOTE_WARNING, 0, warning);
+}
+
 static void leave_call(struct thread *thread, enum role role, const struct driver_call *call)
 {
 	const uintptr_t *words = call->parameters;
 
 	if (*call->scratch)
 		quick_leave(thread, quick_now(thread));
-	if (role == ROLE_ALLOCATE && *call->result == RESULT_SUCCESS)
+	if (*call->result != RESULT_SUCCESS)
+		look_for_fault(thread, *call->result);
+	else if (role == ROLE_ALLOCATE)
 		openacc_saw_allocation(thread, *(const uintptr_t *)words[0], words[1]);
 }
 

@@ -109,6 +109,8 @@ static void on_resource(uint32_t id)
 	if (id == RESOURCE_CONTEXT_CREATED &&
 	    !__atomic_exchange_n(&has_had_context, true, __ATOMIC_RELAXED))
 		atexit(drain);
+	if (id == RESOURCE_CONTEXT_CREATED)
+		activity_set_faulted(false);
 	if (id == RESOURCE_CONTEXT_ENDING)
 		flush_unless_busy();
 }
@@ -151,6 +153,7 @@ static bool start_tracing(char reason[REASON_SIZE])
 	result = enable_everything();
 	if (result != RESULT_SUCCESS) {
 		cupti_explain(result, reason);
+		activity_stop();
 		cupti.unsubscribe(cupti.subscriber);
 		return false;
 	}

@@ -10,6 +10,14 @@
 #include <stdint.h>
 
 enum { RESULT_SUCCESS = 0, RESULT_ALREADY_SUBSCRIBED = 39 };
+/* The driver's errors that end a context: an illegal address, a failed assertion, and the like. */
+enum {
+	FAULT_ADDRESS = 700,
+	FAULT_TIMEOUT = 702,
+	FAULT_ASSERT = 710,
+	FAULT_STACK = 714,
+	FAULT_LAUNCH = 719
+};
 enum { DOMAIN_DRIVER = 1, DOMAIN_RESOURCE = 3 };
 enum { RESOURCE_CONTEXT_CREATED = 1, RESOURCE_CONTEXT_ENDING = 2 };
 enum { SITE_ENTER = 0 };
@@ -113,6 +121,7 @@ typedef void cupti_buffer_return(void *context, uint32_t stream, uint8_t *buffer
 	X(set_buffers, cuptiActivityRegisterCallbacks,                                             \
 	  (cupti_buffer_request *, cupti_buffer_return *))                                         \
 	X(enable_activity, cuptiActivityEnable, (int))                                             \
+	X(disable_activity, cuptiActivityDisable, (int))                                           \
 	X(configure_migration, cuptiActivityConfigureUnifiedMemoryCounter,                         \
 	  (struct migration_setting *, uint32_t))                                                  \
 	X(next_record, cuptiActivityGetNextRecord, (uint8_t *, size_t, void **))                   \

@@ -1,4 +1,4 @@
-// CUDA runtime code whose work is known. Usage: work [busy | window | spinning]
+// CUDA runtime code whose work is known. Usage: work [busy | window | spinning | fault]
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -182,6 +182,10 @@ int main(int argc, char **argv)
 		busy();
 	} else if (!strcmp(mode, "spinning")) {
 		spin<<<1, 1>>>(20000 * MILLISECOND, nullptr);
+	} else if (!strcmp(mode, "fault")) {
+		spin<<<1, 1>>>(0, reinterpret_cast<int *>(8));
+		puts(cudaGetErrorName(cudaDeviceSynchronize()));
+		return 3;
 	} else if (!strcmp(mode, "window")) {
 		cudaProfilerStart();
 		timed_by_events();

@@ -32,6 +32,7 @@ static const char *const names[] = {
 	"cuStreamSynchronize",
 	"cuProfilerStart",
 	"cuProfilerStop",
+	"cuMemcpyOfALaterDriver",
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -47,6 +48,7 @@ static uint64_t busy_until;
 static __thread struct driver_call call;
 static __thread uint64_t scratch;
 static __thread uint32_t call_id;
+static __thread int result;
 
 int cuptiGetVersion(uint32_t *version)
 {
@@ -86,6 +88,8 @@ int cuptiGetCallbackName(int domain, uint32_t id, const char **name)
 
 int cuptiEnableCallback(uint32_t enable, void *handle, int domain, uint32_t id)
 {
+	if (domain == DOMAIN_DRIVER && id == CALL_COUNT - 1)
+		return RESULT_INVALID;
 	if (domain == DOMAIN_DRIVER)
 		enabled[id] = enable;
 	return 0;
@@ -130,11 +134,17 @@ static void add(union record record)
 
 int cuptiActivityEnable(int kind)
 {
-	if (getenv("FAKE_REFUSE"))
+	if (getenv("FAKE_REFUSE") || (getenv("FAKE_HALF") && kind == ACTIVITY_MEMSET))
 		return RESULT_NO_PRIVILEGE;
 	tracing = true;
 	if (kind == ACTIVITY_DEVICE)
 		add((union record){ .device = { .kind = kind, .name = "Stand-in GPU" } });
+	return 0;
+}
+
+int cuptiActivityDisable(int kind)
+{
+	tracing = false;
 	return 0;
 }
 
@@ -171,14 +181,13 @@ int cuptiActivityFlushAll(uint32_t forced)
 uint32_t fake_enter(const char *function, const void *parameters)
 {
 	static uint32_t correlation;
-	static const int success = 0;
 
 	for (call_id = 1; strcmp(names[call_id], function) != 0;)
 		call_id++;
 	call = (struct driver_call){
 		.function = function,
 		.parameters = parameters,
-		.result = &success,
+		.result = &result,
 		.scratch = &scratch,
 		.correlation = __atomic_add_fetch(&correlation, 1, __ATOMIC_RELAXED),
 	};
@@ -189,16 +198,26 @@ uint32_t fake_enter(const char *function, const void *parameters)
 
 int fake_leave(void)
 {
+	result = getenv("FAKE_FAULT") && !strcmp(call.function, "cuStreamSynchronize")
+	                 ? FAULT_ADDRESS
+	                 : 0;
 	call.site = !SITE_ENTER;
 	if (subscriber && enabled[call_id])
 		subscriber(NULL, DOMAIN_DRIVER, call_id, &call);
-	return 0;
+	return result;
 }
 
 void fake_resource(uint32_t id)
 {
 	if (subscriber)
 		subscriber(NULL, DOMAIN_RESOURCE, id, NULL);
+}
+
+/* As CUPTI does, whoever listens. */
+__attribute__((destructor)) static void hand_over_the_rest(void)
+{
+	if (getenv("FAKE_HALF"))
+		return_buffer();
 }
 
 void fake_kernel(struct kernel_record record)

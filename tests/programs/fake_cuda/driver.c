@@ -82,7 +82,6 @@ SUCCEEDS(cuEventElapsedTime)
 SUCCEEDS(cuEventQuery)
 SUCCEEDS(cuEventRecord)
 SUCCEEDS(cuEventSynchronize)
-SUCCEEDS(cuGetErrorString)
 SUCCEEDS(cuLinkAddData)
 SUCCEEDS(cuLinkAddData_v2)
 SUCCEEDS(cuLinkCreate)
@@ -124,6 +123,12 @@ int cuOccupancyMaxPotentialBlockSize(int *blocks, int *threads)
 {
 	*blocks = 8;
 	*threads = 1024;
+	return 0;
+}
+
+int cuGetErrorString(int error, const char **text)
+{
+	*text = "a fault";
 	return 0;
 }
 

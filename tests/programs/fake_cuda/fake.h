@@ -5,6 +5,7 @@
  *   FAKE_REFUSE   no privilege to trace   FAKE_TIMES    the first three kernels get unusable times
  *   FAKE_DROP     that many are dropped   FAKE_STUCK    kernels never finish
  *   FAKE_SLOW     cuInit takes 0.3 s      FAKE_NO_DEVICE  and then fails
+ *   FAKE_HALF     memsets are refused     FAKE_FAULT    waiting reports an illegal address
  * With FAKE_KERNEL_NS, kernels take that long, one after the other, and can be waited for.
  */
 #ifndef FAKE_CUDA_FAKE_H
