@@ -110,6 +110,25 @@ gpu_is_not_measured() {
 	by_timing holds '.run.elapsed_s < 2'
 }
 
+@test "threads that exit together leave the handlers to one of them" {
+	compile exits cuda_exits.c "$LD_LIBRARY_PATH/libcuda.so.1"
+	for how in exit return fault; do
+		echo "$how"
+		FAKE_FAULT=1 run -3 timeout -s KILL 60 accrecord -q -f -o trace ./exits "$how"
+		by_timing [ "$output" = $'started\nlast handler' ]
+		accreport flat --format json trace >flat.json
+		holds '.run.complete'
+	done
+}
+
+@test "an exit that waits for another exiting thread still ends, with its output" {
+	compile exits cuda_exits.c "$LD_LIBRARY_PATH/libcuda.so.1"
+	run -3 timeout -s KILL 60 accrecord -q -f -o trace ./exits join
+	[ "$output" = started ]
+	accreport flat --format json trace >flat.json
+	holds '.run.complete'
+}
+
 @test "records are flushed while the program runs, and so survive a kill" {
 	run -137 accrecord -q -o trace ./app linger
 	accreport flat --format json trace >flat.json

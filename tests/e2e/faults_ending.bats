@@ -26,8 +26,8 @@ work_is_there() {
 	done
 }
 
-@test "_exit in a handler, quick_exit and pthread_exit from main give complete traces" {
-	for how in handler quick_exit pthread_exit; do
+@test "_exit in a handler, quick_exit, pthread_exit from main and eight exits give complete traces" {
+	for how in handler quick_exit pthread_exit together; do
 		echo "$how"
 		unharmed -- ending "$how"
 		work_is_there

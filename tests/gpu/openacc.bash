@@ -28,6 +28,20 @@ check_faulting_region() {
 	(($(routine store regions) == 4))
 }
 
+# Unrecorded, it exits with 1 or hangs.
+check_faulting_asynchronous_region() {
+	local run status
+	for ((run = 0; run < 4; run++)); do
+		status=0
+		accrecord -q -f -o trace acc_fault async >out.txt 2>&1 || status=$?
+		near "$status" 1 0
+		grep 'illegal memory access' out.txt
+		accreport flat --format json trace >flat.json
+		holds '.run.complete'
+		note "ended after $(jq .run.elapsed_s flat.json) s"
+	done
+}
+
 own_clock() {
 	awk '/calls of sub took/ { print $6 }' out.txt
 }

@@ -1,4 +1,7 @@
-/* Three sound OpenACC regions, then one that stores through a null pointer. */
+/*
+ * Three sound OpenACC regions, then one that stores through a null pointer. With an argument that
+ * one is asynchronous, and GCC's runtime then calls exit() on two threads.
+ */
 #include <stddef.h>
 
 void *acc_malloc(size_t size);
@@ -9,12 +12,19 @@ __attribute__((noipa)) static void store(int *target)
 	*target = 1; /* NOLINT(clang-analyzer-core.NullDereference) */
 }
 
-int main(void)
+__attribute__((noipa)) static void store_later(int *target)
+{
+#pragma acc parallel deviceptr(target) async
+	*target = 1; /* NOLINT(clang-analyzer-core.NullDereference) */
+#pragma acc wait
+}
+
+int main(int argc, char **argv)
 {
 	int *sound = acc_malloc(sizeof(*sound));
 
 	for (int i = 0; i < 3; i++)
 		store(sound);
-	store(NULL);
+	(argc > 1 ? store_later : store)(NULL);
 	return 0;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "formats/base/memory.h"
+#include "record/agent/exit.h"
 #include "record/agent/quick.h"
 #include "record/environment.h"
 #include "record/sources/cuda/activity.h"
@@ -184,6 +185,7 @@ static void look_for_fault(struct thread *thread, int result)
 	if (result != FAULT_ADDRESS && result != FAULT_TIMEOUT && result != FAULT_ASSERT &&
 	    (result < FAULT_STACK || result > FAULT_LAUNCH))
 		return;
+	exit_give_way();
 	if (activity_set_faulted(true))
 		return;
 	snprintf(warning, sizeof(warning),

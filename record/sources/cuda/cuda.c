@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "record/agent/agent.h"
+#include "record/agent/exit.h"
 #include "record/environment.h"
 #include "record/sources/cuda/activity.h"
 #include "record/sources/cuda/calls.h"
@@ -71,20 +72,12 @@ static void flush_unless_busy(void)
 
 AGENT_SOURCE(cuda) = { .start = start, .tick = flush_unless_busy };
 
-/*
- * A fault on the GPU makes GCC's runtime call exit() on two threads, which then share out the
- * handlers. Only the first to get here may use CUPTI, since it can go on to tear CUPTI down.
- */
 static void drain_then_trace(bool goes_on)
 {
-	static pid_t first;
-
 	if (!is_tracing())
 		return;
 	pthread_mutex_lock(&flush_lock);
-	if (!first)
-		first = gettid();
-	if (is_tracing() && first == gettid())
+	if (is_tracing())
 		activity_drain();
 	if (!goes_on)
 		__atomic_store_n(&tracing, false, __ATOMIC_RELEASE);
@@ -150,6 +143,7 @@ static bool start_tracing(char reason[REASON_SIZE])
 
 	if (!cupti_open(on_callback, reason))
 		return false;
+	exit_one_by_one();
 	result = enable_everything();
 	if (result != RESULT_SUCCESS) {
 		cupti_explain(result, reason);

@@ -31,6 +31,23 @@ static void exit_from_handler(int number)
 	_exit(3);
 }
 
+static void *exit_with_the_others(void *barrier)
+{
+	pthread_barrier_wait(barrier);
+	exit(5);
+}
+
+static void exit_together(void)
+{
+	static pthread_barrier_t barrier;
+	pthread_t other;
+
+	pthread_barrier_init(&barrier, NULL, 8);
+	for (int i = 1; i < 8; i++)
+		pthread_create(&other, NULL, exit_with_the_others, &barrier);
+	exit_with_the_others(&barrier);
+}
+
 int main(int argc, char **argv)
 {
 	const char *how = argv[1];
@@ -54,6 +71,8 @@ int main(int argc, char **argv)
 		abort();
 	if (!strcmp(how, "quick_exit"))
 		quick_exit(4);
+	if (!strcmp(how, "together"))
+		exit_together();
 	if (!strcmp(how, "hang"))
 		hang();
 	if (!strcmp(how, "pthread_exit")) {
