@@ -17,6 +17,7 @@
 #define ENV_TIME_CALLS "ACCPROF_TIME_CALLS"   /* pairs of file size and address, in hex */
 #define ENV_BUFFERED "ACCPROF_BUFFERED"       /* treat the disk as a network file system */
 #define ENV_OWN_MODULES "ACCPROF_OWN_MODULES" /* do without _dl_find_object, as on glibc 2.34 */
+#define ENV_CORE_WEIGHT "ACCPROF_CORE_WEIGHT" /* count each busy core as so many, for tests */
 
 #define ENV_CUPTI "ACCPROF_CUPTI" /* set by the user: libcupti.so, its folder, or its toolkit */
 #define ENV_REQUIRE_GPU "ACCPROF_REQUIRE_GPU" /* end a program whose GPU cannot be measured */

@@ -68,8 +68,9 @@ struct spool_header {
 	struct spool_clock_pair first_clocks, last_clocks;
 	uint64_t losses[16];
 	char host[72], boot_id[40];
-	char program[1024]; /* the executable's path */
-	char command[2048]; /* its arguments, joined by blanks */
+	char program[1024];      /* the executable's path */
+	char command[2048];      /* its arguments, joined by blanks */
+	uint64_t longest_period; /* of its workers' samples; 0 if they kept sample_period */
 };
 
 struct spool_chunk {

@@ -80,7 +80,7 @@ void account_open(struct thread *thread, uint64_t time)
 		return;
 	if (!account->open) {
 		first = account_look(thread, time, account_cpu_time(thread));
-		ledger_open(&account->ledger, agent.settings.period, &first);
+		ledger_open(&account->ledger, thread->sampling.period, &first);
 		account->open = true;
 	}
 	latch_release(&account->latch);

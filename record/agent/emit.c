@@ -60,7 +60,8 @@ void agent_end_polling(struct thread *thread, uint64_t time, uint32_t path)
 {
 	uint64_t seen = MAX(thread->account.ledger.last.time, thread->opaque_edge);
 
-	if (!path || thread->opaque_depth || time <= seen + STARVED_PERIODS * agent.settings.period)
+	if (!path || thread->opaque_depth ||
+	    time <= seen + STARVED_PERIODS * thread->sampling.period)
 		return;
 	thread->last_path = path;
 	account_sample_here(thread, time);

@@ -23,6 +23,12 @@ void ledger_open(struct ledger *ledger, uint64_t period, const struct look *firs
 		                   .tick_spacing = (int64_t)period };
 }
 
+void ledger_set_period(struct ledger *ledger, uint64_t period)
+{
+	ledger->period = period;
+	ledger->tick_spacing = (int64_t)period;
+}
+
 static uint64_t growth(uint64_t now, uint64_t before)
 {
 	return now > before ? now - before : 0;

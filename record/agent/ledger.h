@@ -61,6 +61,7 @@ struct ledger {
 };
 
 void ledger_open(struct ledger *ledger, uint64_t period, const struct look *first);
+void ledger_set_period(struct ledger *ledger, uint64_t period);
 /* Returns the number of samples. */
 int ledger_advance(struct ledger *ledger, const struct look *look,
                    struct ledger_sample samples[LEDGER_SAMPLES_MAX]);

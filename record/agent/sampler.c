@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "record/agent/account.h"
+#include "record/agent/pace.h"
 #include "record/agent/signals.h"
 #include "record/agent/teams.h"
 
@@ -39,30 +40,17 @@ static void take_sample(struct thread *thread, const ucontext_t *context)
 		sampling->resume_cpu = look.cpu + RESPITE * (account_cpu_time(thread) - look.cpu);
 }
 
-bool sampler_handle(const siginfo_t *info, const ucontext_t *context)
+static void set_timer(const struct thread *thread, uint64_t first)
 {
-	bool from_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &timer_tag;
-	bool from_perf = info->si_code == POLL_IN;
-	/* A tick that finds the recorder at work is skipped; the next sample covers its time. */
-	struct thread *thread = (from_timer || from_perf) && agent_thread ? agent_enter() : NULL;
+	uint64_t period = thread->sampling.period;
+	struct itimerspec schedule = { { period / AGENT_SECOND, period % AGENT_SECOND },
+		                       { first / AGENT_SECOND, first % AGENT_SECOND } };
 
-	if (thread) {
-		if (latch_try(&thread->account.latch)) {
-			if (thread->account.open)
-				take_sample(thread, context);
-			latch_release(&thread->account.latch);
-		}
-		agent_leave(thread);
-	}
-	return from_timer || from_perf;
+	syscall(SYS_timer_settime, thread->sampling.timer, 0, &schedule, NULL);
 }
 
 static bool start_timer(struct thread *thread)
 {
-	struct timespec period = { agent.settings.period / AGENT_SECOND,
-		                   agent.settings.period % AGENT_SECOND };
-	/* It first expires at once, so that a short thread is sampled at its first kernel tick. */
-	struct itimerspec schedule = { period, { 0, 1000 } };
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
 		                  .sigev_signo = SAMPLE_SIGNAL,
 		                  .sigev_value.sival_ptr = &timer_tag,
@@ -70,8 +58,9 @@ static bool start_timer(struct thread *thread)
 
 	thread->sampling.has_timer = !syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event,
 	                                      &thread->sampling.timer);
+	/* It first expires at once, so that a short thread is sampled at its first kernel tick. */
 	if (thread->sampling.has_timer)
-		syscall(SYS_timer_settime, thread->sampling.timer, 0, &schedule, NULL);
+		set_timer(thread, 1000);
 	return thread->sampling.has_timer;
 }
 
@@ -81,7 +70,7 @@ static void *start_perf_event(const struct thread *thread)
 	struct perf_event_attr wanted = { .size = sizeof(wanted),
 		                          .type = PERF_TYPE_SOFTWARE,
 		                          .config = PERF_COUNT_SW_TASK_CLOCK,
-		                          .sample_period = agent.settings.period,
+		                          .sample_period = thread->sampling.period,
 		                          .exclude_kernel = 1,
 		                          .exclude_hv = 1 };
 	struct f_owner_ex owner = { F_OWNER_TID, thread->tid };
@@ -97,12 +86,51 @@ static void *start_perf_event(const struct thread *thread)
 	return page == MAP_FAILED ? NULL : page;
 }
 
-static bool faster_than_kernel_tick(void)
+static bool faster_than_kernel_tick(const struct thread *thread)
 {
 	struct timespec tick;
 
 	return !clock_getres(CLOCK_MONOTONIC_COARSE, &tick) &&
-	       agent.settings.period < (uint64_t)tick.tv_nsec * 9 / 10;
+	       thread->sampling.period < (uint64_t)tick.tv_nsec * 9 / 10;
+}
+
+static void end_perf_event(struct thread *thread)
+{
+	agent_release(thread->sampling.perf_page, getpagesize());
+	thread->sampling.perf_page = NULL;
+}
+
+static void follow_pace(struct thread *thread)
+{
+	uint64_t period = pace_period(thread);
+
+	if (period == thread->sampling.period || !thread->sampling.has_timer)
+		return;
+	thread->sampling.period = period;
+	ledger_set_period(&thread->account.ledger, period);
+	set_timer(thread, pace_offset(thread, period));
+	end_perf_event(thread);
+	if (faster_than_kernel_tick(thread))
+		thread->sampling.perf_page = start_perf_event(thread);
+}
+
+bool sampler_handle(const siginfo_t *info, const ucontext_t *context)
+{
+	bool from_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &timer_tag;
+	bool from_perf = info->si_code == POLL_IN;
+	/* A tick that finds the recorder at work is skipped; the next sample covers its time. */
+	struct thread *thread = (from_timer || from_perf) && agent_thread ? agent_enter() : NULL;
+
+	if (thread) {
+		if (latch_try(&thread->account.latch)) {
+			if (thread->account.open)
+				take_sample(thread, context);
+			follow_pace(thread);
+			latch_release(&thread->account.latch);
+		}
+		agent_leave(thread);
+	}
+	return from_timer || from_perf;
 }
 
 void sampler_begin(struct thread *thread)
@@ -114,7 +142,7 @@ void sampler_begin(struct thread *thread)
 		agent_note(
 			thread, SPOOL_NOTE_WARNING, 0,
 			"A thread could not be sampled, for lack of a timer; raise `ulimit -i`.");
-	if (!faster_than_kernel_tick())
+	if (!faster_than_kernel_tick(thread))
 		return;
 	thread->sampling.perf_page = start_perf_event(thread);
 	if (!thread->sampling.perf_page && thread->tid == agent.pid)
@@ -128,9 +156,8 @@ void sampler_end(struct thread *thread)
 {
 	if (thread->sampling.has_timer)
 		syscall(SYS_timer_delete, thread->sampling.timer);
-	agent_release(thread->sampling.perf_page, getpagesize());
 	thread->sampling.has_timer = false;
-	thread->sampling.perf_page = NULL;
+	end_perf_event(thread);
 }
 
 void sampler_pause(struct thread *thread, bool paused)
@@ -140,7 +167,7 @@ void sampler_pause(struct thread *thread, bool paused)
 	thread->sampling.paused = paused;
 	if (paused)
 		sampler_end(thread);
-	else if (start_timer(thread) && faster_than_kernel_tick())
+	else if (start_timer(thread) && faster_than_kernel_tick(thread))
 		thread->sampling.perf_page = start_perf_event(thread);
 	agent_leave(thread);
 }

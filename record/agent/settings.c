@@ -18,12 +18,13 @@ static uint64_t number(const char *variable, uint64_t fallback)
 bool settings_read(struct agent_settings *settings)
 {
 	const char *folder = getenv(ENV_SPOOL), *launch = getenv(ENV_LAUNCH);
-	uint64_t rate = number(ENV_RATE, DEFAULT_RATE);
+	uint64_t rate = number(ENV_RATE, 0);
 
 	if (!folder || !*folder || strlen(folder) >= sizeof(settings->folder))
 		return false;
 	memcpy(settings->folder, folder, strlen(folder) + 1);
 	settings->period = AGENT_SECOND / (rate && rate <= MAX_RATE ? rate : DEFAULT_RATE);
+	settings->core_weight = rate ? 0 : number(ENV_CORE_WEIGHT, 1);
 	if (launch && strchr(launch, ':')) {
 		settings->launched_pid = strtol(launch, NULL, 10);
 		settings->launch = strtoull(strchr(launch, ':') + 1, NULL, 10);

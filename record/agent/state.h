@@ -12,8 +12,9 @@
 
 struct agent_settings {
 	char folder[1024];
-	uint64_t period; /* between samples */
-	uint64_t launch; /* when accrecord started the program */
+	uint64_t period;      /* between samples */
+	uint16_t core_weight; /* of a busy core in slowing workers down; 0 if the rate was chosen */
+	uint64_t launch;      /* when accrecord started the program */
 	pid_t launched_pid;
 	uint64_t delay, duration, max_size;
 	bool paused, summary;

@@ -70,6 +70,7 @@ static struct thread *thread_new(void)
 	thread = (struct thread *)(memory + SIGNAL_STACK_SIZE);
 	thread->stream.id = definition_id(SPOOL_THREAD_BEGIN);
 	thread->watch.syscall_file = thread->watch.schedstat_file = -1;
+	thread->sampling.period = agent.settings.period;
 	thread->fence.errno_location = &errno;
 	return thread;
 }

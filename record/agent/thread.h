@@ -27,8 +27,9 @@ struct account {
 struct sampling {
 	bool has_timer, paused;
 	int timer;
-	void *perf_page;     /* keeps the perf event alive */
-	uint64_t resume_cpu; /* no sample before the thread has run this long */
+	void *perf_page;         /* keeps the perf event alive */
+	_Atomic uint64_t period; /* changes under the account's latch */
+	uint64_t resume_cpu;     /* no sample before the thread has run this long */
 	_Atomic uint64_t last_tick, last_sleep;
 	bool program_blocks_signal;
 	stack_t own_stack, programs_stack; /* for signals; the latter as the program set it */

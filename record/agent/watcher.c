@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "record/agent/account.h"
+#include "record/agent/pace.h"
 #include "record/agent/teams.h"
 #include "record/agent/unwind/modules.h"
 
@@ -30,6 +31,7 @@ struct watcher {
 	bool own_descriptors; /* its table is private, so files can stay open unseen */
 	int spool_descriptor;
 	uint64_t random;
+	struct pace pace;
 };
 
 enum state { RUNNABLE, ASLEEP, STATE_UNKNOWN };
@@ -143,10 +145,8 @@ static void look_for_sleep(struct watcher *watcher, struct thread *thread, uint6
 
 static bool is_busy(const struct thread *thread, uint64_t now)
 {
-	uint64_t period = agent.settings.period;
-
-	return thread->sampling.last_tick + period * 3 / 2 > now &&
-	       thread->sampling.last_sleep + period * BUSY_PERIODS < now;
+	return thread->sampling.last_tick + thread->sampling.period * 3 / 2 > now &&
+	       thread->sampling.last_sleep + agent.settings.period * BUSY_PERIODS < now;
 }
 
 static void watch_thread(struct watcher *watcher, struct thread *thread, uint64_t now)
@@ -186,6 +186,7 @@ static void make_round(struct watcher *watcher)
 	if (!*agent_gate.attached)
 		return;
 	agent.header->alive = now;
+	pace_update(&watcher->pace, now);
 	for (struct thread **link = &threads, *thread; (thread = *link);) {
 		if (thread->ended) {
 			*link = thread->next;

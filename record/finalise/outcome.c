@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
 #define NAMED_MAX 8
@@ -122,6 +123,18 @@ static void describe_status(struct trace *run, int wait_status)
 		trace_set_fact(run, "exit_status", "%d", WEXITSTATUS(wait_status));
 }
 
+static void describe_sampling(struct trace *run, const struct census *census)
+{
+	uint64_t period = census->processes.items[0].header.sample_period, longest = 0;
+
+	for (size_t i = 0; i < census->kept; i++)
+		longest = MAX(longest, census->processes.items[i].header.longest_period);
+	if (period)
+		trace_set_fact(run, "rate_hz", "%" PRIu64, (1000000000 + period / 2) / period);
+	if (longest)
+		trace_set_fact(run, "longest_period_s", "%.6f", longest / 1e9);
+}
+
 void outcome_describe(struct trace *run, const struct census *census, const int *wait_status)
 {
 	const struct spool_header *program = &census->processes.items[0].header;
@@ -130,9 +143,7 @@ void outcome_describe(struct trace *run, const struct census *census, const int 
 	run->command = trace_text(run, program->command);
 	if (wait_status)
 		describe_status(run, *wait_status);
-	if (program->sample_period)
-		trace_set_fact(run, "rate_hz", "%" PRIu64,
-		               (1000000000 + program->sample_period / 2) / program->sample_period);
+	describe_sampling(run, census);
 	describe_endings(run, census);
 	describe_losses(run, census);
 }

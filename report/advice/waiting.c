@@ -140,7 +140,7 @@ static uint64_t excess_time(const struct advisor *advisor, const struct routine 
 		return 0;
 	if (isnan(imbalance) || imbalance * 100 < LEAST_IMBALANCE_PERCENT ||
 	    unexplained < running.max / 100 * LEAST_IMBALANCE_PERCENT ||
-	    excess < LEAST_SAMPLES * advisor->trace->sample_period)
+	    excess < LEAST_SAMPLES * profile_longest_period(advisor->profile))
 		return 0;
 	return unexplained;
 }

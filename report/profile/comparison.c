@@ -136,6 +136,9 @@ static double variance_of(const struct profile *profile, const struct routine *r
 	double period = profile->trace->sample_period;
 	double runs = measured_or_0(routine->figures.of[FIGURE_SAMPLE_RUNS]);
 
+	if (routine->threads.count > MAX(routine->ranks.count, 1))
+		period = fmax(period,
+		              profile_longest_period(profile) / sqrt(routine->threads.count));
 	return period * period *
 	       fmax(1, runs / MAX(MAX(routine->threads.count, routine->ranks.count), 1));
 }

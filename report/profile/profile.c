@@ -53,6 +53,13 @@ const char *profile_fact(const struct profile *profile, const char *key)
 	return NULL;
 }
 
+double profile_longest_period(const struct profile *profile)
+{
+	const char *seconds = profile_fact(profile, "longest_period_s");
+
+	return fmax(seconds ? strtod(seconds, NULL) * 1e9 : 0, profile->trace->sample_period);
+}
+
 const char *directive_word(enum region_kind kind)
 {
 	static const char *const words[REGION_KIND_COUNT] = {

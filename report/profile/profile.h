@@ -173,6 +173,8 @@ double routine_imbalance(const struct profile *profile, const struct routine *ro
 
 /* The value of one of the trace's facts, or NULL. */
 const char *profile_fact(const struct profile *profile, const char *key);
+/* In nanoseconds. The workers of a large team are sampled less often than the main thread. */
+double profile_longest_period(const struct profile *profile);
 
 /* "compute", "data enter", "update" and so on; NULL unless the kind is a directive or acc_ call. */
 const char *directive_word(enum region_kind kind);

@@ -119,6 +119,17 @@ two_on_one_gpu() {
 	lacks imbalance
 }
 
+@test "threads that were sampled less often need a larger imbalance" {
+	local script='thread 0; 1000 sample main@2/work@9 1000
+		thread 0; 500 sample main@2/work@9 500; 1000 sample main@2/work@9/gomp_barrier 500'
+	write_trace often 1 recording <<<"fact longest_period_s 0.04; $script"
+	advise often
+	finds imbalance '.cost_s == 0.25'
+	write_trace seldom 1 recording <<<"fact longest_period_s 0.06; $script"
+	advise seldom
+	lacks imbalance
+}
+
 # barriers STEP...: two ranks work and then meet. A STEP is CPU0:PREEMPTED0:CPU1:PREEMPTED1, in ms.
 barriers() {
 	local rank step time times own

@@ -312,6 +312,23 @@ ported() {
 	shows 'old 0.040 n/a n/a only before'
 }
 
+@test "diff allows more noise in a routine whose threads were sampled less often" {
+	local time
+	for time in 1000 1020; do
+		write_trace "team$time" 1 recording <<-EOF
+			fact longest_period_s 0.016; thread 0; $time sample main@2/work@9 $time
+			thread 0; $time sample main@2/work@9 $time
+		EOF
+		write_trace "alone$time" 1 recording <<-EOF
+			fact longest_period_s 0.016; thread 0; $time sample main@2/work@9 $time
+		EOF
+	done
+	view diff team1000 team1020
+	holds 'any(.routines[]; .name == "work" and .within_noise)' view.json
+	view diff alone1000 alone1020
+	holds 'any(.routines[]; .name == "work" and .within_noise == false)' view.json
+}
+
 @test "diff --fail-if-slower" {
 	write_trace fast 1 recording <<<'thread 0; 0 on; 1000 sample a 1000; 1002 sample b 2'
 	write_trace slow 1 recording <<<'thread 0; 0 on; 1200 sample a 1200; 1205 sample b 5'

@@ -3,6 +3,7 @@
 build() {
 	compile blocking sampling/blocking.c -DAUTOMATIC_ARRAY
 	compile team sampling/team.c -fopenmp
+	compile shares sampling/shares.c
 	gpu_compile summarised tests/programs/acc_data.f90
 }
 
@@ -20,6 +21,15 @@ check_team() {
 	near "$(routine uneven inclusive_s)" "$(calculate "2 * $(own_wall uneven)")" 5
 	near "$(routine uneven omp_wait_s)" 0.8 5
 	every_second_counts
+}
+
+check_large_team() {
+	(($(nproc) >= 16)) || skip "needs 16 cores"
+	profile shares 16
+	near "$(routine major_part cpu_s)" "$(own_cpu major_part)" 3
+	near "$(routine minor_part cpu_s)" "$(own_cpu minor_part)" 6
+	every_second_counts
+	accreport info run.accprof | grep -E '^longest period +16.0 ms'
 }
 
 check_summary() {
