@@ -1,5 +1,6 @@
 #include "record/agent/exit.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -7,18 +8,26 @@
 #include "record/agent/real.h"
 #include "record/agent/state.h"
 
-#define PATIENCE (5 * AGENT_SECOND)
-#define GIVE_WAY (200 * AGENT_MILLISECOND)
+#define BRIEF_WAIT (100 * AGENT_MILLISECOND)
+#define PATIENT_WAIT (5 * AGENT_SECOND)
+
+enum { FLUSH_SECONDS = 2 };
 
 extern void *__dso_handle;
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
 
-static _Atomic pid_t orderly_process;
-static __thread bool gives_way;
+/* Each of these names its process, since a child inherits them. */
+static _Atomic pid_t patient_process, exiting_process, failing_process;
 
-void exit_one_by_one(void)
+static bool (*handlers_would_hang)(void);
+static atomic_uint latecomers;
+static atomic_int failure;
+static __thread bool gives_way, has_waited;
+
+void exit_be_patient(bool (*is_stuck)(void))
 {
-	orderly_process = getpid();
+	handlers_would_hang = is_stuck;
+	patient_process = getpid();
 }
 
 void exit_give_way(void)
@@ -32,48 +41,67 @@ static void wait_for(uint64_t length)
 		nanosleep(&(struct timespec){ .tv_nsec = 10 * AGENT_MILLISECOND }, NULL);
 }
 
-/* Returns false if it waited for another thread to end the process, in vain. */
-static bool take_turn(void)
+/* Returns whether the thread may run the handlers. */
+static bool take_turn(int status)
 {
-	static _Atomic pid_t exiting_process; /* a child inherits its parent's */
-	static __thread bool has_turn;
+	bool patient = patient_process == agent.pid;
 
-	if (has_turn || !agent_is_own_process())
+	if (has_waited || !agent_is_own_process())
 		return true;
+	has_waited = true;
+	if (status && (gives_way || exiting_process == agent.pid)) {
+		failure = status;
+		failing_process = agent.pid;
+	}
 	if (gives_way)
-		wait_for(GIVE_WAY);
-	has_turn = atomic_exchange(&exiting_process, agent.pid) != agent.pid;
-	if (has_turn)
+		wait_for(BRIEF_WAIT);
+	if (atomic_exchange(&exiting_process, agent.pid) != agent.pid)
 		return true;
-	if (orderly_process == agent.pid)
-		wait_for(PATIENCE);
-	agent_finish();
-	return orderly_process != agent.pid;
+	wait_for(++latecomers * (patient ? PATIENT_WAIT : BRIEF_WAIT));
+	return !patient || !handlers_would_hang();
 }
 
-/* The other thread may be waiting for this one inside the driver, and CUPTI's handlers for it. */
-static __attribute__((noreturn)) void end_without_handlers(int status)
+void exit_keep_failure(int status)
 {
-	void (*flush_fortran)(const int *unit) = agent_real("_gfortran_flush_i4", NULL);
+	if (!status && failing_process == getpid())
+		REAL(exit)(failure);
+}
 
+static void *flush_output(void *unused)
+{
+	void (*flush_fortran)(const int *unit);
+
+	fflush(NULL);
+	flush_fortran = agent_real("_gfortran_flush_i4", NULL);
 	if (flush_fortran)
 		flush_fortran(NULL);
-	fcloseall();
-	_exit(status);
+	return NULL;
+}
+
+/* On another thread, since one that exits in mid-output keeps that file locked. */
+static void flush_if_possible(void)
+{
+	struct timespec deadline;
+	pthread_t flusher;
+
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += FLUSH_SECONDS;
+	if (!REAL(pthread_create)(&flusher, NULL, flush_output, NULL))
+		pthread_timedjoin_np(flusher, NULL, &deadline);
 }
 
 AGENT_EXPORT void exit(int status)
 {
-	if (!take_turn())
-		end_without_handlers(status);
-	REAL(exit)(status);
-	__builtin_unreachable();
+	if (take_turn(status))
+		REAL(exit)(status);
+	flush_if_possible();
+	_exit(status);
 }
 
-/* Its status is not known here, so it can only go on once its patience is spent. */
+/* Its status is not known here, so it cannot end the process itself. */
 static void on_return_from_main(void *unused)
 {
-	take_turn();
+	take_turn(0);
 }
 
 /* A return from main bypasses the wrapper, but runs that thread's destructors first of all. */
