@@ -183,13 +183,14 @@ static void set_times(struct ledger_sample *samples, int count, const struct loo
 
 /*
  * A runtime that yields the core while it spins dodges the kernel's ticks, so the CPU time between
- * two of them says nothing if there was opaque time as well. The usual spacing stands in for it.
+ * two of them says nothing if there was opaque time as well. The usual spacing stands in for it,
+ * as it does for the first tick, which would otherwise claim half as much as the others.
  */
 static void count_tick(struct ledger *ledger, const struct look *look)
 {
 	int64_t claim = (int64_t)growth(look->cpu, ledger->tick_cpu);
 
-	if (look->opaque == ledger->tick_opaque)
+	if (ledger->running.known && look->opaque == ledger->tick_opaque)
 		ledger->tick_spacing += (claim - ledger->tick_spacing) / SHARING_TICKS;
 	else
 		claim = ledger->tick_spacing;
