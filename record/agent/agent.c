@@ -7,6 +7,7 @@
 
 #include "record/agent/account.h"
 #include "record/agent/definitions.h"
+#include "record/agent/exit.h"
 #include "record/agent/real.h"
 #include "record/agent/signals.h"
 #include "record/agent/sleeps.h"
@@ -114,6 +115,7 @@ static void detach_child(void)
 static void finish_at_exit(int status, void *unused)
 {
 	agent_finish();
+	exit_keep_failure(status);
 }
 
 bool agent_start(void)

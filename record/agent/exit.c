@@ -8,6 +8,7 @@
 #include "record/agent/real.h"
 #include "record/agent/state.h"
 
+#define GIVE_WAY (50 * AGENT_MILLISECOND)
 #define BRIEF_WAIT (100 * AGENT_MILLISECOND)
 #define PATIENT_WAIT (5 * AGENT_SECOND)
 
@@ -54,7 +55,7 @@ static bool take_turn(int status)
 		failing_process = agent.pid;
 	}
 	if (gives_way)
-		wait_for(BRIEF_WAIT);
+		wait_for(GIVE_WAY);
 	if (atomic_exchange(&exiting_process, agent.pid) != agent.pid)
 		return true;
 	wait_for(++latecomers * (patient ? PATIENT_WAIT : BRIEF_WAIT));

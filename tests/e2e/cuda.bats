@@ -110,23 +110,28 @@ gpu_is_not_measured() {
 	by_timing holds '.run.elapsed_s < 2'
 }
 
-@test "threads that exit together leave the handlers to one of them" {
+# exits_with HOW OUTPUT
+exits_with() {
+	local ending=0
+	echo "$1"
+	FAKE_FAULT=1 timeout -s KILL 60 accrecord -q -f -o trace ./exits "$1" >out.txt || ending=$?
+	near "$ending" 3 0
+	by_timing [ "$(<out.txt)" = "$2" ]
+	accreport flat --format json trace >flat.json
+	holds '.run.complete'
+}
+
+@test "threads that exit together leave the handlers to one of them, and a failure is kept" {
 	compile exits cuda_exits.c "$LD_LIBRARY_PATH/libcuda.so.1"
-	for how in exit return fault; do
-		echo "$how"
-		FAKE_FAULT=1 run -3 timeout -s KILL 60 accrecord -q -f -o trace ./exits "$how"
-		by_timing [ "$output" = $'started\nlast handler' ]
-		accreport flat --format json trace >flat.json
-		holds '.run.complete'
+	for how in exit return fault join; do
+		exits_with "$how" $'started\nlast handler'
 	done
 }
 
-@test "an exit that waits for another exiting thread still ends, with its output" {
+@test "a process that is stuck in its exit after a fault still ends, with what can be flushed" {
 	compile exits cuda_exits.c "$LD_LIBRARY_PATH/libcuda.so.1"
-	run -3 timeout -s KILL 60 accrecord -q -f -o trace ./exits join
-	[ "$output" = started ]
-	accreport flat --format json trace >flat.json
-	holds '.run.complete'
+	exits_with stuck started
+	exits_with locked ''
 }
 
 @test "records are flushed while the program runs, and so survive a kill" {

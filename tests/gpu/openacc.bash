@@ -30,15 +30,15 @@ check_faulting_region() {
 
 # Unrecorded, it exits with 1 or hangs.
 check_faulting_asynchronous_region() {
-	local run status
-	for ((run = 0; run < 4; run++)); do
+	local how status
+	for how in wait wait wait leave; do
 		status=0
-		accrecord -q -f -o trace acc_fault async >out.txt 2>&1 || status=$?
+		accrecord -q -f -o trace acc_fault "$how" >out.txt 2>&1 || status=$?
 		near "$status" 1 0
 		grep 'illegal memory access' out.txt
 		accreport flat --format json trace >flat.json
 		holds '.run.complete'
-		note "ended after $(jq .run.elapsed_s flat.json) s"
+		note "$how: ended after $(jq .run.elapsed_s flat.json) s"
 	done
 }
 

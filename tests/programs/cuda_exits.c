@@ -1,9 +1,11 @@
 /*
- * cuda_exits HOW: two threads end with status 3 together, and there are as many exit handlers as
- * CUPTI brings.
- *   exit, return  The second calls exit() while main, having ended so, is in a handler.
- *   join          That handler waits for the second thread, as ending a context may.
- *   fault         Likewise, but main was told of a fault, and the second thread is close behind.
+ * cuda_exits HOW: main and a second thread exit together, and there are as many exit handlers as
+ * CUPTI brings. Main ends with 0 and the second thread with 3, while a handler on main does this:
+ *   exit, return  It takes a moment; main ended in that way.
+ *   join          It waits for the second thread.
+ *   stuck         It waits for the second thread after a fault, as ending a context then does.
+ *   locked        Likewise, and the second thread exits with a file locked.
+ * With "fault", main is told of the fault and exits with 3, and the second thread is close behind.
  */
 #include <pthread.h>
 #include <semaphore.h>
@@ -18,7 +20,12 @@ int cuStreamSynchronize(void *stream);
 
 static sem_t exiting;
 static pthread_t second;
-static bool joins;
+static const char *how;
+
+static bool is(const char *name)
+{
+	return !strcmp(how, name);
+}
 
 static void do_nothing(void)
 {
@@ -32,8 +39,10 @@ static void last_handler(void)
 
 static void first_handler(void)
 {
+	if (is("stuck") || is("locked"))
+		cuStreamSynchronize(NULL);
 	sem_post(&exiting);
-	if (joins && !pthread_equal(second, pthread_self()))
+	if (!is("exit") && !is("return") && !pthread_equal(second, pthread_self()))
 		pthread_join(second, NULL);
 	usleep(100000);
 }
@@ -41,15 +50,15 @@ static void first_handler(void)
 static void *exit_too(void *unused)
 {
 	sem_wait(&exiting);
-	usleep(10000);
+	usleep(5000);
+	if (is("locked"))
+		flockfile(stdout);
 	exit(3);
 }
 
 int main(int argc, char **argv)
 {
-	bool faults = !strcmp(argv[1], "fault");
-
-	joins = faults || !strcmp(argv[1], "join");
+	how = argv[1];
 	cuInit(0);
 	puts("started");
 	sem_init(&exiting, 0, 0);
@@ -58,9 +67,11 @@ int main(int argc, char **argv)
 	for (int i = 0; i < 200; i++)
 		atexit(do_nothing);
 	atexit(first_handler);
-	if (faults && cuStreamSynchronize(NULL))
+	if (is("return"))
+		return 0;
+	if (is("fault") && cuStreamSynchronize(NULL)) {
 		sem_post(&exiting);
-	if (!strcmp(argv[1], "return"))
-		return 3;
-	exit(3);
+		exit(3);
+	}
+	exit(0);
 }

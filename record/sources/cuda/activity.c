@@ -260,6 +260,11 @@ bool activity_set_faulted(bool now_faulted)
 	return __atomic_exchange_n(&faulted, now_faulted, __ATOMIC_RELAXED);
 }
 
+bool activity_has_faulted(void)
+{
+	return __atomic_load_n(&faulted, __ATOMIC_RELAXED);
+}
+
 bool activity_flush(void)
 {
 	return cupti.flush(FLUSH_FINISHED) != RESULT_SUCCESS ||
@@ -271,8 +276,7 @@ void activity_drain(void)
 {
 	uint64_t deadline = agent_now() + DRAIN_PATIENCE_NS;
 
-	while (!activity_flush() && !__atomic_load_n(&faulted, __ATOMIC_RELAXED) &&
-	       agent_now() < deadline)
+	while (!activity_flush() && !activity_has_faulted() && agent_now() < deadline)
 		nanosleep(&(struct timespec){ .tv_nsec = DRAIN_POLL_NS }, NULL);
 	__atomic_store_n(&forcing, true, __ATOMIC_RELAXED);
 	cupti.flush(FLUSH_FORCED);

@@ -11,6 +11,7 @@ void activity_stop(void);
 
 /* Whether a kernel has faulted, so that no work will finish. Returns what was known before. */
 bool activity_set_faulted(bool now_faulted);
+bool activity_has_faulted(void);
 
 /* CUPTI accepts this only once the driver has started. */
 void activity_follow_migration(void);

@@ -19,6 +19,7 @@ enum role {
 	ROLE_IGNORED,
 	ROLE_PLAIN,
 	ROLE_STARTUP,
+	ROLE_END_CONTEXT,
 	ROLE_QUEUES_WORK,
 	ROLE_LAUNCH,   /* struct launch_parameters */
 	ROLE_UPLOAD,   /* device address, host address, bytes */
@@ -66,9 +67,9 @@ static const struct rule {
 	{ "cuEventSynchronize", ROLE_PLAIN },
 	{ "cuStreamCreate*", ROLE_PLAIN },
 	{ "cuGraphInstantiate*", ROLE_PLAIN },
-	{ "cuCtxDestroy", ROLE_PLAIN },
-	{ "cuDevicePrimaryCtxRelease", ROLE_PLAIN },
-	{ "cuDevicePrimaryCtxReset", ROLE_PLAIN },
+	{ "cuCtxDestroy", ROLE_END_CONTEXT },
+	{ "cuDevicePrimaryCtxRelease", ROLE_END_CONTEXT },
+	{ "cuDevicePrimaryCtxReset", ROLE_END_CONTEXT },
 	{ "cuInit", ROLE_STARTUP },
 	{ "cuCtxCreate", ROLE_STARTUP },
 	{ "cuDevicePrimaryCtxRetain", ROLE_STARTUP },
@@ -87,6 +88,8 @@ static struct known_call {
 	uint32_t region; /* 0 until it is first called */
 	char name[NAME_SIZE];
 } known_calls[CALLBACK_IDS];
+
+static int ending_contexts;
 
 static enum role role_of(const char *name)
 {
@@ -217,6 +220,9 @@ void calls_follow(uint32_t id, const struct driver_call *call)
 			agent_switch(known->role == ROLE_SWITCH_ON);
 		return;
 	}
+	if (known->role == ROLE_END_CONTEXT)
+		__atomic_add_fetch(&ending_contexts, call->site == SITE_ENTER ? 1 : -1,
+		                   __ATOMIC_RELAXED);
 	if (call->site == SITE_ENTER)
 		*call->scratch = false;
 	thread = known->role == ROLE_IGNORED ? NULL : agent_enter();
@@ -227,4 +233,9 @@ void calls_follow(uint32_t id, const struct driver_call *call)
 	else
 		leave_call(thread, known->role, call);
 	agent_leave(thread);
+}
+
+bool calls_are_ending_context(void)
+{
+	return __atomic_load_n(&ending_contexts, __ATOMIC_RELAXED) > 0;
 }

@@ -137,13 +137,18 @@ static int enable_everything(void)
 	return result;
 }
 
+static bool may_be_stuck(void)
+{
+	return activity_has_faulted() || calls_are_ending_context();
+}
+
 static bool start_tracing(char reason[REASON_SIZE])
 {
 	int result;
 
 	if (!cupti_open(on_callback, reason))
 		return false;
-	exit_one_by_one();
+	exit_be_patient(may_be_stuck);
 	result = enable_everything();
 	if (result != RESULT_SUCCESS) {
 		cupti_explain(result, reason);
