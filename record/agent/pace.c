@@ -11,6 +11,9 @@
 /* A team's size for each core that it keeps busy: its threads also wait for each other. */
 #define THREADS_PER_CORE 1.15
 
+/* A short-lived thread would have most of its life charged to the routine of its first sample. */
+enum { YOUNG_PERIODS = 8 };
+
 static _Atomic unsigned slowdown = 1;
 
 /* A whole number, since the kernel looks at CPU timers only at its ticks. */
@@ -42,7 +45,10 @@ void pace_update(struct pace *pace, uint64_t now)
 
 uint64_t pace_period(const struct thread *thread)
 {
-	return agent.settings.period * (thread->tid == agent.pid ? 1 : slowdown);
+	uint64_t period = agent.settings.period * slowdown;
+	bool is_young = thread->account.ledger.last.cpu < YOUNG_PERIODS * period;
+
+	return thread->tid == agent.pid || is_young ? agent.settings.period : period;
 }
 
 uint64_t pace_offset(const struct thread *thread, uint64_t period)

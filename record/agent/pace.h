@@ -17,7 +17,7 @@ struct pace {
 
 /* For every round of the watcher. */
 void pace_update(struct pace *pace, uint64_t now);
-/* The CPU time that should lie between the thread's samples. Signal-safe. */
+/* The CPU time that should lie between its samples. Signal-safe; needs the account's latch. */
 uint64_t pace_period(const struct thread *thread);
 /* Until its first sample at that period: a team's threads take turns, so that each tick sees some.
  */

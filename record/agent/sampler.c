@@ -10,6 +10,7 @@
 #include "record/agent/pace.h"
 #include "record/agent/signals.h"
 #include "record/agent/teams.h"
+#include "record/agent/watcher.h"
 
 /* After a slow sample, as of a very deep stack, ticks are skipped for this many times as long. */
 enum { RESPITE = 10 };
@@ -31,7 +32,7 @@ static void take_sample(struct thread *thread, const ucontext_t *context)
 		return;
 	look.may_have_slept = account_has_slept(thread);
 	if (look.may_have_slept && was_off_core(&thread->account.ledger.last, &look))
-		sampling->last_sleep = look.time;
+		watcher_expect_sleep(thread, look.time);
 	sampling->last_tick = look.time;
 	look.sighting = SEEN_RUNNING;
 	look.place.path = look.is_opaque || look.place.idle ? 0 : walk_interrupted(thread, context);
@@ -136,7 +137,7 @@ bool sampler_handle(const siginfo_t *info, const ucontext_t *context)
 void sampler_begin(struct thread *thread)
 {
 	signals_unblock(thread);
-	thread->sampling.last_sleep = agent_now();
+	watcher_expect_sleep(thread, agent_now());
 	account_has_slept(thread);
 	if (!start_timer(thread))
 		agent_note(

@@ -30,7 +30,8 @@ struct sampling {
 	void *perf_page;         /* keeps the perf event alive */
 	_Atomic uint64_t period; /* changes under the account's latch */
 	uint64_t resume_cpu;     /* no sample before the thread has run this long */
-	_Atomic uint64_t last_tick, last_sleep;
+	_Atomic uint64_t last_tick;
+	_Atomic uint64_t watched_until; /* since it slept, it may well sleep again */
 	bool program_blocks_signal;
 	stack_t own_stack, programs_stack; /* for signals; the latter as the program set it */
 };

@@ -23,7 +23,8 @@ enum { UNSHARE_TABLE = 2 /* CLOSE_RANGE_UNSHARE */, CLOSED_ONE_BY_ONE_MAX = 6553
 /* A sleep that goes on is written this often, for the sake of a job that hangs or is killed. */
 #define HEARTBEAT (250 * AGENT_MILLISECOND)
 
-/* A thread that has not slept for this many periods is left alone while its ticks keep coming. */
+/* A thread that has not slept for this many of its periods is left alone while ticks keep coming.
+ */
 enum { BUSY_PERIODS = 50 };
 
 struct watcher {
@@ -84,6 +85,11 @@ static void read_run_queue(struct watcher *watcher, struct thread *thread)
 		thread->account.run_queue = strtoull(strchr(text, ' '), NULL, 10);
 }
 
+void watcher_expect_sleep(struct thread *thread, uint64_t since)
+{
+	thread->sampling.watched_until = since + BUSY_PERIODS * thread->sampling.period;
+}
+
 static void extend_sleep(struct watch *watch, uint64_t time)
 {
 	watch->last.opaque += watch->last.is_opaque ? time - watch->last.time : 0;
@@ -98,7 +104,8 @@ static void enter_last_look(struct watcher *watcher, struct thread *thread)
 		return;
 	account_enter(watcher->self, thread, &watch->last);
 	latch_release(&thread->account.latch);
-	thread->sampling.last_sleep = watch->entered = watch->last.time;
+	watch->entered = watch->last.time;
+	watcher_expect_sleep(thread, watch->last.time);
 }
 
 /*
@@ -146,7 +153,7 @@ static void look_for_sleep(struct watcher *watcher, struct thread *thread, uint6
 static bool is_busy(const struct thread *thread, uint64_t now)
 {
 	return thread->sampling.last_tick + thread->sampling.period * 3 / 2 > now &&
-	       thread->sampling.last_sleep + agent.settings.period * BUSY_PERIODS < now;
+	       thread->sampling.watched_until < now;
 }
 
 static void watch_thread(struct watcher *watcher, struct thread *thread, uint64_t now)

@@ -18,4 +18,7 @@ void keeper_wake(void);
 /* Writes every buffer out, where the spool is not mapped. The caller holds the threads' lock. */
 void keeper_write_out(void);
 
+/* Has the thread looked at in every round for a while. Signal-safe. */
+void watcher_expect_sleep(struct thread *thread, uint64_t since);
+
 #endif

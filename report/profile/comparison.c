@@ -130,13 +130,22 @@ static void choose_bases(const struct profile *const *profiles, enum figure *bas
 	}
 }
 
+static bool ran_on_worker(const struct profile *profile, const struct routine *routine)
+{
+	const struct spread *threads = &routine->threads;
+
+	return threads->count > MAX(routine->ranks.count, 1) ||
+	       (threads->count && threads->largest < profile->trace->locations.count &&
+	        profile->trace->locations.items[threads->largest].number);
+}
+
 /* Each unbroken series of samples is off by up to about a period, and threads average out. */
 static double variance_of(const struct profile *profile, const struct routine *routine)
 {
 	double period = profile->trace->sample_period;
 	double runs = measured_or_0(routine->figures.of[FIGURE_SAMPLE_RUNS]);
 
-	if (routine->threads.count > MAX(routine->ranks.count, 1))
+	if (ran_on_worker(profile, routine))
 		period = fmax(period,
 		              profile_longest_period(profile) / sqrt(routine->threads.count));
 	return period * period *

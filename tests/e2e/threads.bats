@@ -22,18 +22,25 @@ samples_of() {
 
 @test "a large team's workers are sampled less often, and keep their shares" {
 	compile shares sampling/shares.c
-	export ACCPROF_CORE_WEIGHT=16
-	profile ./shares 2
+	ACCPROF_CORE_WEIGHT=16 profile ./shares 2
 	near "$(routine major_part cpu_s)" "$(own_cpu major_part)" 8
 	near "$(routine minor_part cpu_s)" "$(own_cpu minor_part)" 15
 	every_second_counts
 	by_timing holds "$(samples_of 0) > 2 * $(samples_of $((1 << 32)))"
 	accreport info run.accprof | grep -E '^longest period +(12|16|20|24).0 ms'
 
-	profile --rate 250 ./shares 2
+	ACCPROF_CORE_WEIGHT=16 profile --rate 250 ./shares 2
 	by_timing holds "$(samples_of 0) < 1.5 * $(samples_of $((1 << 32)))"
 	accreport info run.accprof >info.txt
 	run -1 grep 'longest period' info.txt
+}
+
+@test "in a large team, short-lived threads and rare naps keep their routines" {
+	compile workers sampling/workers.c
+	ACCPROF_CORE_WEIGHT=64 profile ./workers brief
+	near "$(routine head cpu_s)" "$(own_cpu head)" 25
+	ACCPROF_CORE_WEIGHT=64 profile ./workers napping
+	near "$(routine nap blocked_s)" "$(own_wall nap)" 10 0.04
 }
 
 team_is_accounted_for() {

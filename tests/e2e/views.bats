@@ -318,13 +318,14 @@ ported() {
 		write_trace "team$time" 1 recording <<-EOF
 			fact longest_period_s 0.016; thread 0; $time sample main@2/work@9 $time
 			thread 0; $time sample main@2/work@9 $time
+			thread 0; $time sample main@2/service@19 $time
 		EOF
 		write_trace "alone$time" 1 recording <<-EOF
 			fact longest_period_s 0.016; thread 0; $time sample main@2/work@9 $time
 		EOF
 	done
 	view diff team1000 team1020
-	holds 'any(.routines[]; .name == "work" and .within_noise)' view.json
+	holds '[.routines[] | select(.name | IN("work", "service")).within_noise] == [true, true]' view.json
 	view diff alone1000 alone1020
 	holds 'any(.routines[]; .name == "work" and .within_noise == false)' view.json
 }
