@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "record/agent/unwind/machine.h"
+
 enum { ID_CACHE_WAYS = 8 };
 
 struct id_slot {
@@ -31,6 +33,7 @@ static inline struct id_slot *id_cache_slot(struct id_slot *slots, size_t count,
 	struct id_slot *slot;
 	size_t way = 0;
 
+	machine_touch(&slots[hash & (count - 1)].first);
 	for (; way < ID_CACHE_WAYS; way++) {
 		slot = &slots[(hash + way) & (count - 1)];
 		if (!slot->id)

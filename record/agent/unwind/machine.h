@@ -45,6 +45,15 @@ static inline uint64_t machine_ticks(void)
 	return __builtin_ia32_rdtsc();
 }
 
+/*
+ * Writes a word without changing it, ahead of a look into a sparse table. A fresh page that is read
+ * first faults again when written, and that second fault interrupts every core of the process.
+ */
+static inline void machine_touch(uint64_t *word)
+{
+	__asm__ volatile("orq $0, %0" : "+m"(*word) : : "cc", "memory");
+}
+
 static inline struct registers machine_interrupted(const ucontext_t *context)
 {
 	const greg_t *saved = context->uc_mcontext.gregs;

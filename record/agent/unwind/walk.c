@@ -188,6 +188,7 @@ static const struct known_frame *know_frame(struct thread *thread, uintptr_t pc)
 	uint32_t generation = modules_generation & INT32_MAX;
 	struct module module;
 
+	machine_touch(&known->pc);
 	if (known->pc == pc && known->generation == generation)
 		return known;
 	if (!module_find(pc, &module)) {
