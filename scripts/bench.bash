@@ -25,7 +25,7 @@ compare() {
 	awk -v label="$1" -v figure="$2" -v peer="$3" -v target="$4" -v unit="${5:-s}" 'BEGIN {
 		ratio = peer > 0 ? figure / peer : -1
 		printf "  %-44s %11s %11s %7s %8s  %s\n", label, sprintf("%.4g %s", figure, unit),
-			sprintf("%.4g %s", peer, unit), (peer > 0 ? sprintf("%.2f", ratio) : "n/a"), target,
+			sprintf("%.4g %s", peer, unit), (peer > 0 ? sprintf("%.3f", ratio) : "n/a"), target,
 			(target == "-" ? "" : peer > 0 && ratio <= target ? "met" : "MISSED") }'
 }
 
