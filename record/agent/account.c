@@ -7,10 +7,7 @@
 
 uint64_t account_cpu_time(const struct thread *thread)
 {
-	struct timespec used;
-
-	return clock_gettime(thread->cpu_clock, &used) ? 0
-	                                               : used.tv_sec * AGENT_SECOND + used.tv_nsec;
+	return agent_read_clock(thread->cpu_clock);
 }
 
 bool account_has_slept(struct thread *thread)

@@ -1,5 +1,6 @@
 #include "record/agent/exit.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,8 +39,10 @@ void exit_give_way(void)
 
 static void wait_for(uint64_t length)
 {
-	for (uint64_t deadline = agent_now() + length; agent_now() < deadline;)
-		nanosleep(&(struct timespec){ .tv_nsec = 10 * AGENT_MILLISECOND }, NULL);
+	struct timespec deadline = agent_timespec(agent_now() + length);
+
+	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL) == EINTR)
+		continue;
 }
 
 /* Returns whether the thread may run the handlers. */

@@ -16,11 +16,10 @@ enum { SHARING_TICKS = 32 };
 
 void ledger_open(struct ledger *ledger, uint64_t period, const struct look *first)
 {
-	*ledger = (struct ledger){ .period = period,
-		                   .last = *first,
+	*ledger = (struct ledger){ .last = *first,
 		                   .tick_cpu = first->cpu,
-		                   .tick_opaque = first->opaque,
-		                   .tick_spacing = (int64_t)period };
+		                   .tick_opaque = first->opaque };
+	ledger_set_period(ledger, period);
 }
 
 void ledger_set_period(struct ledger *ledger, uint64_t period)

@@ -29,13 +29,11 @@ static unsigned slowdown_for(uint64_t cpu, uint64_t time)
 
 void pace_update(struct pace *pace, uint64_t now)
 {
-	struct timespec used;
 	uint64_t cpu;
 
-	if (!agent.settings.core_weight || now < pace->time + WINDOW ||
-	    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used))
+	if (!agent.settings.core_weight || now < pace->time + WINDOW)
 		return;
-	cpu = MAX(used.tv_sec * AGENT_SECOND + used.tv_nsec, pace->cpu);
+	cpu = MAX(agent_read_clock(CLOCK_PROCESS_CPUTIME_ID), pace->cpu);
 	slowdown = pace->time ? slowdown_for(cpu - pace->cpu, now - pace->time) : 1;
 	*pace = (struct pace){ now, cpu };
 	if (slowdown > 1 && agent_recording())

@@ -19,8 +19,7 @@ struct pace {
 void pace_update(struct pace *pace, uint64_t now);
 /* The CPU time that should lie between its samples. Signal-safe; needs the account's latch. */
 uint64_t pace_period(const struct thread *thread);
-/* Until its first sample at that period: a team's threads take turns, so that each tick sees some.
- */
+/* Until its first sample at that period. Workers take turns, so that each tick sees some. */
 uint64_t pace_offset(const struct thread *thread, uint64_t period);
 
 #endif

@@ -43,9 +43,8 @@ static void take_sample(struct thread *thread, const ucontext_t *context)
 
 static void set_timer(const struct thread *thread, uint64_t first)
 {
-	uint64_t period = thread->sampling.period;
-	struct itimerspec schedule = { { period / AGENT_SECOND, period % AGENT_SECOND },
-		                       { first / AGENT_SECOND, first % AGENT_SECOND } };
+	struct itimerspec schedule = { agent_timespec(thread->sampling.period),
+		                       agent_timespec(first) };
 
 	syscall(SYS_timer_settime, thread->sampling.timer, 0, &schedule, NULL);
 }
@@ -101,6 +100,13 @@ static void end_perf_event(struct thread *thread)
 	thread->sampling.perf_page = NULL;
 }
 
+static void renew_perf_event(struct thread *thread)
+{
+	end_perf_event(thread);
+	if (faster_than_kernel_tick(thread))
+		thread->sampling.perf_page = start_perf_event(thread);
+}
+
 static void follow_pace(struct thread *thread)
 {
 	uint64_t period = pace_period(thread);
@@ -110,9 +116,7 @@ static void follow_pace(struct thread *thread)
 	thread->sampling.period = period;
 	ledger_set_period(&thread->account.ledger, period);
 	set_timer(thread, pace_offset(thread, period));
-	end_perf_event(thread);
-	if (faster_than_kernel_tick(thread))
-		thread->sampling.perf_page = start_perf_event(thread);
+	renew_perf_event(thread);
 }
 
 bool sampler_handle(const siginfo_t *info, const ucontext_t *context)
@@ -168,7 +172,7 @@ void sampler_pause(struct thread *thread, bool paused)
 	thread->sampling.paused = paused;
 	if (paused)
 		sampler_end(thread);
-	else if (start_timer(thread) && faster_than_kernel_tick(thread))
-		thread->sampling.perf_page = start_perf_event(thread);
+	else if (start_timer(thread))
+		renew_perf_event(thread);
 	agent_leave(thread);
 }

@@ -153,12 +153,10 @@ static void lock_while_alive(void)
 
 static struct spool_clock_pair read_clocks(void)
 {
-	struct timespec real;
 	uint64_t before = agent_now();
+	uint64_t real = agent_read_clock(CLOCK_REALTIME);
 
-	clock_gettime(CLOCK_REALTIME, &real);
-	return (struct spool_clock_pair){ before + (agent_now() - before) / 2,
-		                          real.tv_sec * AGENT_SECOND + real.tv_nsec };
+	return (struct spool_clock_pair){ before + (agent_now() - before) / 2, real };
 }
 
 static bool create_file(const struct spool_header *header)

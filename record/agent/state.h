@@ -10,6 +10,19 @@
 #define AGENT_MILLISECOND UINT64_C(1000000)
 #define AGENT_SECOND UINT64_C(1000000000)
 
+/* In nanoseconds; 0 if the clock cannot be read. */
+static inline uint64_t agent_read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	return clock_gettime(clock, &now) ? 0 : now.tv_sec * AGENT_SECOND + now.tv_nsec;
+}
+
+static inline struct timespec agent_timespec(uint64_t nanoseconds)
+{
+	return (struct timespec){ nanoseconds / AGENT_SECOND, nanoseconds % AGENT_SECOND };
+}
+
 struct agent_settings {
 	char folder[1024];
 	uint64_t period;      /* between samples */

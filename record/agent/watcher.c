@@ -23,8 +23,7 @@ enum { UNSHARE_TABLE = 2 /* CLOSE_RANGE_UNSHARE */, CLOSED_ONE_BY_ONE_MAX = 6553
 /* A sleep that goes on is written this often, for the sake of a job that hangs or is killed. */
 #define HEARTBEAT (250 * AGENT_MILLISECOND)
 
-/* A thread that has not slept for this many of its periods is left alone while ticks keep coming.
- */
+/* A thread that has not slept for this many of its periods is left alone while it ticks. */
 enum { BUSY_PERIODS = 50 };
 
 struct watcher {
@@ -210,11 +209,12 @@ static void make_round(struct watcher *watcher)
 /* Between half a period and one and a half, so that it keeps step with no program. */
 static void pause_for_a_period(struct watcher *watcher)
 {
-	uint64_t period = MAX(agent.settings.period, AGENT_MILLISECOND), pause;
+	uint64_t period = MAX(agent.settings.period, AGENT_MILLISECOND);
+	struct timespec pause;
 
 	watcher->random = hash_words(watcher->random, 1);
-	pause = period / 2 + watcher->random % period;
-	nanosleep(&(struct timespec){ pause / AGENT_SECOND, pause % AGENT_SECOND }, NULL);
+	pause = agent_timespec(period / 2 + watcher->random % period);
+	nanosleep(&pause, NULL);
 }
 
 /* In the program's table, the watcher's files would take numbers that the program counts on. */
