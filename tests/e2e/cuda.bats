@@ -112,12 +112,9 @@ gpu_is_not_measured() {
 
 # exits_with HOW OUTPUT
 exits_with() {
-	local ending=0
 	echo "$1"
-	FAKE_FAULT=1 timeout -s KILL 60 accrecord -q -f -o trace ./exits "$1" >out.txt || ending=$?
-	near "$ending" 3 0
+	FAKE_FAULT=1 fails_with 3 ./exits "$1"
 	by_timing [ "$(<out.txt)" = "$2" ]
-	accreport flat --format json trace >flat.json
 	holds '.run.complete'
 }
 

@@ -29,15 +29,21 @@ gpu_profile() {
 	accreport flat --format json trace >flat.json
 }
 
-# fails_alike STATUS COMMAND...: gpu_profile for a run that must fail just as it does unrecorded.
-fails_alike() {
-	local plain=0 recorded=0
-	"${@:2}" >plain.txt 2>&1 || plain=$?
-	accrecord -q -f -o trace "${@:2}" >out.txt 2>&1 || recorded=$?
-	diff plain.txt out.txt
-	near "$plain" "$1" 0
+# fails_with STATUS COMMAND...: gpu_profile for a run that must end so; out.txt has its errors too.
+fails_with() {
+	local recorded=0
+	timeout -s KILL 60 accrecord -q -f -o trace "${@:2}" >out.txt 2>&1 || recorded=$?
 	near "$recorded" "$1" 0
 	accreport flat --format json trace >flat.json
+}
+
+# fails_alike STATUS COMMAND...: gpu_profile for a run that must fail just as it does unrecorded.
+fails_alike() {
+	local plain=0
+	"${@:2}" >plain.txt 2>&1 || plain=$?
+	near "$plain" "$1" 0
+	fails_with "$@"
+	diff plain.txt out.txt
 }
 
 # expectations_hold: the program printed "expect ROUTINE KEY VALUE [PERCENT]" into out.txt.

@@ -30,13 +30,10 @@ check_faulting_region() {
 
 # Unrecorded, it exits with 1 or hangs.
 check_faulting_asynchronous_region() {
-	local how status
+	local how
 	for how in wait wait wait leave; do
-		status=0
-		accrecord -q -f -o trace acc_fault "$how" >out.txt 2>&1 || status=$?
-		near "$status" 1 0
+		fails_with 1 acc_fault "$how"
 		grep 'illegal memory access' out.txt
-		accreport flat --format json trace >flat.json
 		holds '.run.complete'
 		note "$how: ended after $(jq .run.elapsed_s flat.json) s"
 	done
