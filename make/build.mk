@@ -11,18 +11,20 @@ ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE) $(LDFLAGS)
 wanted = $(filter-out $(SKIPPED_SOURCES),$(call sources,$(1)))
 
 AGENT_SOURCES := $(call wanted,record/agent record/sources)
+TOOL_SOURCES := $(call wanted,record/tool)
 FORMATS_SOURCES := $(call wanted,formats)
-RECORD_SOURCES := $(filter-out $(AGENT_SOURCES),$(call wanted,record))
+RECORD_SOURCES := $(filter-out $(AGENT_SOURCES) $(TOOL_SOURCES),$(call wanted,record))
 REPORT_SOURCES := $(call wanted,report)
 CONVERT_SOURCES := $(call wanted,convert)
 
 AGENT := $(BUILD)/lib/accprof/libaccprof.so
+TOOL_LIBRARY := $(BUILD)/lib/accprof/libaccprof-tool.so
 AGENT_OBJECTS += $(call objects,$(AGENT_SOURCES))
 ARCHIVES := $(foreach part,record convert report formats,$(BUILD)/obj/lib$(part).a)
 COMMANDS := $(patsubst %/main.c,$(BUILD)/bin/acc%,$(wildcard */main.c))
 
 .PHONY: all
-all: $(COMMANDS) $(AGENT) $(OPTIONAL_OUTPUTS)
+all: $(COMMANDS) $(AGENT) $(TOOL_LIBRARY) $(OPTIONAL_OUTPUTS)
 	@for part in $(LEFT_OUT); do echo "Left out: $$part"; done
 
 $(BUILD)/obj/%.o: %.c
@@ -31,12 +33,26 @@ $(BUILD)/obj/%.o: %.c
 
 # The agent runs inside other people's programs: no sanitizer runtime, no lazy binding in a signal
 # handler, and unwind tables so that exceptions and cancellation pass through its wrappers.
-$(AGENT_OBJECTS): ALL_CFLAGS = $(WARNINGS) -pthread $(CFLAGS) -U_FORTIFY_SOURCE -fPIC \
-	-fvisibility=hidden -fasynchronous-unwind-tables -ftls-model=initial-exec
+$(AGENT_OBJECTS) $(call objects,$(TOOL_SOURCES)): ALL_CFLAGS = $(WARNINGS) -pthread $(CFLAGS) \
+	-U_FORTIFY_SOURCE -fPIC -fno-lto -fvisibility=hidden -fasynchronous-unwind-tables \
+	-ftls-model=initial-exec -ffunction-sections -fdata-sections $(OBJECT_CFLAGS)
+$(call objects,record/agent/string.c): OBJECT_CFLAGS = -ffreestanding
 
-$(AGENT): $(AGENT_OBJECTS)
+# record/agent/exports.c edits the symbol table: that needs GNU's hash table, in pages without code.
+$(AGENT): $(AGENT_OBJECTS) record/agent/exports.map | $(BUILD)/obj/signal-handlers
 	@mkdir -p $(@D)
-	$(CC) -shared -pthread -Wl,-z,now,-z,defs,-z,nodelete $(LDFLAGS) $^ -ldl -lrt -o $@
+	$(CC) -shared -pthread $(LDFLAGS) -Wl,-z,now,-z,defs,-z,nodelete,-z,separate-code \
+		-Wl,--hash-style=gnu,-Bsymbolic-functions,--version-script=record/agent/exports.map \
+		-Wl,-soname,$(@F) $(AGENT_OBJECTS) -ldl -lrt -o $@
+
+# Proves that the signal handlers reach no function outside the agent, which a library could hook:
+# they are linked alone, without the C library. An "undefined reference" here names such a call.
+$(BUILD)/obj/signal-handlers: $(AGENT_OBJECTS) record/agent/signal_handlers.ld
+	$(CC) -nostdlib -static -Wl,--gc-sections,--build-id=none \
+		-T record/agent/signal_handlers.ld $(AGENT_OBJECTS) -lgcc -o $@
+
+$(TOOL_LIBRARY): $(call objects,$(TOOL_SOURCES)) $(AGENT)
+	$(CC) -shared $(LDFLAGS) -Wl,-z,now,-z,defs,-z,nodelete,-rpath,'$$ORIGIN' $^ -o $@
 
 $(BUILD)/obj/libformats.a: $(call objects,$(FORMATS_SOURCES))
 $(BUILD)/obj/librecord.a: $(call objects,$(filter-out record/main.c,$(RECORD_SOURCES)))

@@ -13,15 +13,17 @@
 #include "record/program.h"
 
 #define AGENT_NAME "libaccprof.so"
+#define TOOL_NAME "libaccprof-tool.so"
 
-/* Variables that name the agent. One with a separator is a list, to which we add. */
+/* Variables that name one of our libraries. One with a separator is a list, to which we add. */
 static const struct {
-	const char *name, *separator;
+	const char *name, *separator, *library;
 } loaders[] = {
-	{ "LD_PRELOAD", ":" },
-	{ "ACC_PROFLIB", ";" },
-	{ "CUDA_INJECTION64_PATH", NULL },
-	{ "NVTX_INJECTION64_PATH", NULL },
+	{ "LD_PRELOAD", ":", AGENT_NAME },
+	{ "ACC_PROFLIB", ";", TOOL_NAME },
+	{ "OMP_TOOL_LIBRARIES", ":", TOOL_NAME },
+	{ "CUDA_INJECTION64_PATH", NULL, TOOL_NAME },
+	{ "NVTX_INJECTION64_PATH", NULL, TOOL_NAME },
 };
 
 static char *link_folder, *link_path;
@@ -51,12 +53,12 @@ static void add_to(const char *name, const char *separator, const char *value)
 }
 
 /* LD_PRELOAD cannot quote, so an installation under such a path is reached through a link. */
-static int link_agent(const char *agent, struct error *error)
+static int link_libraries(const char *folder, struct error *error)
 {
 	link_folder = mem_format("%s/accprof-XXXXXX", scratch_folder());
 	if (mkdtemp(link_folder)) {
-		link_path = mem_format("%s/" AGENT_NAME, link_folder);
-		if (!symlink(agent, link_path))
+		link_path = mem_format("%s/lib", link_folder);
+		if (!symlink(folder, link_path))
 			return 0;
 	}
 	return error_set(error,
@@ -65,18 +67,22 @@ static int link_agent(const char *agent, struct error *error)
 	                 scratch_folder(), strerror(errno));
 }
 
-static int name_agent(struct error *error)
+static int name_libraries(struct error *error)
 {
-	char *agent = installation_path("lib/accprof/" AGENT_NAME);
-	int result = 0;
+	char *folder = installation_path("lib/accprof");
+	int result = strpbrk(folder, " :;") ? link_libraries(folder, error) : 0;
 
-	if (access(agent, R_OK))
-		result = error_set(error, "%s is missing; build or install accprof again", agent);
-	else if (strpbrk(agent, " :;"))
-		result = link_agent(agent, error);
-	for (size_t i = 0; !result && i < COUNT_OF(loaders); i++)
-		add_to(loaders[i].name, loaders[i].separator, link_path ? link_path : agent);
-	free(agent);
+	for (size_t i = 0; !result && i < COUNT_OF(loaders); i++) {
+		char *path = mem_format("%s/%s", link_path ?: folder, loaders[i].library);
+
+		if (access(path, R_OK))
+			result =
+				error_set(error, "%s/%s is missing; build or install accprof again",
+			                  folder, loaders[i].library);
+		add_to(loaders[i].name, loaders[i].separator, path);
+		free(path);
+	}
+	free(folder);
 	return result;
 }
 
@@ -113,7 +119,7 @@ int preload_prepare(const struct recording *recording, struct error *error)
 	set_number(ENV_SUMMARY, recording->summary);
 	/* AddressSanitizer would refuse to run after any preloaded library. */
 	add_to("ASAN_OPTIONS", ":", "verify_asan_link_order=0");
-	return name_agent(error);
+	return name_libraries(error);
 }
 
 void preload_clean_up(void)

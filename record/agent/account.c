@@ -1,8 +1,8 @@
 #include "record/agent/account.h"
 
 #include <sys/param.h>
-#include <sys/resource.h>
 
+#include "record/agent/system_call.h"
 #include "record/agent/teams.h"
 
 uint64_t account_cpu_time(const struct thread *thread)
@@ -13,9 +13,9 @@ uint64_t account_cpu_time(const struct thread *thread)
 bool account_has_slept(struct thread *thread)
 {
 	long before = thread->account.voluntary_switches;
-	struct rusage usage;
+	struct rusage usage = { 0 };
 
-	if (getrusage(RUSAGE_THREAD, &usage))
+	if (system_call(SYS_getrusage, RUSAGE_THREAD, &usage))
 		return true;
 	thread->account.voluntary_switches = usage.ru_nvcsw;
 	return usage.ru_nvcsw != before;

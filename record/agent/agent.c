@@ -9,7 +9,6 @@
 #include "record/agent/definitions.h"
 #include "record/agent/exit.h"
 #include "record/agent/real.h"
-#include "record/agent/signals.h"
 #include "record/agent/sleeps.h"
 #include "record/agent/sources.h"
 #include "record/agent/switch.h"
@@ -30,7 +29,7 @@ struct thread *agent_adopt(void)
 	int saved_errno = errno;
 
 	if (!thread_is_over() && agent_start() && !agent_thread)
-		thread_begin(SPOOL_THREAD_ADOPTED, agent_now(), NULL);
+		thread_begin(thread_new(), SPOOL_THREAD_ADOPTED, agent_now());
 	errno = saved_errno;
 	return agent_thread;
 }
@@ -70,7 +69,7 @@ static bool begin_main_thread(uint64_t begin, bool recording)
 
 	/* Off at first, so that the account opens when loading ends rather than at `begin`. */
 	agent_gate.recording = false;
-	if (!thread_begin(SPOOL_THREAD_MAIN, begin, NULL) || !(thread = agent_enter()))
+	if (!thread_begin(thread_new(), SPOOL_THREAD_MAIN, begin) || !(thread = agent_enter()))
 		return false;
 	now = agent_now();
 	agent_note(thread, SPOOL_NOTE_MEASURED, MEASURE_STATES, NULL);
@@ -84,7 +83,7 @@ static bool begin_main_thread(uint64_t begin, bool recording)
 	if (!keeper_start())
 		agent_note(thread, SPOOL_NOTE_WARNING, 0,
 		           "The recorder could not start its own threads, so sleep is charged to "
-		           "the routines that ran next; raise `ulimit -u`.");
+		           "the routines that ran next; raise `ulimit -u` or `-v`.");
 	agent_leave(thread);
 	return true;
 }
@@ -100,7 +99,6 @@ static void attach(bool forked, bool recording)
 	if (!forked && agent.pid == agent.settings.launched_pid &&
 	    agent.settings.launch < agent.header->begin)
 		agent.header->begin = agent.settings.launch;
-	signals_start();
 	*agent_gate.attached = true;
 	if (begin_main_thread(agent.header->begin, recording))
 		sources_start(forked);
@@ -112,30 +110,25 @@ static void detach_child(void)
 	agent_thread = NULL;
 }
 
-static void finish_at_exit(int status, void *unused)
-{
-	agent_finish();
-	exit_keep_failure(status);
-}
-
 bool agent_start(void)
 {
 	bool *page;
 
 	if (tried || atomic_exchange(&tried, true))
 		return *agent_gate.attached;
+	clock_start();
 	sleeps_start();
 	real_start();
 	if (!settings_read(&agent.settings) || !(page = agent_allocate(SPOOL_PAGE)))
 		return false;
-	madvise(page, SPOOL_PAGE, MADV_WIPEONFORK);
+	if (agent.settings.summary && !totals_start())
+		return false;
+	system_call(SYS_madvise, page, SPOOL_PAGE, MADV_WIPEONFORK);
 	agent_gate.attached = page;
 	if (!agent.settings.launch || agent.settings.launch > agent_now())
 		agent.settings.launch = agent_now(); /* on another node than accrecord */
 	pthread_atfork(NULL, NULL, detach_child);
-	/* Registered before the loader's own handler, so it runs after every destructor. */
-	on_exit(finish_at_exit, NULL);
-	at_quick_exit(agent_finish);
+	exit_start();
 	attach(false, !is_paused_at(agent_now()));
 	dlerror();
 	return *agent_gate.attached;

@@ -26,11 +26,13 @@
 
 struct thread;
 
+extern AGENT_HIDDEN int (*agent_clock_gettime)(clockid_t clock, struct timespec *now);
+
 static inline uint64_t agent_now(void)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	agent_clock_gettime(CLOCK_MONOTONIC, &now);
 	return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
@@ -165,6 +167,8 @@ void agent_release(void *memory, size_t size);
  * RTLD_LOCAL by the code at `caller`. NULL if there is none. Not signal-safe.
  */
 void *agent_real(const char *name, const void *caller);
+/* Returns `function`. If that is NULL, the program's call of `name` ends it, as it would alone. */
+void *agent_require(void *function, const char *name);
 
 /* An event source. Each hook may be NULL, and is called outside the fence. */
 struct source {

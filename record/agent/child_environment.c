@@ -20,10 +20,17 @@ static struct {
 	const char *agent_path;
 } kept;
 
+/* The tool library's path begins like the agent's. */
+static bool names_our_library(const char *entry)
+{
+	return memmem(entry, strlen(entry), kept.agent_path,
+	              strlen(kept.agent_path) - strlen(".so"));
+}
+
 static bool is_ours(const char *entry)
 {
 	return starts_with(entry, ENV_PREFIX) || starts_with(entry, "ASAN_OPTIONS=") ||
-	       (strstr(entry, kept.agent_path) && !starts_with(entry, PRELOAD));
+	       (names_our_library(entry) && !starts_with(entry, PRELOAD));
 }
 
 /* A later image of this process must not count the time since the launch as its own loading. */

@@ -10,6 +10,7 @@
 #include "record/agent/account.h"
 #include "record/agent/child_environment.h"
 #include "record/agent/real.h"
+#include "record/agent/sampler.h"
 #include "record/agent/unwind/modules.h"
 #include "record/agent/watcher.h"
 
@@ -60,6 +61,7 @@ static void set_replaced(bool replaced)
 
 	if (!self)
 		return;
+	sampler_pause(self, replaced);
 	if (threads_lock()) {
 		for (struct thread *thread = threads; thread; thread = thread->next)
 			if (replaced && !thread->internal && !thread->ended && agent_recording())
@@ -158,7 +160,7 @@ AGENT_EXPORT void _exit(int status)
 {
 	agent_finish();
 	for (;;)
-		syscall(SYS_exit_group, status);
+		system_call(SYS_exit_group, status);
 }
 
 AGENT_EXPORT void _Exit(int status)

@@ -41,7 +41,7 @@ uint32_t agent_name(struct thread *thread, const char *text)
 
 	if (!text)
 		return 0;
-	slot = ID_CACHE_SLOT(thread->known.names, hash_text(text), 0);
+	slot = id_cache_slot(&thread->known.names, hash_text(text), 0);
 	if (slot->id)
 		return slot->id;
 	slot->id = definition_id(SPOOL_NAME);
@@ -57,7 +57,7 @@ uint32_t agent_name(struct thread *thread, const char *text)
 uint32_t agent_region(struct thread *thread, struct spool_region definition)
 {
 	struct id_slot *slot =
-		ID_CACHE_SLOT(thread->known.regions,
+		id_cache_slot(&thread->known.regions,
 	                      (uint64_t)definition.name << 32 |
 	                              (uint32_t)definition.mpi_role << 16 | definition.kind,
 	                      (uint64_t)definition.file << 32 | definition.line);
@@ -78,7 +78,7 @@ uint32_t agent_region(struct thread *thread, struct spool_region definition)
 uint32_t definition_path(struct thread *thread, uint32_t parent, uint32_t module, uint64_t address)
 {
 	struct id_slot *slot =
-		ID_CACHE_SLOT(thread->known.paths, address, (uint64_t)parent << 32 | module);
+		id_cache_slot(&thread->known.paths, address, (uint64_t)parent << 32 | module);
 	struct spool_path *record;
 
 	if (slot->id)

@@ -8,12 +8,13 @@
 
 #include "record/agent/real.h"
 #include "record/agent/state.h"
+#include "record/agent/system_call.h"
 
 #define GIVE_WAY (50 * AGENT_MILLISECOND)
 #define BRIEF_WAIT (100 * AGENT_MILLISECOND)
 #define PATIENT_WAIT (5 * AGENT_SECOND)
 
-enum { FLUSH_SECONDS = 2 };
+enum { FLUSH_SECONDS = 2, FINISHING_HANDLERS = 4 };
 
 extern void *__dso_handle;
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
@@ -23,6 +24,7 @@ static _Atomic pid_t patient_process, exiting_process, failing_process;
 
 static bool (*handlers_would_hang)(void);
 static atomic_uint latecomers;
+static _Atomic pid_t finishing_thread;
 static atomic_int failure;
 static __thread bool gives_way, has_waited;
 
@@ -45,14 +47,8 @@ static void wait_for(uint64_t length)
 		continue;
 }
 
-/* Returns whether the thread may run the handlers. */
-static bool take_turn(int status)
+static bool take_turn_patiently(int status)
 {
-	bool patient = patient_process == agent.pid;
-
-	if (has_waited || !agent_is_own_process())
-		return true;
-	has_waited = true;
 	if (status && (gives_way || exiting_process == agent.pid)) {
 		failure = status;
 		failing_process = agent.pid;
@@ -61,14 +57,44 @@ static bool take_turn(int status)
 		wait_for(GIVE_WAY);
 	if (atomic_exchange(&exiting_process, agent.pid) != agent.pid)
 		return true;
-	wait_for(++latecomers * (patient ? PATIENT_WAIT : BRIEF_WAIT));
-	return !patient || !handlers_would_hang();
+	wait_for(++latecomers * PATIENT_WAIT);
+	return !handlers_would_hang();
 }
 
-void exit_keep_failure(int status)
+/* Returns whether the thread may run the handlers. */
+static bool take_turn(int status)
 {
+	unsigned place;
+
+	if (has_waited || !agent_is_own_process())
+		return true;
+	has_waited = true;
+	if (patient_process == agent.pid)
+		return take_turn_patiently(status);
+	place = ++latecomers;
+	if (place > FINISHING_HANDLERS)
+		wait_for((place - FINISHING_HANDLERS) * BRIEF_WAIT);
+	return true;
+}
+
+/* The first thread to get here would have ended the process by now, so the others wait for that. */
+static void finish_at_exit(int status, void *unused)
+{
+	pid_t first = 0, self = system_call(SYS_gettid);
+
+	if (agent_is_own_process() &&
+	    !atomic_compare_exchange_strong(&finishing_thread, &first, self) && first != self)
+		wait_for(BRIEF_WAIT);
+	agent_finish();
 	if (!status && failing_process == getpid())
 		REAL(exit)(failure);
+}
+
+void exit_start(void)
+{
+	for (int i = 0; i < FINISHING_HANDLERS; i++)
+		on_exit(finish_at_exit, NULL);
+	at_quick_exit(agent_finish);
 }
 
 static void *flush_output(void *unused)

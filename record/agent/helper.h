@@ -2,26 +2,25 @@
 #ifndef ACCPROF_AGENT_HELPER_H
 #define ACCPROF_AGENT_HELPER_H
 
+#include "record/agent/helper_stack.h"
 #include "record/agent/thread.h"
 
 struct helper {
 	const char *name;
 	void (*run)(void); /* with agent_thread set, and all signals blocked */
+	size_t stack_size;
 	struct thread *self;
-	pid_t process; /* whose `self` it is: a forked child needs a new one */
-	atomic_bool running;
+	pid_t process; /* whose `self` and `handle` they are: a forked child needs new ones */
+	pthread_t handle;
+	struct helper_stack stack;
+	atomic_bool started;
+	_Atomic uint32_t dismissed;
 };
 
-/* While true, the helpers are to end. */
-extern atomic_bool helpers_dismissed;
-
-static inline bool helpers_are_needed(void)
-{
-	return *agent_gate.attached && threads_alive && !helpers_dismissed;
-}
-
 bool helper_start(struct helper *helper);
-/* Returns when the kernel has let go of the thread. */
-void helper_join(const struct helper *helper);
+/* For the helper itself: sleeps until that time. False if it is to end instead. */
+bool helper_sleep_until(struct helper *helper, uint64_t time);
+/* Dismisses it, and returns when the kernel has let go of the thread. */
+void helper_stop(struct helper *helper);
 
 #endif

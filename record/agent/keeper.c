@@ -1,7 +1,4 @@
-#include <linux/futex.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "record/agent/helper.h"
 #include "record/agent/sources.h"
@@ -10,22 +7,10 @@
 /* Twice a second, so that a kill loses less than the last second of buffered records. */
 #define TICK (AGENT_SECOND / 2)
 
-static _Atomic uint32_t woken;
+/* The ticks of the sources call other libraries, such as CUPTI. */
+enum { STACK_SIZE = 512 * 1024 };
 
-void keeper_wake(void)
-{
-	woken = 1;
-	syscall(SYS_futex, &woken, FUTEX_WAKE_PRIVATE, 1);
-}
-
-static void sleep_until(uint64_t time)
-{
-	struct timespec deadline = { time / AGENT_SECOND, time % AGENT_SECOND };
-
-	syscall(SYS_futex, &woken, FUTEX_WAIT_BITSET_PRIVATE, 0, &deadline, NULL,
-	        FUTEX_BITSET_MATCH_ANY);
-	woken = 0;
-}
+static struct helper keeper;
 
 void keeper_write_out(void)
 {
@@ -36,7 +21,8 @@ void keeper_write_out(void)
 
 static void tick(void)
 {
-	sources_tick();
+	if (*agent_gate.attached)
+		sources_tick();
 	if (!threads_lock())
 		return;
 	if (*agent_gate.attached)
@@ -60,11 +46,9 @@ static uint64_t switch_at(uint64_t delay, bool on)
 static void run_keeper(void)
 {
 	const struct agent_settings *settings = &agent.settings;
-	uint64_t next_tick = agent_now() + TICK;
+	uint64_t next_tick = agent_now() + TICK, on = UINT64_MAX, off = UINT64_MAX;
 
-	while (helpers_are_needed()) {
-		uint64_t on = UINT64_MAX, off = UINT64_MAX;
-
+	do {
 		if (settings->delay && !settings->paused)
 			on = switch_at(settings->delay, true);
 		if (settings->duration)
@@ -73,28 +57,20 @@ static void run_keeper(void)
 			tick();
 			next_tick = agent_now() + TICK;
 		}
-		sleep_until(MIN(next_tick, MIN(on, off)));
-	}
-	/*
-	 * If main left by pthread_exit, the last thread to end runs exit(). That must not be the
-	 * watcher, which lacks the program's descriptors.
-	 */
-	helper_join(&watcher_helper);
+	} while (helper_sleep_until(&keeper, MIN(next_tick, MIN(on, off))));
 }
 
-static struct helper keeper = { .name = "accprof-keeper", .run = run_keeper };
+static struct helper keeper = { .name = "accprof-keeper",
+	                        .run = run_keeper,
+	                        .stack_size = STACK_SIZE };
 
 bool keeper_start(void)
 {
-	helpers_dismissed = false;
-	keeper.running = false; /* after a fork, it was the parent's */
 	return helper_start(&watcher_helper) && helper_start(&keeper);
 }
 
 void keeper_stop(void)
 {
-	helpers_dismissed = true;
-	keeper_wake();
-	helper_join(&keeper);
-	helper_join(&watcher_helper);
+	helper_stop(&keeper);
+	helper_stop(&watcher_helper);
 }

@@ -2,9 +2,8 @@
 #ifndef ACCPROF_AGENT_LATCH_H
 #define ACCPROF_AGENT_LATCH_H
 
-#include <sched.h>
-
 #include "record/agent/state.h"
+#include "record/agent/system_call.h"
 
 struct latch {
 	atomic_bool held;
@@ -26,7 +25,7 @@ static inline bool latch_wait(struct latch *latch, uint64_t patience)
 		if (start && now - start > patience)
 			return false;
 		start = start ? start : now;
-		sched_yield();
+		system_call(SYS_sched_yield);
 	}
 	return true;
 }

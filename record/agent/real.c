@@ -3,11 +3,15 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "record/agent/definitions.h"
 #include "record/agent/unwind/modules.h"
+
+enum { LOADERS_FAILURE = 127 };
 
 struct real_choice {
 	uint64_t library; /* a hash of its path */
@@ -91,6 +95,15 @@ void *agent_real(const char *name, const void *caller)
 	}
 	errno = saved_errno;
 	return function;
+}
+
+void *agent_require(void *function, const char *name)
+{
+	if (function)
+		return function;
+	dprintf(STDERR_FILENO, "%s: symbol lookup error: undefined symbol: %s\n",
+	        program_invocation_name, name);
+	_exit(LOADERS_FAILURE);
 }
 
 void *real_for_library(struct real_choices *choices, const char *name, const void *caller)

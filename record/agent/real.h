@@ -37,4 +37,11 @@ struct real_choices {
  */
 void *real_for_library(struct real_choices *choices, const char *name, const void *caller);
 
+/* In a wrapper: the function of the same name that the code at `caller` would have reached. */
+#define WRAPPED(caller)                                                                            \
+	({                                                                                         \
+		static struct real_choices choices_;                                               \
+		agent_require(real_for_library(&choices_, __func__, caller), __func__);            \
+	})
+
 #endif

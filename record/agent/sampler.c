@@ -3,19 +3,20 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "record/agent/account.h"
 #include "record/agent/pace.h"
-#include "record/agent/signals.h"
+#include "record/agent/sample_signal.h"
+#include "record/agent/system_call.h"
 #include "record/agent/teams.h"
 #include "record/agent/watcher.h"
 
 /* After a slow sample, as of a very deep stack, ticks are skipped for this many times as long. */
 enum { RESPITE = 10 };
 
-static char timer_tag;
+/* CPU time: far more than a call needs to fall asleep, and than lies between two ticks. */
+#define POSTPONEMENT (20 * AGENT_MILLISECOND)
+#define LONGEST_SILENCE (100 * AGENT_MILLISECOND)
 
 /* For long enough to be worth the watcher's looks; a brief nap at a barrier is not. */
 static bool was_off_core(const struct look *before, const struct look *now)
@@ -41,23 +42,25 @@ static void take_sample(struct thread *thread, const ucontext_t *context)
 		sampling->resume_cpu = look.cpu + RESPITE * (account_cpu_time(thread) - look.cpu);
 }
 
-static void set_timer(const struct thread *thread, uint64_t first)
+/* Returns the time that was left until the next tick. */
+static uint64_t set_timer(const struct thread *thread, uint64_t first)
 {
 	struct itimerspec schedule = { agent_timespec(thread->sampling.period),
-		                       agent_timespec(first) };
+		                       agent_timespec(first) },
+			  before = { 0 };
 
-	syscall(SYS_timer_settime, thread->sampling.timer, 0, &schedule, NULL);
+	system_call(SYS_timer_settime, thread->sampling.timer, 0, &schedule, &before);
+	return before.it_value.tv_sec * AGENT_SECOND + before.it_value.tv_nsec;
 }
 
 static bool start_timer(struct thread *thread)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
 		                  .sigev_signo = SAMPLE_SIGNAL,
-		                  .sigev_value.sival_ptr = &timer_tag,
 		                  ._sigev_un._tid = thread->tid };
 
-	thread->sampling.has_timer = !syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event,
-	                                      &thread->sampling.timer);
+	thread->sampling.has_timer = !system_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event,
+	                                          &thread->sampling.timer);
 	/* It first expires at once, so that a short thread is sampled at its first kernel tick. */
 	if (thread->sampling.has_timer)
 		set_timer(thread, 1000);
@@ -74,35 +77,55 @@ static void *start_perf_event(const struct thread *thread)
 		                          .exclude_kernel = 1,
 		                          .exclude_hv = 1 };
 	struct f_owner_ex owner = { F_OWNER_TID, thread->tid };
-	int event = syscall(SYS_perf_event_open, &wanted, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	void *page = MAP_FAILED;
+	int event = system_call(SYS_perf_event_open, &wanted, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	long page = -1;
 
 	if (event < 0)
 		return NULL;
-	if (!fcntl(event, F_SETOWN_EX, &owner) && !fcntl(event, F_SETSIG, SAMPLE_SIGNAL) &&
-	    !fcntl(event, F_SETFL, O_ASYNC))
-		page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, event, 0);
-	syscall(SYS_close, event);
-	return page == MAP_FAILED ? NULL : page;
+	if (!system_call(SYS_fcntl, event, F_SETOWN_EX, &owner) &&
+	    !system_call(SYS_fcntl, event, F_SETSIG, SAMPLE_SIGNAL) &&
+	    !system_call(SYS_fcntl, event, F_SETFL, O_ASYNC))
+		page = system_call(SYS_mmap, NULL, MACHINE_PAGE, PROT_READ, MAP_SHARED, event, 0);
+	system_call(SYS_close, event);
+	return page < 0 ? NULL : (void *)page;
 }
 
 static bool faster_than_kernel_tick(const struct thread *thread)
 {
-	struct timespec tick;
+	struct timespec tick = { 0 };
 
-	return !clock_getres(CLOCK_MONOTONIC_COARSE, &tick) &&
-	       thread->sampling.period < (uint64_t)tick.tv_nsec * 9 / 10;
+	system_call(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
+	return thread->sampling.period < (uint64_t)tick.tv_nsec * 9 / 10;
 }
 
 static void end_perf_event(struct thread *thread)
 {
-	agent_release(thread->sampling.perf_page, getpagesize());
-	thread->sampling.perf_page = NULL;
+	void *page = atomic_exchange(&thread->sampling.perf_page, NULL);
+
+	if (page)
+		system_call(SYS_munmap, page, MACHINE_PAGE);
+}
+
+/*
+ * A thread can block the signal by going past glibc. The timer's ticks then merge, but the perf
+ * event's queue up, and a full queue would end the process. So the event stops until a tick
+ * arrives.
+ */
+void sampler_check_delivery(struct thread *thread, uint64_t cpu)
+{
+	if (!thread->sampling.perf_page || !latch_try(&thread->account.latch))
+		return;
+	if (cpu > thread->account.ledger.tick_cpu + LONGEST_SILENCE) {
+		end_perf_event(thread);
+		thread->sampling.perf_stopped = true;
+	}
+	latch_release(&thread->account.latch);
 }
 
 static void renew_perf_event(struct thread *thread)
 {
 	end_perf_event(thread);
+	thread->sampling.perf_stopped = false;
 	if (faster_than_kernel_tick(thread))
 		thread->sampling.perf_page = start_perf_event(thread);
 }
@@ -111,7 +134,8 @@ static void follow_pace(struct thread *thread)
 {
 	uint64_t period = pace_period(thread);
 
-	if (period == thread->sampling.period || !thread->sampling.has_timer)
+	if ((period == thread->sampling.period && !thread->sampling.perf_stopped) ||
+	    !thread->sampling.has_timer)
 		return;
 	thread->sampling.period = period;
 	ledger_set_period(&thread->account.ledger, period);
@@ -121,26 +145,25 @@ static void follow_pace(struct thread *thread)
 
 bool sampler_handle(const siginfo_t *info, const ucontext_t *context)
 {
-	bool from_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &timer_tag;
-	bool from_perf = info->si_code == POLL_IN;
-	/* A tick that finds the recorder at work is skipped; the next sample covers its time. */
-	struct thread *thread = (from_timer || from_perf) && agent_thread ? agent_enter() : NULL;
+	bool is_tick = info->si_code == SI_TIMER || info->si_code == POLL_IN;
+	struct thread *thread = agent_thread;
 
-	if (thread) {
-		if (latch_try(&thread->account.latch)) {
-			if (thread->account.open)
-				take_sample(thread, context);
-			follow_pace(thread);
-			latch_release(&thread->account.latch);
-		}
-		agent_leave(thread);
+	/* A tick that finds the recorder at work is skipped; the next sample covers its time. */
+	if (!is_tick || !thread || !fence_open(thread))
+		return is_tick;
+	if (latch_try(&thread->account.latch)) {
+		if (thread->account.open)
+			take_sample(thread, context);
+		follow_pace(thread);
+		latch_release(&thread->account.latch);
 	}
-	return from_timer || from_perf;
+	fence_close(thread);
+	return true;
 }
 
 void sampler_begin(struct thread *thread)
 {
-	signals_unblock(thread);
+	sample_signal_claim();
 	watcher_expect_sleep(thread, agent_now());
 	account_has_slept(thread);
 	if (!start_timer(thread))
@@ -160,19 +183,31 @@ void sampler_begin(struct thread *thread)
 void sampler_end(struct thread *thread)
 {
 	if (thread->sampling.has_timer)
-		syscall(SYS_timer_delete, thread->sampling.timer);
+		system_call(SYS_timer_delete, thread->sampling.timer);
 	thread->sampling.has_timer = false;
 	end_perf_event(thread);
 }
 
 void sampler_pause(struct thread *thread, bool paused)
 {
-	if (paused == thread->sampling.paused || !agent_is_own_process() || !agent_enter())
-		return;
-	thread->sampling.paused = paused;
 	if (paused)
 		sampler_end(thread);
 	else if (start_timer(thread))
 		renew_perf_event(thread);
-	agent_leave(thread);
+}
+
+static bool has_timer(const struct thread *thread)
+{
+	return thread && *agent_gate.attached && thread->sampling.has_timer;
+}
+
+uint64_t sampler_postpone(void)
+{
+	return has_timer(agent_thread) ? set_timer(agent_thread, POSTPONEMENT) : 0;
+}
+
+void sampler_catch_up(uint64_t remaining)
+{
+	if (has_timer(agent_thread))
+		set_timer(agent_thread, remaining ?: 1);
 }

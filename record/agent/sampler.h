@@ -9,16 +9,23 @@
 
 #include "record/agent/thread.h"
 
-/* Ignored by default, so one that outlives our handler, across exec for instance, is harmless. */
-#define SAMPLE_SIGNAL SIGURG
-
 /* Both on the thread itself, inside the fence. */
 void sampler_begin(struct thread *thread);
 void sampler_end(struct thread *thread);
-/* Stops or resumes the calling thread's ticks. Call it outside the fence. */
+/* For the time of an exec, whose new image a pending tick would end. Likewise. */
 void sampler_pause(struct thread *thread, bool paused);
 
-/* Takes the sample. False if the signal was the program's. */
+/*
+ * Around a call that a tick would interrupt, outside the fence. The timer is only set back, so that
+ * a longjmp out of the call does not end the thread's samples.
+ */
+uint64_t sampler_postpone(void);
+void sampler_catch_up(uint64_t remaining);
+
+/* For the watcher, with the thread's CPU time. */
+void sampler_check_delivery(struct thread *thread, uint64_t cpu);
+
+/* Takes the sample. False if the signal was no tick. */
 bool sampler_handle(const siginfo_t *info, const ucontext_t *context);
 
 #endif

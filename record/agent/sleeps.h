@@ -1,6 +1,7 @@
 /*
  * The kernel tells a sleeping thread's pc and sp, but not its frame pointer, which callers with
- * automatic arrays need. Stubs in front of libc's blocking functions note it.
+ * automatic arrays need. Stubs in front of libc's blocking functions note it. On old kernels they
+ * also keep the sampler's timer from interrupting the call.
  */
 #ifndef ACCPROF_AGENT_SLEEPS_H
 #define ACCPROF_AGENT_SLEEPS_H

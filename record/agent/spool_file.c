@@ -9,12 +9,13 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "record/agent/memory.h"
+#include "record/agent/system_call.h"
 #include "record/environment.h"
 
 _Static_assert(sizeof(struct spool_header) <= SPOOL_PAGE, "the header is one page");
@@ -31,31 +32,27 @@ static struct {
 	atomic_bool full, capped;
 } file = { .descriptor = -1 };
 
-/* Direct system calls: libc's are cancellation points, and a thread must not end in the fence. */
 static void close_descriptor(int descriptor)
 {
-	syscall(SYS_close, descriptor);
+	system_call(SYS_close, descriptor);
 }
 
 static bool write_at(int descriptor, const void *data, size_t size, uint64_t offset)
 {
-	return syscall(SYS_pwrite64, descriptor, data, size, offset) == (long)size;
+	return system_call(SYS_pwrite64, descriptor, data, size, offset) == (long)size;
 }
 
 static int open_spool(int flags)
 {
-	return syscall(SYS_openat, AT_FDCWD, file.path, O_RDWR | O_CLOEXEC | flags, 0666);
+	return system_call(SYS_openat, AT_FDCWD, file.path, O_RDWR | O_CLOEXEC | flags, 0666);
 }
 
 /* Out of the way of programs that count on getting the lowest numbers. */
 static int move_high(int descriptor)
 {
-	struct rlimit limit = { 0 };
-	int high;
+	uint64_t lowest = MIN(HIGH_DESCRIPTOR, system_limit(RLIMIT_NOFILE) / 8 * 7);
+	int high = system_call(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, lowest);
 
-	getrlimit(RLIMIT_NOFILE, &limit);
-	high = fcntl(descriptor, F_DUPFD_CLOEXEC,
-	             (int)MIN(HIGH_DESCRIPTOR, limit.rlim_cur * 7 / 8));
 	if (high < 0)
 		return descriptor;
 	close_descriptor(descriptor);
@@ -64,10 +61,10 @@ static int move_high(int descriptor)
 
 static bool is_spool(int descriptor)
 {
-	struct stat status;
+	struct stat status = { 0 };
 
-	return descriptor >= 0 && !fstat(descriptor, &status) && status.st_dev == file.device &&
-	       status.st_ino == file.inode;
+	return descriptor >= 0 && !system_call(SYS_fstat, descriptor, &status) &&
+	       status.st_dev == file.device && status.st_ino == file.inode;
 }
 
 static int checked_descriptor(int *descriptor)
@@ -104,9 +101,7 @@ static bool is_local(int descriptor)
 /* Growing a file past its limit would raise SIGXFSZ. */
 static bool within_size_limit(uint64_t end)
 {
-	struct rlimit limit;
-
-	return getrlimit(RLIMIT_FSIZE, &limit) || end <= limit.rlim_cur;
+	return end <= system_limit(RLIMIT_FSIZE);
 }
 
 /*
@@ -115,11 +110,15 @@ static bool within_size_limit(uint64_t end)
  */
 static void prefault(int descriptor, void *memory, uint64_t offset, size_t size)
 {
-	enum { LEAST = 64 * 1024, POPULATE_WRITE = 23 /* Linux 5.14 */ };
-	static char zeros[512 * 1024];
+	enum { PIECE = 32 * 1024, PIECES_MAX = 16, POPULATE_WRITE = 23 /* Linux 5.14 */ };
+	static char zeros[PIECE];
+	struct iovec pieces[PIECES_MAX];
+	size_t count = MIN(size / PIECE, PIECES_MAX);
 
-	if (size >= LEAST && size <= sizeof(zeros) && write_at(descriptor, zeros, size, offset))
-		madvise(memory, size, POPULATE_WRITE);
+	for (size_t i = 0; i < count; i++)
+		pieces[i] = (struct iovec){ zeros, PIECE };
+	if (count > 1 && system_call(SYS_pwritev, descriptor, pieces, count, offset) > 0)
+		system_call(SYS_madvise, memory, size, POPULATE_WRITE);
 }
 
 /* Allocated before it is mapped: a store into a hole of a full disk would raise SIGBUS. */
@@ -127,12 +126,11 @@ static void *map_range(int descriptor, uint64_t offset, size_t size)
 {
 	void *memory;
 
-	if (syscall(SYS_fallocate, descriptor, 0, offset, size))
+	if (system_call(SYS_fallocate, descriptor, 0, offset, size))
 		return NULL;
-	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, offset);
-	if (memory == MAP_FAILED)
-		return NULL;
-	prefault(descriptor, memory, offset, size);
+	memory = memory_map_file(descriptor, offset, size);
+	if (memory)
+		prefault(descriptor, memory, offset, size);
 	return memory;
 }
 
@@ -276,7 +274,7 @@ void chunk_release(struct chunk *chunk, int *descriptor)
 	if (!chunk->memory)
 		return;
 	chunk_write_out(chunk, descriptor);
-	munmap(chunk->memory, chunk->memory->size);
+	agent_release(chunk->memory, chunk->memory->size);
 	chunk->memory = NULL;
 }
 

@@ -15,7 +15,7 @@ static inline uint64_t agent_read_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	return clock_gettime(clock, &now) ? 0 : now.tv_sec * AGENT_SECOND + now.tv_nsec;
+	return agent_clock_gettime(clock, &now) ? 0 : now.tv_sec * AGENT_SECOND + now.tv_nsec;
 }
 
 static inline struct timespec agent_timespec(uint64_t nanoseconds)
@@ -41,6 +41,9 @@ struct agent_state {
 };
 
 extern struct agent_state agent;
+
+/* Until this is called, reading a clock takes a system call. */
+void clock_start(void);
 
 /* False without ENV_SPOOL. */
 bool settings_read(struct agent_settings *settings);

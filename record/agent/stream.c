@@ -3,8 +3,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "record/agent/memory.h"
+
 /* Chunks start small, for programs with many short threads, and double. */
-enum { CHUNK_MAX = 512 * 1024 };
+enum { CHUNK_MAX = 512 * 1024, CHUNK_FRUGAL = 32 * 1024 };
+
+/* A large chunk is taken only if memory is left for the caches, which gain more by it. */
+enum { CACHE_RESERVE = 2 << 20 };
 
 _Static_assert(CHUNK_MAX / sizeof(uint64_t) - 1 <= UINT16_MAX, "an echo reaches its whole chunk");
 
@@ -14,9 +19,11 @@ static bool acquire(struct stream *stream, struct chunk *chunk, const struct spo
 	size_t doubled = previous ? 2 * previous->size : 0;
 	size_t needed = roundup(sizeof(struct spool_chunk) + record_size, SPOOL_PAGE);
 	size_t largest = MIN(CHUNK_MAX, roundup(agent.settings.max_size / 16, SPOOL_PAGE));
+	size_t wanted = MIN(doubled, largest);
 
-	if (chunk_acquire(chunk, stream->id, MAX(needed, MIN(doubled, largest)),
-	                  stream->descriptor))
+	if (wanted > CHUNK_FRUGAL && !memory_can_spare(wanted + CACHE_RESERVE))
+		wanted = CHUNK_FRUGAL;
+	if (chunk_acquire(chunk, stream->id, MAX(needed, wanted), stream->descriptor))
 		return true;
 	agent_lose(spool_file_loss(), 1);
 	return false;

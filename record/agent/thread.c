@@ -6,9 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "record/agent/account.h"
 #include "record/agent/definitions.h"
@@ -16,10 +13,10 @@
 #include "record/agent/signal_stack.h"
 #include "record/agent/sleeps.h"
 #include "record/agent/sources.h"
+#include "record/agent/system_call.h"
 #include "record/agent/watcher.h"
 
-/* Large, since the program's own SA_ONSTACK handlers land on it too. Untouched pages are free. */
-enum { SIGNAL_STACK_SIZE = 1024 * 1024 };
+enum { MODULES_MAX = 512, NAMES_MAX = 4096, REGIONS_MAX = 4096, PATHS_MAX = 32768 };
 
 #define MAIN_STACK_MAX (UINT64_C(256) << 30)
 
@@ -49,35 +46,49 @@ void threads_unlock(void)
 	pthread_mutex_unlock(&list_lock);
 }
 
-static size_t thread_size(void)
+/* A thread's block holds its signal stack, its notes, those of the sources, and its totals. */
+static size_t totals_offset(void)
 {
 	return SIGNAL_STACK_SIZE + sizeof(struct thread) + sources_thread_size();
 }
 
-/* The signal stack lies below the thread's data, so it grows away from it. */
-static void *signal_stack_of(struct thread *thread)
+static size_t block_size(void)
+{
+	return totals_offset() + (agent.settings.summary ? sizeof(struct totals) : 0);
+}
+
+static void *block_of(struct thread *thread)
 {
 	return (char *)thread - SIGNAL_STACK_SIZE;
 }
 
-static struct thread *thread_new(void)
+struct thread *thread_new(void)
 {
-	char *memory = agent_allocate(thread_size());
+	char *block = agent_allocate(block_size());
 	struct thread *thread;
 
-	if (!memory)
+	if (!block)
 		return NULL;
-	thread = (struct thread *)(memory + SIGNAL_STACK_SIZE);
-	thread->stream.id = definition_id(SPOOL_THREAD_BEGIN);
+	thread = (struct thread *)(block + SIGNAL_STACK_SIZE);
 	thread->watch.syscall_file = thread->watch.schedstat_file = -1;
 	thread->sampling.period = agent.settings.period;
-	thread->fence.errno_location = &errno;
+	thread->totals = agent.settings.summary ? (void *)(block + totals_offset()) : NULL;
+	thread->known.modules = CACHE_IN(thread->known.first_modules, MODULES_MAX);
+	thread->known.names = CACHE_IN(thread->known.first_names, NAMES_MAX);
+	thread->known.regions = CACHE_IN(thread->known.first_regions, REGIONS_MAX);
+	thread->known.paths = CACHE_IN(thread->known.first_paths, PATHS_MAX);
+	walker_start(&thread->walker);
 	return thread;
 }
 
 void thread_free(struct thread *thread)
 {
-	agent_release(signal_stack_of(thread), thread_size());
+	cache_free(&thread->known.modules);
+	cache_free(&thread->known.names);
+	cache_free(&thread->known.regions);
+	cache_free(&thread->known.paths);
+	walker_free(&thread->walker);
+	agent_release(block_of(thread), block_size());
 }
 
 static void enlist(struct thread *thread)
@@ -95,6 +106,7 @@ struct thread *thread_new_internal(void)
 
 	if (thread) {
 		thread->internal = true;
+		thread->stream.id = definition_id(SPOOL_THREAD_BEGIN);
 		enlist(thread);
 	}
 	return thread;
@@ -103,15 +115,20 @@ struct thread *thread_new_internal(void)
 static void find_stack(struct thread *thread)
 {
 	uintptr_t here = (uintptr_t)__builtin_frame_address(0), top = (uintptr_t)__libc_stack_end;
-	struct rlimit limit = { 0 };
+	size_t size = MIN(system_limit(RLIMIT_STACK), MAIN_STACK_MAX);
 	pthread_attr_t attributes;
-	size_t size;
 	void *low;
 
-	/* glibc would parse /proc/self/maps for the first stack, and stop at today's size limit. */
-	getrlimit(RLIMIT_STACK, &limit);
-	size = MIN(limit.rlim_cur, MAIN_STACK_MAX);
-	if (thread->tid == agent.pid && here < top && top - here < size) {
+	/*
+	 * pthread_getattr_np is the last resort. It calls malloc, and for the first stack it parses
+	 * /proc/self/maps. glibc puts a thread's handle into the top page of its stack.
+	 */
+	if (thread->inheritance.stack_size) {
+		thread->stack_high = (uintptr_t)pthread_self();
+		thread->stack_low =
+			thread->stack_high + MACHINE_PAGE - thread->inheritance.stack_size;
+	} else if (thread->tid == agent.pid && here < top && top - here < size) {
+		thread->has_first_stack = true;
 		thread->stack_low = top - size;
 		thread->stack_high = top;
 	} else if (!pthread_getattr_np(pthread_self(), &attributes)) {
@@ -122,8 +139,9 @@ static void find_stack(struct thread *thread)
 	}
 }
 
-static void inherit(struct thread *thread, const struct inheritance *inheritance)
+static void inherit(struct thread *thread)
 {
+	const struct inheritance *inheritance = &thread->inheritance;
 	uint64_t address;
 	uint32_t module = agent_module(thread, (uintptr_t)inheritance->start_routine, &address);
 	uint32_t base =
@@ -131,15 +149,12 @@ static void inherit(struct thread *thread, const struct inheritance *inheritance
 
 	thread->creator_path = inheritance->path;
 	thread->team = inheritance->team;
-	thread->sampling.program_blocks_signal = inheritance->blocks_signal;
 	if (module)
 		thread->last_path = definition_path(thread, base, module, address);
 }
 
-struct thread *thread_begin(enum spool_thread_role role, uint64_t time,
-                            const struct inheritance *inheritance)
+struct thread *thread_begin(struct thread *thread, enum spool_thread_role role, uint64_t time)
 {
-	struct thread *thread = thread_new();
 	struct spool_thread_begin *record;
 
 	over = !thread;
@@ -147,9 +162,10 @@ struct thread *thread_begin(enum spool_thread_role role, uint64_t time,
 		agent_lose(SPOOL_LOSS_THREAD, 1);
 		return NULL;
 	}
-	thread->fence.open = true;
+	thread->fence = (struct fence){ .open = true, .errno_location = &errno };
 	agent_thread = thread;
-	thread->tid = syscall(SYS_gettid);
+	thread->stream.id = definition_id(SPOOL_THREAD_BEGIN);
+	thread->tid = system_call(SYS_gettid);
 	thread->sleep_call = &sleep_call;
 	pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
 	find_stack(thread);
@@ -158,14 +174,14 @@ struct thread *thread_begin(enum spool_thread_role role, uint64_t time,
 		*record = (struct spool_thread_begin){ record->head, time, thread->tid, role };
 		agent_commit(thread);
 	}
-	if (inheritance)
-		inherit(thread, inheritance);
+	if (role == SPOOL_THREAD_CREATED)
+		inherit(thread);
 	pthread_setspecific(end_key, thread);
 	threads_alive++;
 	enlist(thread);
 	if (agent_recording())
 		account_open(thread, time);
-	signal_stack_begin(thread, signal_stack_of(thread), SIGNAL_STACK_SIZE);
+	signal_stack_begin(block_of(thread));
 	sampler_begin(thread);
 	thread->fence.open = false;
 	return thread;
@@ -181,11 +197,11 @@ static void read_name(const struct thread *thread, char name[16])
 		return;
 	}
 	snprintf(path, sizeof(path), "/proc/self/task/%d/comm", thread->tid);
-	file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+	file = system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 	if (file < 0)
 		return;
-	syscall(SYS_read, file, name, 15);
-	syscall(SYS_close, file);
+	system_call(SYS_read, file, name, 15);
+	system_call(SYS_close, file);
 	name[strcspn(name, "\n")] = '\0';
 }
 
@@ -203,7 +219,7 @@ void thread_write_end(struct thread *writer, struct thread *thread, uint64_t tim
 }
 
 /* The watcher frees it later: only it can close the descriptors that it has for the thread. */
-static void on_thread_exit(void *unused)
+void thread_end(void)
 {
 	struct thread *thread;
 
@@ -215,7 +231,7 @@ static void on_thread_exit(void *unused)
 	if (!thread)
 		return;
 	sampler_end(thread);
-	signal_stack_end(thread);
+	signal_stack_end();
 	thread_write_end(thread, thread, agent_now());
 	stream_close(&thread->stream);
 	agent_thread = NULL;
@@ -223,8 +239,20 @@ static void on_thread_exit(void *unused)
 		thread->ended = true;
 		threads_unlock();
 	}
+	thread_count_down();
+}
+
+/* If main left by pthread_exit, the last thread runs the exit handlers: it must be the program's.
+ */
+void thread_count_down(void)
+{
 	if (--threads_alive == 0)
-		keeper_wake();
+		keeper_stop();
+}
+
+static void on_thread_exit(void *unused)
+{
+	thread_end();
 }
 
 bool thread_is_over(void)

@@ -25,15 +25,13 @@ struct account {
 };
 
 struct sampling {
-	bool has_timer, paused;
+	bool has_timer, perf_stopped;
 	int timer;
-	void *perf_page;         /* keeps the perf event alive */
+	void *_Atomic perf_page; /* keeps the perf event alive */
 	_Atomic uint64_t period; /* changes under the account's latch */
 	uint64_t resume_cpu;     /* no sample before the thread has run this long */
 	_Atomic uint64_t last_tick;
 	_Atomic uint64_t watched_until; /* since it slept, it may well sleep again */
-	bool program_blocks_signal;
-	stack_t own_stack, programs_stack; /* for signals; the latter as the program set it */
 };
 
 /* The watcher's own notes on a thread. */
@@ -43,6 +41,15 @@ struct watch {
 	uint64_t round;   /* when its CPU clock was last read */
 	struct look last; /* the latest look; only its CPU time counts unless asleep */
 	uint64_t entered; /* the time of the latest look that the account has had */
+};
+
+/* What a new thread has from the one that made it. */
+struct inheritance {
+	uint32_t path;
+	uint64_t team;
+	size_t stack_size;
+	const void *start_routine;
+	void *argument;
 };
 
 struct thread {
@@ -59,6 +66,7 @@ struct thread {
 	uint64_t forking;
 	const struct stand_in *_Atomic stand_in; /* the innermost */
 	uintptr_t stack_low, stack_high;
+	bool has_first_stack; /* the one that the process started on, which can grow */
 	struct stream stream;
 
 	struct thread *next;
@@ -71,26 +79,26 @@ struct thread {
 	struct sampling sampling;
 	struct watch watch;
 	uint32_t open_regions[NESTING_MAX];
+	struct inheritance inheritance;
+	struct totals *totals; /* only in a summary */
 	struct {
-		struct id_slot modules[512], names[4096], regions[4096], paths[32768];
+		struct cache modules, names, regions, paths;
+		struct id_slot first_modules[64], first_names[128], first_regions[128],
+			first_paths[1024];
 	} known;
 	struct walker walker;
-	struct totals totals;
-};
-
-/* What a new thread has from the one that made it. */
-struct inheritance {
-	uint32_t path;
-	uint64_t team;
-	bool blocks_signal;
-	const void *start_routine;
 };
 
 void threads_start(void);
 
-/* Makes the calling thread known, and samples it. `inheritance` may be NULL. Returns it or NULL. */
-struct thread *thread_begin(enum spool_thread_role role, uint64_t time,
-                            const struct inheritance *inheritance);
+/* The memory for a thread's notes, or NULL. */
+struct thread *thread_new(void);
+/* Makes them the calling thread's, and samples it. Returns `thread`, which may be NULL. */
+struct thread *thread_begin(struct thread *thread, enum spool_thread_role role, uint64_t time);
+/* Ends the calling thread's recording. */
+void thread_end(void);
+/* Takes one from threads_alive. After the last, the agent's own threads end too. */
+void thread_count_down(void);
 /* A stream for the agent's own use. It is in the list, but is no thread's until the caller says. */
 struct thread *thread_new_internal(void);
 /* Closes the thread's account and writes its end, in the stream of `writer`. */

@@ -21,7 +21,14 @@ struct pending {
 	uint64_t key, bytes_plus_1;
 };
 
-static struct pending launches[LAUNCHES], requests[REQUESTS];
+static struct pending *launches, *requests;
+
+bool totals_start(void)
+{
+	launches = agent_allocate((LAUNCHES + REQUESTS) * sizeof(*launches));
+	requests = launches ? launches + LAUNCHES : NULL;
+	return launches;
+}
 
 static void leave_pending(struct pending *slot, uint64_t id, uint64_t key, uint64_t bytes_plus_1)
 {
@@ -71,7 +78,7 @@ static struct spool_total *create(struct thread *writer, const struct spool_tota
 
 static struct spool_total **find_slot(struct thread *writer, uint64_t key)
 {
-	struct totals *totals = &writer->totals;
+	struct totals *totals = writer->totals;
 	struct spool_total **slot = NULL;
 
 	if (totals->chunk_offset != writer->stream.current.offset) {
@@ -109,7 +116,8 @@ static void add_amounts(struct spool_total *total, const struct attributes *attr
 
 static uint64_t key_at(const struct thread *thread, unsigned depth)
 {
-	return depth && depth <= TOTALS_DEPTH_MAX ? thread->totals.open[depth - 1].identity.key : 0;
+	return depth && depth <= TOTALS_DEPTH_MAX ? thread->totals->open[depth - 1].identity.key
+	                                          : 0;
 }
 
 void totals_enter(struct thread *thread, uint64_t time, uint32_t region, uint32_t path,
@@ -122,7 +130,7 @@ void totals_enter(struct thread *thread, uint64_t time, uint32_t region, uint32_
 
 	if (thread->depth > TOTALS_DEPTH_MAX)
 		return;
-	open = &thread->totals.open[thread->depth - 1];
+	open = &thread->totals->open[thread->depth - 1];
 	open->begin = time;
 	open->identity = (struct spool_total){
 		.head.id = thread->stream.id,
@@ -150,7 +158,7 @@ void totals_enter(struct thread *thread, uint64_t time, uint32_t region, uint32_
 void totals_leave(struct thread *thread, uint64_t time, const struct attributes *attributes)
 {
 	const struct open_total *open =
-		thread->depth <= TOTALS_DEPTH_MAX ? &thread->totals.open[thread->depth - 1] : NULL;
+		thread->depth <= TOTALS_DEPTH_MAX ? &thread->totals->open[thread->depth - 1] : NULL;
 	struct spool_total *total = open ? find(thread, &open->identity, NULL, 0) : NULL;
 
 	if (total) {

@@ -22,6 +22,9 @@ struct totals {
 	struct spool_total *slots[TOTALS_SLOTS];
 };
 
+/* False for lack of memory. */
+bool totals_start(void);
+
 /* For these two, thread->depth counts the region in question. */
 void totals_enter(struct thread *thread, uint64_t time, uint32_t region, uint32_t path,
                   const struct attributes *attributes);

@@ -1,16 +1,16 @@
 #include "record/agent/watcher.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "record/agent/account.h"
 #include "record/agent/pace.h"
+#include "record/agent/sampler.h"
+#include "record/agent/system_call.h"
 #include "record/agent/teams.h"
 #include "record/agent/unwind/modules.h"
 
@@ -25,6 +25,8 @@ enum { UNSHARE_TABLE = 2 /* CLOSE_RANGE_UNSHARE */, CLOSED_ONE_BY_ONE_MAX = 6553
 
 /* A thread that has not slept for this many of its periods is left alone while it ticks. */
 enum { BUSY_PERIODS = 50 };
+
+enum { STACK_SIZE = 192 * 1024 };
 
 struct watcher {
 	struct thread *self;
@@ -44,13 +46,13 @@ static bool read_task_file(struct watcher *watcher, const struct thread *thread,
 
 	if (*file < 0) {
 		snprintf(path, sizeof(path), "/proc/self/task/%d/%s", thread->tid, name);
-		*file = open(path, O_RDONLY | O_CLOEXEC);
+		*file = system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 	}
 	if (*file < 0)
 		return false;
-	length = pread(*file, text, size - 1, 0);
+	length = system_call(SYS_pread64, *file, text, size - 1, 0);
 	if (!watcher->own_descriptors || *file > 200) {
-		close(*file); /* leaves room under any limit on descriptors */
+		system_call(SYS_close, *file); /* leaves room under any limit on descriptors */
 		*file = -1;
 	}
 	text[length > 0 ? length : 0] = '\0';
@@ -172,16 +174,18 @@ static void watch_thread(struct watcher *watcher, struct thread *thread, uint64_
 	} else if (cpu) {
 		look_for_sleep(watcher, thread, cpu);
 	}
-	if (cpu)
+	if (cpu) {
 		watch->round = now;
+		sampler_check_delivery(thread, cpu);
+	}
 }
 
 static void close_task_files(struct thread *thread)
 {
 	if (thread->watch.syscall_file >= 0)
-		close(thread->watch.syscall_file);
+		system_call(SYS_close, thread->watch.syscall_file);
 	if (thread->watch.schedstat_file >= 0)
-		close(thread->watch.schedstat_file);
+		system_call(SYS_close, thread->watch.schedstat_file);
 	thread->watch.syscall_file = thread->watch.schedstat_file = -1;
 }
 
@@ -207,28 +211,26 @@ static void make_round(struct watcher *watcher)
 }
 
 /* Between half a period and one and a half, so that it keeps step with no program. */
-static void pause_for_a_period(struct watcher *watcher)
+static bool pause_for_a_period(struct watcher *watcher)
 {
 	uint64_t period = MAX(agent.settings.period, AGENT_MILLISECOND);
-	struct timespec pause;
 
 	watcher->random = hash_words(watcher->random, 1);
-	pause = agent_timespec(period / 2 + watcher->random % period);
-	nanosleep(&pause, NULL);
+	return helper_sleep_until(&watcher_helper,
+	                          agent_now() + period / 2 + watcher->random % period);
 }
 
 /* In the program's table, the watcher's files would take numbers that the program counts on. */
 static bool take_empty_table(void)
 {
-	struct rlimit limit = { 0 };
+	int count = MIN(system_limit(RLIMIT_NOFILE), CLOSED_ONE_BY_ONE_MAX);
 
-	if (!syscall(SYS_close_range, 0, ~0U, UNSHARE_TABLE))
+	if (!system_call(SYS_close_range, 0, ~0U, UNSHARE_TABLE))
 		return true;
-	if (syscall(SYS_unshare, CLONE_FILES)) /* before Linux 5.9 */
+	if (system_call(SYS_unshare, CLONE_FILES)) /* before Linux 5.9 */
 		return false;
-	getrlimit(RLIMIT_NOFILE, &limit);
-	for (int file = 0; file < (int)MIN(limit.rlim_cur, CLOSED_ONE_BY_ONE_MAX); file++)
-		close(file);
+	for (int file = 0; file < count; file++)
+		system_call(SYS_close, file);
 	return true;
 }
 
@@ -243,8 +245,7 @@ static void run_watcher(void)
 	watcher.own_descriptors = take_empty_table();
 	watcher.self->stream.descriptor =
 		watcher.own_descriptors ? &watcher.spool_descriptor : NULL;
-	while (helpers_are_needed()) {
-		pause_for_a_period(&watcher);
+	while (pause_for_a_period(&watcher)) {
 		modules_catch_up();
 		if (threads_lock()) {
 			make_round(&watcher);
@@ -258,4 +259,6 @@ static void run_watcher(void)
 	}
 }
 
-struct helper watcher_helper = { .name = "accprof-watcher", .run = run_watcher };
+struct helper watcher_helper = { .name = "accprof-watcher",
+	                         .run = run_watcher,
+	                         .stack_size = STACK_SIZE };

@@ -13,7 +13,6 @@ extern struct helper watcher_helper;
 /* Start and stop both threads. */
 bool keeper_start(void);
 void keeper_stop(void);
-void keeper_wake(void);
 
 /* Writes every buffer out, where the spool is not mapped. The caller holds the threads' lock. */
 void keeper_write_out(void);

@@ -4,11 +4,11 @@
  * LLVM's, and those derived from it, have the tool interface OMPT.
  */
 #include <dlfcn.h>
-#include <stdlib.h>
 
 #include "record/agent/real.h"
 #include "record/agent/stand_in.h"
 #include "record/agent/teams.h"
+#include "record/tool/entry_points.h"
 
 typedef void body_function(void *data);
 
@@ -48,12 +48,8 @@ static unsigned lead_team(parallel_function *real, struct team team, MORE_PARAME
 #define WRAP_PARALLEL(name, first_word)                                                            \
 	AGENT_EXPORT unsigned name(body_function *body, void *data, MORE_PARAMETERS)               \
 	{                                                                                          \
-		static struct real_choices choices;                                                \
-		parallel_function *real = (parallel_function *)real_for_library(                   \
-			&choices, #name, (const void *)body);                                      \
-                                                                                                   \
-		return lead_team(real, (struct team){ first_word, body, data, 0 }, a, b, c, d, e,  \
-		                 f);                                                               \
+		return lead_team(WRAPPED((const void *)body),                                      \
+		                 (struct team){ first_word, body, data, 0 }, a, b, c, d, e, f);    \
 	}
 
 WRAP_PARALLEL(GOMP_parallel, NULL)
@@ -85,8 +81,6 @@ struct ompt_tool {
 	void (*finalize)(uint64_t *data);
 	uint64_t data;
 };
-
-typedef struct ompt_tool *ompt_start_function(unsigned version, const char *runtime);
 
 static void on_parallel_begin(uint64_t *task, const void *frame, uint64_t *parallel)
 {
@@ -120,15 +114,13 @@ static void finalize(uint64_t *data)
 {
 }
 
-/* A runtime takes one tool. The program's own comes first, as does ThreadSanitizer's Archer. */
-AGENT_EXPORT struct ompt_tool *ompt_start_tool(unsigned version, const char *runtime)
+/* A runtime takes one tool. It tries the program's own before ours, but Archer only afterwards. */
+AGENT_EXPORT void *accprof_openmp_start(void)
 {
 	static struct ompt_tool tool = { initialize, finalize, 0 };
-	ompt_start_function *next = (ompt_start_function *)agent_real("ompt_start_tool", NULL);
-	struct ompt_tool *theirs = next ? next(version, runtime) : NULL;
 
-	if (theirs || getenv("OMP_TOOL_LIBRARIES") || dlsym(RTLD_DEFAULT, "__tsan_init"))
-		return theirs;
+	if (dlsym(RTLD_DEFAULT, "__tsan_init"))
+		return NULL;
 	dlerror(); /* the failure was ours, not the program's */
 	return &tool;
 }

@@ -5,6 +5,8 @@
 
 #include "record/agent/quick_clock.c" /* NOLINT(bugprone-suspicious-include) */
 
+int (*agent_clock_gettime)(clockid_t clock, struct timespec *now) = clock_gettime;
+
 static void check_reading(struct quick_clock *clock)
 {
 	uint64_t previous = clock->latest, before = agent_now();

@@ -2,7 +2,9 @@
 #ifndef ACCPROF_AGENT_MACHINE_H
 #define ACCPROF_AGENT_MACHINE_H
 
+#include <elf.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -35,6 +37,27 @@ enum { MACHINE_RETURN_OFFSET = -8 };
 #define MACHINE_OBSOLETE_VERSION "GLIBC_2.2.5"
 #define MACHINE_CONDITION_VERSION "GLIBC_2.3.2"
 
+#define MACHINE_VDSO_CLOCK "__vdso_clock_gettime"
+
+enum { MACHINE_PAGE = 4096 };
+
+/* Whether the relocation stores a symbol's address, other than for a call. */
+static inline bool machine_relocates_address(uint32_t type)
+{
+	return type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+}
+
+static inline long machine_system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+
+	__asm__ volatile("syscall"
+	                 : "+a"(number)
+	                 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+	                 : "rcx", "r11", "memory");
+	return number;
+}
+
 struct registers {
 	uintptr_t pc, sp, fp;
 };
@@ -66,6 +89,26 @@ static inline uintptr_t machine_interrupted_anchor(const ucontext_t *context)
 	return context->uc_mcontext.gregs[REG_RBX];
 }
 
+/* Of the vector registers that a signal frame holds. */
+enum { MACHINE_SIGNAL_ALIGNMENT = 64 };
+
+/* Whether the kernel made the frame of a function that was entered with its stack pointer there. */
+static inline bool machine_is_signal_frame(const char *frame, const ucontext_t *context)
+{
+	return (const char *)context == frame + sizeof(uintptr_t);
+}
+
+/* Makes a signal frame ready for being moved by that many bytes. */
+static inline void machine_move_context(ucontext_t *context, ptrdiff_t distance)
+{
+	context->uc_mcontext.fpregs = (void *)((char *)context->uc_mcontext.fpregs + distance);
+}
+
+/* A handler that calls signal_stack_move_frame(), and jumps to the program's in the moved frame. */
+void machine_signal_entry(int number);
+/* Where a handler returns to. Debuggers know such code by the "sigaction" in its name. */
+void machine_sigaction_return(void);
+
 static inline __attribute__((always_inline)) struct registers machine_here(void)
 {
 	struct registers here;
@@ -90,7 +133,8 @@ struct stub_target {
 /*
  * Exports `name` as a stub that jumps on, by the struct stub_target at `stub_target_NAME`. It has
  * no frame and changes no argument, so it fits any prototype. Its `kind` is `plain`, or `sleep` to
- * note its caller's registers in sleep_call.
+ * note its caller's registers in sleep_call, or `numbered`, which is like `sleep` but for the
+ * numbers in numbered_calls_followed.
  */
 #define MACHINE_STUB(name, kind)                                                                   \
 	__asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n"   \

@@ -6,11 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "formats/spool/code_layout.h"
 #include "record/agent/definitions.h"
+#include "record/agent/dynamic_symbols.h"
+#include "record/agent/exports.h"
 #include "record/agent/real.h"
 #include "record/agent/thread.h"
 #include "record/environment.h"
@@ -41,7 +42,7 @@ static struct {
 	struct {
 		struct module module;
 		_Atomic uint32_t round;
-	} entries[LISTED_MAX];
+	} * entries;
 } listed;
 
 static struct module describe_loaded(const struct dl_phdr_info *info)
@@ -87,7 +88,7 @@ static int list_module(struct dl_phdr_info *info, size_t size, void *unused)
 
 static void refresh_list(uint64_t patience)
 {
-	if (find_object || !latch_wait(&listed.refreshing, patience))
+	if (!listed.entries || !latch_wait(&listed.refreshing, patience))
 		return;
 	listed.stale = false;
 	dl_iterate_phdr(list_module, NULL);
@@ -148,7 +149,9 @@ void modules_start(void)
 	if (agent_start_address)
 		return; /* after a fork, when the loader's lock may be held for ever */
 	if (!getenv(ENV_OWN_MODULES))
-		find_object = (__typeof__(find_object))dlsym(RTLD_DEFAULT, "_dl_find_object");
+		find_object = system_function("_dl_find_object");
+	if (!find_object)
+		listed.entries = agent_allocate(LISTED_MAX * sizeof(*listed.entries));
 	listed.oldest_valid_round = 1;
 	refresh_list(0);
 	listed.lasting = listed.count;
@@ -216,7 +219,7 @@ static uint32_t define_module(struct thread *thread, const struct module *module
 	record->end = module->end;
 	record->is_program = !*module->name;
 	identify_file(module, record);
-	folder = relative ? MAX(syscall(SYS_getcwd, record->path, PATH_MAX / 2), 0) : 0;
+	folder = relative ? MAX(system_call(SYS_getcwd, record->path, PATH_MAX / 2), 0) : 0;
 	if (folder)
 		record->path[folder - 1] = '/';
 	memcpy(record->path + folder, name, length);
@@ -227,7 +230,8 @@ static uint32_t define_module(struct thread *thread, const struct module *module
 uint32_t module_id(struct thread *thread, const struct module *module)
 {
 	uint64_t shape = hash_words(module->start, module->end) ^ (uintptr_t)module->frame_index;
-	struct id_slot *slot = ID_CACHE_SLOT(thread->known.modules, hash_text(module->name), shape);
+	struct id_slot *slot =
+		id_cache_slot(&thread->known.modules, hash_text(module->name), shape);
 
 	if (!slot->id)
 		slot->id = define_module(thread, module);
@@ -277,9 +281,11 @@ AGENT_EXPORT int dlclose(void *handle)
 	if (threads_lock()) /* waits for a walk that the watcher has begun */
 		threads_unlock();
 	for (uint64_t start = agent_now(); holders && agent_now() - start < 10 * AGENT_SECOND;)
-		sched_yield();
+		system_call(SYS_sched_yield);
 	result = REAL(dlclose)(handle);
 	saved_errno = errno;
+	if (!result)
+		exports_update();
 	refresh_list(AGENT_SECOND);
 	modules_generation++;
 	unloading--;

@@ -1,14 +1,12 @@
 #include "record/agent/unwind/walk.h"
 
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <sys/param.h>
 
 #include "record/agent/definitions.h"
 #include "record/agent/quick.h"
 #include "record/agent/stand_in.h"
+#include "record/agent/system_call.h"
 #include "record/agent/unwind/callers.h"
 
 /* How much stack a blocking function of libc may use below its caller. */
@@ -20,7 +18,7 @@ enum { SEARCH_SIZE = 4 << 20, SEARCH_CALLS = 3 };
 /* How far a return address is searched for, above code that has no unwind information. */
 enum { BARE_FRAME_SIZE = 64 << 10 };
 
-extern void *__libc_stack_end;
+enum { KNOWN_FRAMES_MAX = 4096, KNOWN_FRAMES_GROWTH = 4, SHORTCUTS_MAX = 256 };
 
 enum ending { GOES_ON, COMPLETE, BROKEN, LACKS_FP, LACKS_RULE };
 
@@ -38,6 +36,18 @@ struct walk {
 	uintptr_t anchor, anchor_slot; /* both 0 if it is unknown */
 };
 
+void walker_start(struct walker *walker)
+{
+	walker->known = CACHE_IN(walker->first_known, KNOWN_FRAMES_MAX);
+	walker->shortcuts = CACHE_IN(walker->first_shortcuts, SHORTCUTS_MAX);
+}
+
+void walker_free(struct walker *walker)
+{
+	cache_free(&walker->known);
+	cache_free(&walker->shortcuts);
+}
+
 /* A program that raises its own limit takes the first stack below the bounds that we found. */
 static bool is_on_stack(const struct thread *thread, uintptr_t sp)
 {
@@ -46,8 +56,8 @@ static bool is_on_stack(const struct thread *thread, uintptr_t sp)
 	if (sp >= thread->stack_low + MACHINE_RED_ZONE)
 		return sp < thread->stack_high;
 	/* This fails if there is a hole, and the kernel keeps one below that stack. */
-	return thread->stack_high == (uintptr_t)__libc_stack_end &&
-	       !syscall(SYS_msync, page, thread->stack_high - page, MS_ASYNC);
+	return thread->has_first_stack &&
+	       !system_call(SYS_msync, page, thread->stack_high - page, MS_ASYNC);
 }
 
 static struct walk walk_from(struct thread *thread, const struct thread *target,
@@ -182,15 +192,26 @@ static enum ending step(struct walk *walk, struct frame_rule rule)
 	return walk->at.pc ? GOES_ON : COMPLETE;
 }
 
+static struct known_frame *known_slot(const struct cache *cache, uintptr_t pc)
+{
+	return (struct known_frame *)cache->entries + (hash_words(pc, 0) & (cache->count - 1));
+}
+
+/* The result lasts until the next call. */
 static const struct known_frame *know_frame(struct thread *thread, uintptr_t pc)
 {
-	struct known_frame *known = &thread->walker.known[hash_words(pc, 0) % KNOWN_FRAMES];
+	struct known_frame *known = known_slot(&thread->walker.known, pc);
 	uint32_t generation = modules_generation & INT32_MAX;
 	struct module module;
+	struct cache old;
 
 	machine_touch(&known->pc);
 	if (known->pc == pc && known->generation == generation)
 		return known;
+	if (cache_miss(&thread->walker.known, KNOWN_FRAMES_GROWTH, &old)) {
+		cache_free(&old);
+		known = known_slot(&thread->walker.known, pc);
+	}
 	if (!module_find(pc, &module)) {
 		*known = (struct known_frame){ .module = SPOOL_UNKNOWN_CODE };
 		return known;
@@ -402,10 +423,14 @@ const struct shortcut *walk_shortcut(struct thread *thread, uintptr_t pc, uintpt
 	struct shortcut *set = shortcut_set(&thread->walker, sp, caller), *way;
 	struct registers start = { pc, sp, fp };
 	uint32_t base = team_base(thread);
+	struct cache old;
 
 	for (way = set; way < set + SHORTCUT_WAYS; way++)
 		if (shortcut_holds(way, start, base))
 			return way;
+	/* In one step, so that no mapping is ever freed: callers keep pointers to shortcuts. */
+	if (cache_miss(&thread->walker.shortcuts, SHORTCUTS_MAX, &old))
+		set = shortcut_set(&thread->walker, sp, caller);
 	way = way_to_replace(&thread->walker, set);
 	learn_path(thread, start, base, way);
 	return way;

@@ -7,13 +7,7 @@
 #include "record/agent/unwind/machine.h"
 #include "record/agent/unwind/modules.h"
 
-enum {
-	WALK_DEPTH_MAX = 4096,
-	KNOWN_FRAMES = 4096,
-	SHORTCUTS = 256,
-	SHORTCUT_WAYS = 8,
-	SHORTCUT_WORDS = 46
-};
+enum { WALK_DEPTH_MAX = 4096, SHORTCUT_WAYS = 8, SHORTCUT_WORDS = 46 };
 
 struct frame {
 	uint64_t address;
@@ -43,11 +37,15 @@ struct shortcut {
 
 /* A thread's working memory for walks. */
 struct walker {
-	struct known_frame known[KNOWN_FRAMES];
-	struct shortcut shortcuts[SHORTCUTS];
-	struct frame frames[WALK_DEPTH_MAX];
+	struct cache known, shortcuts;
 	unsigned next_way;
+	struct known_frame first_known[256];
+	struct shortcut first_shortcuts[SHORTCUT_WAYS];
+	struct frame frames[WALK_DEPTH_MAX];
 };
+
+void walker_start(struct walker *walker);
+void walker_free(struct walker *walker);
 
 /* The thread's own path at a signal. */
 uint32_t walk_interrupted(struct thread *thread, const ucontext_t *context);
@@ -58,8 +56,9 @@ uint32_t walk_sleeper(struct thread *watcher, const struct thread *sleeper, stru
 AGENT_INLINE struct shortcut *shortcut_set(struct walker *walker, uintptr_t sp, const void *caller)
 {
 	uint64_t hash = hash_words(sp + (uintptr_t)caller, 0);
+	struct shortcut *all = walker->shortcuts.entries;
 
-	return &walker->shortcuts[hash % (SHORTCUTS / SHORTCUT_WAYS) * SHORTCUT_WAYS];
+	return &all[hash & (walker->shortcuts.count - SHORTCUT_WAYS)];
 }
 
 AGENT_INLINE bool shortcut_holds(const struct shortcut *shortcut, struct registers start,

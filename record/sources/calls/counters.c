@@ -1,5 +1,7 @@
 #include "record/sources/calls/counters.h"
 
+#include "record/agent/dynamic_symbols.h"
+#include "record/agent/exports.h"
 #include "record/sources/calls/timing.h"
 
 #define INTEGER_REGISTERS_ONLY __attribute__((target("general-regs-only")))
@@ -113,7 +115,7 @@ static __attribute__((noinline)) void enter_new(uintptr_t address)
 		enter(counter);
 }
 
-AGENT_EXPORT void __cyg_profile_func_enter(void *function, void *call_site)
+AGENT_INLINE void count_entry(void *function)
 {
 	struct counter *counter = find((uintptr_t)function);
 
@@ -123,7 +125,7 @@ AGENT_EXPORT void __cyg_profile_func_enter(void *function, void *call_site)
 		enter_new((uintptr_t)function);
 }
 
-AGENT_EXPORT void __cyg_profile_func_exit(void *function, void *call_site)
+AGENT_INLINE void count_exit(void *function)
 {
 	struct thread *thread = agent_thread;
 	struct timing *timing = thread ? &calls_of(thread)->timing : NULL;
@@ -134,4 +136,54 @@ AGENT_EXPORT void __cyg_profile_func_exit(void *function, void *call_site)
 	counter = find((uintptr_t)function);
 	if (counter && counter->timed)
 		timing_leave(timing, (uintptr_t)function);
+}
+
+/* The hooks of another tool in the process, which gets every call too. glibc's do nothing. */
+static struct {
+	atomic_bool known, absent;
+	void (*enter)(void *function, void *call_site), (*leave)(void *function, void *call_site);
+} other_tool;
+
+static void find_other_tool(void)
+{
+	const char *enter_name = "__cyg_profile_func_enter",
+		   *leave_name = "__cyg_profile_func_exit";
+
+	other_tool.enter = exports_next(enter_name);
+	other_tool.leave = exports_next(leave_name);
+	other_tool.absent = other_tool.enter == system_function(enter_name) &&
+	                    other_tool.leave == system_function(leave_name);
+	other_tool.known = true;
+}
+
+static __attribute__((noinline)) void share_entry(void *function, void *call_site)
+{
+	if (!other_tool.known)
+		find_other_tool();
+	count_entry(function);
+	if (other_tool.enter)
+		other_tool.enter(function, call_site);
+}
+
+static __attribute__((noinline)) void share_exit(void *function, void *call_site)
+{
+	count_exit(function);
+	if (other_tool.leave)
+		other_tool.leave(function, call_site);
+}
+
+AGENT_EXPORT void __cyg_profile_func_enter(void *function, void *call_site)
+{
+	if (other_tool.absent)
+		count_entry(function);
+	else
+		share_entry(function, call_site);
+}
+
+AGENT_EXPORT void __cyg_profile_func_exit(void *function, void *call_site)
+{
+	if (other_tool.absent)
+		count_exit(function);
+	else
+		share_exit(function, call_site);
 }

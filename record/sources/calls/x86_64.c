@@ -1,17 +1,31 @@
 /*
  * The hooks of -pg. Compilers call them in a function's prologue, or before it with -mfentry, and
- * expect every register that can hold an argument to be left alone.
+ * expect every register that can hold an argument to be left alone. Each goes on to the hook behind
+ * it, so that gmon.out gets its call graph.
  */
 #ifdef __x86_64__
 
 #include <cpuid.h>
 
+#include "record/agent/exports.h"
 #include "record/sources/calls/counters.h"
 
 /* SSE, AVX and the upper halves of AVX-512's first sixteen registers. */
 #define VECTOR_STATE 0x46
 /* Those parts of the standard XSAVE layout end before this. */
 #define VECTOR_STATE_SIZE 2048
+
+static __attribute__((used)) void *next_mcount, *next__mcount, *next___fentry__;
+
+static __attribute__((noinline)) void count_new(uintptr_t address)
+{
+	if (!__atomic_load_n(&next___fentry__, __ATOMIC_ACQUIRE)) {
+		next_mcount = exports_next("mcount");
+		next__mcount = exports_next("_mcount");
+		__atomic_store_n(&next___fentry__, exports_next("__fentry__"), __ATOMIC_RELEASE);
+	}
+	calls_count_new(address);
+}
 
 /* The first call of a function on a thread runs C library code, which may use any vector. */
 static __attribute__((used, target("general-regs-only"))) void count(uintptr_t address)
@@ -30,29 +44,34 @@ static __attribute__((used, target("general-regs-only"))) void count(uintptr_t a
 	}
 	if (!has_xsave) {
 		__asm__ volatile("fxsave %0" : "=m"(area));
-		calls_count_new(address);
+		count_new(address);
 		__asm__ volatile("fxrstor %0" : : "m"(area));
 		return;
 	}
 	for (int i = 0; i < 8; i++)
 		header[i] = 0;
 	__asm__ volatile("xsave %0" : "+m"(area) : "a"(VECTOR_STATE), "d"(0));
-	calls_count_new(address);
+	count_new(address);
 	__asm__ volatile("xrstor %0" : : "m"(area), "a"(VECTOR_STATE), "d"(0));
 }
 
 /* The stack is not always aligned in a prologue. r10 is the static chain of a nested function. */
 __asm__(".pushsection .text\n"
-        ".globl mcount, _mcount, __fentry__\n"
-        ".type mcount, @function\n"
-        ".type _mcount, @function\n"
-        ".type __fentry__, @function\n"
+        ".irp hook, mcount, _mcount, __fentry__\n"
+        ".globl \\hook\n"
+        ".type \\hook, @function\n"
         ".p2align 4\n"
-        "mcount:\n"
-        "_mcount:\n"
-        "__fentry__:\n"
+        "\\hook:\n"
         "	.cfi_startproc\n"
         "	endbr64\n"
+        "	call count_caller\n"
+        "	jmp *next_\\hook(%rip)\n"
+        "	.cfi_endproc\n"
+        ".size \\hook, . - \\hook\n"
+        ".endr\n"
+        ".p2align 4\n"
+        "count_caller:\n"
+        "	.cfi_startproc\n"
         "	push %rbp\n"
         "	.cfi_def_cfa_offset 16\n"
         "	.cfi_offset %rbp, -16\n"
@@ -62,7 +81,7 @@ __asm__(".pushsection .text\n"
         "	.irp register, rdi, rsi, rdx, rcx, r8, r9, rax, r10\n"
         "	push %\\register\n"
         "	.endr\n"
-        "	mov 8(%rbp), %rdi\n"
+        "	mov 16(%rbp), %rdi\n"
         "	dec %rdi\n"
         "	call count\n"
         "	.irp register, r10, rax, r9, r8, rcx, rdx, rsi, rdi\n"
@@ -73,9 +92,6 @@ __asm__(".pushsection .text\n"
         "	.cfi_restore %rbp\n"
         "	ret\n"
         "	.cfi_endproc\n"
-        ".size mcount, . - mcount\n"
-        ".size _mcount, . - _mcount\n"
-        ".size __fentry__, . - __fentry__\n"
         ".popsection\n");
 
 #endif

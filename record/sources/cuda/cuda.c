@@ -13,6 +13,7 @@
 #include "record/sources/cuda/calls.h"
 #include "record/sources/cuda/library.h"
 #include "record/sources/cuda/startup.h"
+#include "record/tool/entry_points.h"
 
 #define STATUS_RECORDER_FAILED 125
 
@@ -172,8 +173,8 @@ static void give_up(const char *reason)
 	_exit(STATUS_RECORDER_FAILED);
 }
 
-/* Called by the driver inside its first cuInit, as CUDA_INJECTION64_PATH names the agent. */
-AGENT_EXPORT int InitializeInjection(void)
+/* Called by the driver inside its first cuInit. */
+AGENT_EXPORT int accprof_cuda_start(void)
 {
 	static bool called;
 	int saved_errno = errno;

@@ -2,8 +2,6 @@
 
 #include <link.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "formats/base/text.h"
 #include "record/sources/mpi/library.h"
@@ -11,66 +9,6 @@
 /* The name of a predefined type, which is in both families' libraries even when stripped. */
 #define LIBRARY_MARK "MPI_LONG_DOUBLE_INT"
 #define MARK_SEARCH_MAX (16 << 20)
-
-static const ElfW(Phdr) * find_segment(const struct dl_phdr_info *object, ElfW(Word) type)
-{
-	for (int i = 0; i < object->dlpi_phnum; i++)
-		if (object->dlpi_phdr[i].p_type == type)
-			return &object->dlpi_phdr[i];
-	return NULL;
-}
-
-static uintptr_t dynamic_value(const ElfW(Dyn) * entry, ElfW(Sxword) tag)
-{
-	for (; entry->d_tag != DT_NULL; entry++)
-		if (entry->d_tag == tag)
-			return entry->d_un.d_val;
-	return 0;
-}
-
-static void clear_slot(const struct dl_phdr_info *object, void **slot)
-{
-	const ElfW(Phdr) *relro = find_segment(object, PT_GNU_RELRO);
-	uintptr_t page_size = getpagesize(), page = (uintptr_t)slot & -page_size;
-	uintptr_t start = relro ? object->dlpi_addr + relro->p_vaddr : 0;
-	bool sealed = relro && page >= (start & -page_size) &&
-	              page < ((start + relro->p_memsz) & -page_size);
-
-	if (sealed && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE))
-		return;
-	*slot = NULL;
-	if (sealed)
-		mprotect((void *)page, page_size, PROT_READ);
-}
-
-/* A weak reference to an MPI function has found the agent's. Without an MPI it has to be null. */
-static int clear_weak_references(struct dl_phdr_info *object, size_t size, void *unused)
-{
-	const ElfW(Phdr) *segment = find_segment(object, PT_DYNAMIC);
-	const ElfW(Dyn) *dynamic = segment ? (void *)(object->dlpi_addr + segment->p_vaddr) : NULL;
-	const ElfW(Rela) *relocations = dynamic ? (void *)dynamic_value(dynamic, DT_RELA) : NULL;
-	const ElfW(Sym) * symbols;
-	const char *names;
-	size_t count;
-
-	/* The loader turns these entries into addresses only where it can write them. */
-	if (!relocations || !(segment->p_flags & PF_W) || dynamic_value(dynamic, DT_TEXTREL))
-		return 0;
-	symbols = (void *)dynamic_value(dynamic, DT_SYMTAB);
-	names = (void *)dynamic_value(dynamic, DT_STRTAB);
-	count = dynamic_value(dynamic, DT_RELASZ) / sizeof(*relocations);
-	if (!symbols || !names)
-		return 0;
-	for (size_t i = dynamic_value(dynamic, DT_RELACOUNT); i < count; i++) {
-		const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
-		const char *name = names + symbol->st_name;
-
-		if (symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) == STB_WEAK &&
-		    starts_with(name + (name[0] == 'P'), "MPI_") && !dlsym(RTLD_DEFAULT, name))
-			clear_slot(object, (void **)(object->dlpi_addr + relocations[i].r_offset));
-	}
-	return 0;
-}
 
 /* The first object is the program. Its constants are beside its code only with an old linker. */
 static int find_mark_in_program(struct dl_phdr_info *object, size_t size, void *found)
@@ -125,7 +63,6 @@ void absence_start(void)
 {
 	if (mpi.state != LIBRARY_UNSEEN || note_if_loaded())
 		return;
-	ask_objects(clear_weak_references);
 	if (ask_objects(find_mark_in_program))
 		library_note(SPOOL_NOTE_NOT_MEASURED,
 		             "MPI is linked statically, so its calls cannot be seen; link it as a "

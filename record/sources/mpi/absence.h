@@ -1,4 +1,4 @@
-/* Processes in which no MPI call is seen: says why, and leaves those without MPI undisturbed. */
+/* Processes in which no MPI call is seen: says why. */
 #ifndef ACCPROF_MPI_ABSENCE_H
 #define ACCPROF_MPI_ABSENCE_H
 

@@ -13,8 +13,6 @@
 #define PARAMETERS                                                                                 \
 	mpi_word a0, mpi_word a1, mpi_word a2, mpi_word a3, mpi_word a4, mpi_word a5, mpi_word a6, \
 		mpi_word a7, mpi_word a8, mpi_word a9, mpi_word a10, mpi_word a11, mpi_word a12
-/* An error in both families: MPI_ERR_OTHER in MPICH, MPI_ERR_TRUNCATE in Open MPI. */
-#define NO_SUCH_FUNCTION 15
 
 typedef int mpi_function(PARAMETERS);
 
@@ -199,9 +197,9 @@ __attribute__((noinline)) int mpi_intercept(enum call_id id, enum spelling spell
 
 	END_CALL_ON_UNWIND();
 	if (!real) {
-		real = agent_real(kinds[id].profiling_name + spelling, caller.code);
-		if (!real)
-			return NO_SUCH_FUNCTION;
+		const char *name = kinds[id].profiling_name + spelling;
+
+		real = agent_require(agent_real(name, caller.code), name);
 		mpi_bindings[id].real[spelling] = real;
 	}
 	if (!thread || is_nested(thread, caller))

@@ -8,6 +8,7 @@
 
 #include "formats/base/memory.h"
 #include "record/sources/nvtx/ranges.h"
+#include "record/tool/entry_points.h"
 
 #define NAME_SIZE 512
 #define NOT_TRACKED (-2)
@@ -208,8 +209,8 @@ static void fill_module(const struct callback_exports *exports, int module, void
 			*slots[id] = functions[id];
 }
 
-/* Called by each module that uses NVTX, as NVTX_INJECTION64_PATH names the agent. */
-AGENT_EXPORT int InitializeInjectionNvtx2(const void *(*export_table)(uint32_t))
+/* Called by each module that uses NVTX. */
+AGENT_EXPORT int accprof_nvtx_start(const void *(*export_table)(uint32_t))
 {
 	/* By NVTX's callback ids. */
 	static void *const core[] = { NULL,        mark_event, mark_text,  mark_wide,

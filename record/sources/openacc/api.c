@@ -114,20 +114,12 @@ static bool is_in_runtime(const void *function)
 	return query && dladdr(query, &other) && other.dli_fbase == own.dli_fbase;
 }
 
-static uintptr_t do_nothing(void)
-{
-	return 0;
-}
-
 static void *resolve(struct stub_target *target, const void *caller)
 {
 	struct routine *routine = (struct routine *)target;
 	int saved_errno = errno;
-	void *real = agent_real(routine->symbol, caller);
+	void *real = agent_require(agent_real(routine->symbol, caller), routine->symbol);
 
-	/* A program without a runtime can only have found the name by looking it up. */
-	if (!real)
-		return do_nothing;
 	routine->real = real;
 	routine->foreign = !is_in_libgomp(real);
 	target->function = !routine->foreign || is_in_runtime(real) ? routine->wrapper : real;

@@ -103,9 +103,8 @@ static struct construct directive(enum region_kind kind, const char *entry_point
 AGENT_EXPORT void GOACC_parallel_keyed(int flags, void (*body)(void *), size_t count,
                                        void **addresses, size_t *sizes, unsigned short *kinds, ...)
 {
-	static struct real_choices choices;
 	void (*real)(int, void (*)(void *), size_t, void **, size_t *, unsigned short *, ...) =
-		real_for_library(&choices, __func__, CALLER);
+		WRAPPED(CALLER);
 	struct clauses clauses = { USE_COMPUTE, count, addresses, sizes, kinds };
 	struct construct construct =
 		directive(REGION_ACC_COMPUTE, __func__, CALLER, flags, clauses);
@@ -170,8 +169,7 @@ static void recall_data_region(struct construct *end)
 AGENT_EXPORT void GOACC_data_start(int flags, size_t count, void **addresses, size_t *sizes,
                                    unsigned short *kinds)
 {
-	static struct real_choices choices;
-	data_function *real = real_for_library(&choices, __func__, CALLER);
+	data_function *real = WRAPPED(CALLER);
 	struct clauses clauses = { USE_OPEN, count, addresses, sizes, kinds };
 	struct construct construct =
 		directive(REGION_ACC_DATA_ENTER, __func__, CALLER, flags, clauses);
@@ -184,8 +182,7 @@ AGENT_EXPORT void GOACC_data_start(int flags, size_t count, void **addresses, si
 
 AGENT_EXPORT void GOACC_data_end(void)
 {
-	static struct real_choices choices;
-	void (*real)(void) = real_for_library(&choices, __func__, CALLER);
+	void (*real)(void) = WRAPPED(CALLER);
 	struct construct construct = directive(REGION_ACC_DATA_EXIT, __func__, CALLER, ~0,
 	                                       (struct clauses){ .use = USE_CLOSE });
 
@@ -226,15 +223,13 @@ static void run_standalone(data_function *real, struct construct *construct, int
 	AGENT_EXPORT void name(int flags, size_t count, void **addresses, size_t *sizes,           \
 	                       unsigned short *kinds, int queue, int wait_count, ...)              \
 	{                                                                                          \
-		static struct real_choices choices;                                                \
 		struct clauses clauses = { use, count, addresses, sizes, kinds };                  \
 		struct construct construct = directive(kind, #name, CALLER, flags, clauses);       \
 		va_list waits;                                                                     \
                                                                                                    \
 		construct.queue = live_queue(queue);                                               \
 		va_start(waits, wait_count);                                                       \
-		run_standalone(real_for_library(&choices, #name, CALLER), &construct, flags,       \
-		               wait_count, &waits);                                                \
+		run_standalone(WRAPPED(CALLER), &construct, flags, wait_count, &waits);            \
 		va_end(waits);                                                                     \
 	}
 
@@ -246,8 +241,7 @@ WRAP_STANDALONE(GOACC_update, REGION_ACC_UPDATE, USE_UPDATE)
 AGENT_EXPORT void GOACC_declare(int flags, size_t count, void **addresses, size_t *sizes,
                                 unsigned short *kinds)
 {
-	static struct real_choices choices;
-	data_function *real = real_for_library(&choices, __func__, CALLER);
+	data_function *real = WRAPPED(CALLER);
 	struct clauses clauses = { USE_DYNAMIC, count, addresses, sizes, kinds };
 	struct construct construct =
 		directive(enter_or_exit(&clauses), __func__, CALLER, flags, clauses);
@@ -259,8 +253,7 @@ AGENT_EXPORT void GOACC_declare(int flags, size_t count, void **addresses, size_
 
 AGENT_EXPORT void GOACC_wait(int queue, int wait_count, ...)
 {
-	static struct real_choices choices;
-	void (*real)(int, int, ...) = real_for_library(&choices, __func__, CALLER);
+	void (*real)(int, int, ...) = WRAPPED(CALLER);
 	struct construct construct =
 		directive(REGION_ACC_WAIT, __func__, CALLER, ~0, (struct clauses){ 0 });
 	struct tail tail = { 0 };
@@ -291,9 +284,7 @@ struct offload_table {
 AGENT_EXPORT void GOMP_offload_register_ver(unsigned version, const struct offload_table *table,
                                             int target, const void *code)
 {
-	static struct real_choices choices;
-	void (*real)(unsigned, const void *, int, const void *) =
-		real_for_library(&choices, __func__, CALLER);
+	void (*real)(unsigned, const void *, int, const void *) = WRAPPED(CALLER);
 
 	for (const struct offload_variable *v = table->variables; v < table->variables_end; v++)
 		if (v->size > 0)

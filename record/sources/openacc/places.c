@@ -15,10 +15,10 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "record/agent/system_call.h"
 #include "record/resolve.h"
 
 #define CLONE_STACK_SIZE (64 * 1024)
@@ -51,9 +51,9 @@ static int become_helper(void *argument)
 {
 	const struct launch *launch = argument;
 
-	syscall(SYS_dup3, launch->socket, STDIN_FILENO, 0);
-	syscall(SYS_dup3, launch->socket, STDOUT_FILENO, 0);
-	syscall(SYS_execve, launch->arguments[0], launch->arguments, launch->environment);
+	system_call(SYS_dup3, launch->socket, STDIN_FILENO, 0);
+	system_call(SYS_dup3, launch->socket, STDOUT_FILENO, 0);
+	system_call(SYS_execve, launch->arguments[0], launch->arguments, launch->environment);
 	return 1;
 }
 
@@ -72,12 +72,12 @@ static void launch_helper(struct launch *launch)
 	uint64_t all = ~UINT64_C(0), before;
 	pid_t child;
 
-	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof(all));
+	system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof(all));
 	child = clone(orphan_helper, launch->stacks + 2 * CLONE_STACK_SIZE, CLONE_VM | CLONE_VFORK,
 	              launch);
 	if (child > 0)
-		syscall(SYS_wait4, child, NULL, __WCLONE, NULL);
-	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof(before));
+		system_call(SYS_wait4, child, NULL, __WCLONE, NULL);
+	system_call(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof(before));
 }
 
 /* The agent is PREFIX/lib/accprof/NAME, or a link to it. The caller frees the result. */

@@ -11,6 +11,7 @@
 #include "record/agent/quick.h"
 #include "record/sources/nvtx/ranges.h"
 #include "record/sources/openacc/live.h"
+#include "record/tool/entry_points.h"
 
 #define DEVICE_HOST 2
 #define CONSTRUCT_DATA 3
@@ -286,14 +287,14 @@ static void on_event(const void *prof_info, const struct event_info *info, const
 	agent_leave(thread);
 }
 
-/* Called by the runtime, because the agent is named in ACC_PROFLIB; perhaps more than once. */
-AGENT_EXPORT void acc_register_library(registrar *subscribe, registrar *unsubscribe, void *lookup)
+/* Called by the runtime, perhaps more than once. */
+AGENT_EXPORT void accprof_openacc_start(void *subscribe)
 {
 	if (is_in_libgomp(subscribe) || __atomic_exchange_n(&registered, true, __ATOMIC_RELAXED))
 		return;
 	for (int event = 0; event < EVENT_COUNT; event++)
 		if (is_followed(event))
-			subscribe(event, on_event, 0);
+			((registrar *)subscribe)(event, on_event, 0);
 	vendor_note_measure();
 }
 

@@ -1,0 +1,16 @@
+/* The kernel's clocks, read past the C library, whose clock_gettime a tool may have replaced. */
+#include "record/agent/dynamic_symbols.h"
+#include "record/agent/state.h"
+#include "record/agent/system_call.h"
+
+static int ask_kernel(clockid_t clock, struct timespec *now)
+{
+	return system_call(SYS_clock_gettime, clock, now);
+}
+
+int (*agent_clock_gettime)(clockid_t clock, struct timespec *now) = ask_kernel;
+
+void clock_start(void)
+{
+	agent_clock_gettime = system_function(MACHINE_VDSO_CLOCK) ?: (void *)ask_kernel;
+}

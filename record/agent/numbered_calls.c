@@ -1,0 +1,53 @@
+/* System calls that the program makes by number, with syscall(), and that the agent must follow. */
+#include <errno.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "record/agent/sample_signal.h"
+#include "record/agent/system_call.h"
+#include "record/agent/thread.h"
+
+/* The stub for syscall() sends these to numbered_call_follow(), and knows the table's size. */
+const bool numbered_calls_followed[512] = {
+	[SYS_execve] = true,      [SYS_exit] = true,         [SYS_exit_group] = true,
+	[SYS_mlockall] = true,    [SYS_rt_sigaction] = true, [SYS_setns] = true,
+	[SYS_sigaltstack] = true, [SYS_unshare] = true,
+};
+
+static long as_syscall_returns(long result)
+{
+	if (result >= 0)
+		return result;
+	errno = (int)-result;
+	return -1;
+}
+
+/* The functions called here are the agent's wrappers. */
+long numbered_call_follow(long number, long a, long b, long c, long d)
+{
+	switch (number) {
+	case SYS_execve:
+		return execve((const char *)a, (char *const *)b, (char *const *)c);
+	case SYS_exit_group:
+		_exit((int)a);
+	case SYS_mlockall:
+		return mlockall((int)a);
+	case SYS_setns:
+		return setns((int)a, (int)b);
+	case SYS_sigaltstack:
+		return sigaltstack((const stack_t *)a, (stack_t *)b);
+	case SYS_unshare:
+		return unshare((int)a);
+	case SYS_exit: /* the agent's threads must not keep the process alive */
+		if (agent_thread && agent_thread->tid == system_call(SYS_gettid))
+			thread_end();
+		break;
+	default: /* without our handler, the next sample would end the process */
+		if ((int)a != SAMPLE_SIGNAL || !agent_is_own_process())
+			break;
+		sample_signal_exchange((const struct kernel_action *)b, (struct kernel_action *)c);
+		return 0;
+	}
+	return as_syscall_returns(system_call(number, a, b, c, d));
+}

@@ -1,0 +1,16 @@
+/* Keeps the agent's signal handlers and all that they reach; make/build.mk says why. */
+ENTRY(sample_signal_handler)
+EXTERN(machine_signal_entry)
+
+/* It is called only to abort a program whose stack is corrupt. */
+__stack_chk_fail = 0;
+
+SECTIONS {
+	.text : { *(.text*) }
+	.rodata : { *(.rodata*) }
+	. = ALIGN(CONSTANT(MAXPAGESIZE));
+	.tbss : { *(.tbss*) }
+	.data : { *(.data*) }
+	.bss : { *(.bss* COMMON) }
+	/DISCARD/ : { *(.init_array* .fini_array* .eh_frame .debug_*) }
+}
