@@ -34,7 +34,8 @@
 	X(THREAD, "threads", "there was no memory to follow them")                                 \
 	X(GPU_DROPPED, "GPU records", "CUPTI dropped them")                                        \
 	X(GPU_UNFINISHED, "GPU records", "the program's end or a kernel's fault cut them short")   \
-	X(MPI_UNTRACKED, "MPI messages", "their requests or communicators could not be followed")
+	X(MPI_UNTRACKED, "MPI messages", "their requests or communicators could not be followed")  \
+	X(RANGES, "NVTX ranges", "a thread had too many open at once")
 
 enum spool_loss {
 #define X(id, what, why) SPOOL_LOSS_##id,

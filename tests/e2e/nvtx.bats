@@ -27,6 +27,7 @@ ranges_agree_with_program() {
 	[[ $(grep ^level out.txt | cut -d' ' -f2 | xargs) == '0 1 1 1 -1' ]]
 	(($(routine mark count ranges.json) == 1))
 	holds 'any(.run.warnings[]; test("another thread"))'
+	near "$(jq .run.lost_events flat.json)" $((1000 - $(routine never_popped count ranges.json))) 0
 	every_second_counts
 }
 

@@ -103,8 +103,10 @@ static bool open_range(struct thread *thread, struct range range, const char *na
 	}
 	time = quick_now(thread);
 	close_ended(thread, open, time);
-	if (open->count == OPEN_MAX)
+	if (open->count == OPEN_MAX || (open->overflow && !range.id)) {
+		agent_lose(SPOOL_LOSS_RANGES, range.wanted);
 		return false;
+	}
 	if (range.wanted)
 		enter_range(thread, &range, time, NULL);
 	open->ranges[open->count++] = range;
@@ -131,7 +133,7 @@ int ranges_push(struct thread *thread, const void *domain, const char *name)
 	struct range *top;
 	int level = count_pushed(open, domain, &top);
 
-	if (open->overflow || !open_range(thread, (struct range){ .domain = domain }, name))
+	if (!open_range(thread, (struct range){ .domain = domain }, name))
 		return level + (int)open->overflow++;
 	return level;
 }
