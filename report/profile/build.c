@@ -23,6 +23,18 @@ static bool has_region_of_kind(const struct trace *trace, enum region_kind kind)
 	return false;
 }
 
+/* GPU work was recorded for a while only, so its figures would pass for the whole run's. */
+static bool is_partial(const struct trace *trace, enum figure figure)
+{
+	if (figure < FIGURE_KERNELS || figure > FIGURE_TO_HOST ||
+	    trace->measures[MEASURE_GPU].measured)
+		return false;
+	vec_each (location, &trace->locations)
+		if (location->kind == LOCATION_STREAM)
+			return true;
+	return false;
+}
+
 static bool is_measured(const struct build *build, enum figure figure)
 {
 	const struct trace *trace = build->trace;
@@ -62,7 +74,8 @@ static void find_what_was_measured(struct build *build)
 	vec_each (sum, &build->attribution.routines.sums)
 		figures_add(total, &sum->own);
 	for (int i = 0; i < FIGURE_COUNT; i++) {
-		build->measured[i] = total->of[i] || is_measured(build, i);
+		build->measured[i] =
+			(total->of[i] && !is_partial(build->trace, i)) || is_measured(build, i);
 		if (!build->measured[i])
 			total->of[i] = NOT_MEASURED;
 	}

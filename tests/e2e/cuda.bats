@@ -144,3 +144,13 @@ exits_with() {
 	gpu_profile ./app window
 	holds '[.routines[].kernels] | add == 8'
 }
+
+@test "a program that uses CUPTI itself gets its own records, and the GPU reads n/a" {
+	gpu_compile client tests/programs/cupti_client.c -I"$ROOT" "$LD_LIBRARY_PATH/libcuda.so.1"
+	for when in early late; do
+		unharmed -- ./client $when
+		grep '^3 kernels, 3 on time' truth.txt
+		holds 'all(.routines[]; .kernels == null)'
+		accreport flat run.accprof 2>&1 | tr -s '\n ' ' ' | grep 'CUPTI is taken by the program'
+	done
+}

@@ -2,6 +2,8 @@
 build() {
 	cuda_compile work tests/gpu/programs/work.cu
 	cuda_compile blas tests/gpu/programs/blas.cu -lcublas -cudart shared
+	gpu_compile cupti_client tests/programs/cupti_client.c -I"$ROOT" \
+		-L"$CUDA_HOME/lib64" -L"$CUDA_HOME/extras/CUPTI/lib64" -lcupti
 	cuda_compile launches tests/gpu/programs/launches.cu
 	gcc -O2 -shared -fPIC -I"$ROOT" "$ROOT/tests/gpu/programs/bare_cupti.c" -o lib/bare_cupti.so \
 		-L"$CUDA_HOME/lib64" -L"$CUDA_HOME/extras/CUPTI/lib64" -lcupti
@@ -61,6 +63,15 @@ check_cupti_taken() {
 		"LD_PRELOAD=\$LD_PRELOAD:bare_cupti.so TAKE_CUPTI=1 exec work window"
 	holds 'all(.routines[]; .kernels == null)'
 	accreport flat trace 2>&1 | grep 'CUPTI is taken'
+}
+
+check_program_uses_cupti() {
+	export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$CUDA_LIBRARIES
+	for when in early late; do
+		unharmed -- cupti_client $when
+		grep '^3 kernels, 3 on time, 0 other' truth.txt
+		holds 'all(.routines[]; .kernels == null)'
+	done
 }
 
 check_no_device() {

@@ -18,6 +18,8 @@ static const enum activity_kind kinds[] = { ACTIVITY_DEVICE, ACTIVITY_KERNEL, AC
 static void *spare_buffers[SPARE_BUFFERS];
 static int lent_buffers;
 static bool forcing, faulted;
+/* CUPTI cannot be told to forget our clock, so it turns into CUPTI's own for another client. */
+static _Atomic clockid_t lent_clock = CLOCK_MONOTONIC;
 
 static uint64_t pack_extent(const uint32_t extent[3])
 {
@@ -222,7 +224,10 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
 
 static uint64_t read_clock(void)
 {
-	return agent_now();
+	struct timespec now;
+
+	agent_clock_gettime(lent_clock, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 /* Not every system supports this, and the rest is of use without it. */
@@ -253,6 +258,9 @@ void activity_stop(void)
 {
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		cupti.disable_activity(kinds[i]);
+	cupti.disable_activity(ACTIVITY_MIGRATION);
+	cupti.flush(FLUSH_FORCED);
+	lent_clock = CLOCK_REALTIME;
 }
 
 bool activity_set_faulted(bool now_faulted)

@@ -6,7 +6,7 @@
 
 /* Returns CUPTI's result. */
 int activity_start(void);
-/* Takes back a start that failed in part, whose records would pass for all of the GPU's work. */
+/* Leaves CUPTI as it was before the start, also one that failed in part. */
 void activity_stop(void);
 
 /* Whether a kernel has faulted, so that no work will finish. Returns what was known before. */

@@ -1,4 +1,6 @@
 /* Starts CUPTI when the driver starts, and keeps its records flowing until the program ends. */
+#include "record/sources/cuda/cuda.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -17,7 +19,12 @@
 
 #define STATUS_RECORDER_FAILED 125
 
+#define TAKEN_BY_PROGRAM                                                                           \
+	"CUPTI is taken by the program, or by a profiler inside it such as PyTorch's; run "        \
+	"without that"
+
 static bool tracing;
+static atomic_bool is_programs;
 /* Held for a flush of ours, so that none is under way when CUPTI is torn down. */
 static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -147,7 +154,8 @@ static bool start_tracing(char reason[REASON_SIZE])
 {
 	int result;
 
-	if (!cupti_open(on_callback, reason))
+	snprintf(reason, REASON_SIZE, TAKEN_BY_PROGRAM);
+	if (is_programs || !cupti_open(on_callback, reason))
 		return false;
 	exit_be_patient(may_be_stuck);
 	result = enable_everything();
@@ -171,6 +179,21 @@ static void give_up(const char *reason)
 	/* The one time that the agent ends a program: the user asked for it. */
 	dprintf(STDERR_FILENO, "accrecord: stopped by --require-gpu: %s\n", reason);
 	_exit(STATUS_RECORDER_FAILED);
+}
+
+void cuda_hand_over(void)
+{
+	int saved_errno = errno;
+
+	if (!atomic_exchange(&is_programs, true) && is_tracing()) {
+		pthread_mutex_lock(&flush_lock);
+		__atomic_store_n(&tracing, false, __ATOMIC_RELEASE);
+		activity_stop();
+		pthread_mutex_unlock(&flush_lock);
+		cupti.unsubscribe(cupti.subscriber);
+		give_up(TAKEN_BY_PROGRAM);
+	}
+	errno = saved_errno;
 }
 
 /* Called by the driver inside its first cuInit. */

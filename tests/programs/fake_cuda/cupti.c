@@ -2,6 +2,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "tests/programs/fake_cuda/fake.h"
 
@@ -35,11 +36,19 @@ static const char *const names[] = {
 	"cuMemcpyOfALaterDriver",
 };
 
+static uint64_t real_time(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_REALTIME, &time);
+	return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
+}
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static cupti_callback *subscriber;
 static cupti_buffer_request *request;
 static cupti_buffer_return *give_back;
-static uint64_t (*now)(void);
+static uint64_t (*now)(void) = real_time;
 static bool enabled[CALL_COUNT], tracing, unfinished;
 static uint8_t *buffer;
 static size_t size, used;
@@ -66,7 +75,7 @@ int cuptiGetResultString(int result, const char **text)
 
 int cuptiSubscribe(void **handle, cupti_callback *callback, void *user)
 {
-	if (getenv("FAKE_TAKEN"))
+	if (subscriber || getenv("FAKE_TAKEN"))
 		return RESULT_ALREADY_SUBSCRIBED;
 	subscriber = callback;
 	return 0;
