@@ -60,7 +60,7 @@ _Unwind_Reason_Code mpi_on_unwind(int version, _Unwind_Action actions);
 
 /*
  * Exports wrap_SYMBOL as SYMBOL. The linker binds calls to it, but dlsym passes over a version that
- * is not the default one: a program that asks it whether there is an MPI gets the true answer.
+ * is not the default one: a program that asks it where MPI is gets the library's own function.
  */
 #define EXPORT_WRAPPER(symbol) __asm__(".symver wrap_" #symbol ", " #symbol "@ACCPROF_MPI");
 

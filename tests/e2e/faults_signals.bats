@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# Every signal stays the program's, and a sample calls nothing of the program's.
+
+load common
+load truth
+
+setup_file() {
+	compile "$BATS_FILE_TMPDIR/signals" faults/signals.c
+	export PATH=$BATS_FILE_TMPDIR:$PATH
+}
+
+# survives CASE [COMMAND...]: it runs as it does alone, under COMMAND, and its work is measured.
+survives() {
+	unharmed --rate 1000 -- "${@:2}" signals "$1"
+	near "$(routine work cpu_s)" "$(own_cpu work)" 5 0.01
+	holds .run.complete
+}
+
+@test "sigtimedwait and signalfd get every signal, and no sample" {
+	survives waited_for
+	grep -x '23: 23 23' truth.txt
+}
+
+@test "a thread that blocks every signal is sampled" {
+	survives blocked_in_worker
+}
+
+@test "a SIGURG without a handler ends no sleep" {
+	survives ignored_by_default
+}
+
+@test "a handler that asks for an alternate stack and has none gets the thread's" {
+	survives large_handler
+	near "$(routine main inclusive_s)" "$(routine work wall_s)" 5 0.01
+}
+
+@test "system calls by number reset all signals, and end the last thread" {
+	survives reset_by_number
+	survives exits_by_number
+}
+
+@test "setgid still reaches every thread" {
+	survives changes_ids
+}
+
+@test "on an old kernel samples are put off around sleeps, and none is lost" {
+	setarch --uname-2.6 true || skip "setarch cannot pretend an old kernel here"
+	survives brief_sleeps setarch --uname-2.6
+}
+
+@test "of two threads that exit, the same one ends the process" {
+	survives two_exits
+	by_timing holds '.run.elapsed_s < 0.39'
+}
+
+@test "a sample calls no function that a library has hooked" {
+	compile hooks faults/memory_hooks.c -rdynamic
+	unharmed --rate 10000 -- ./hooks
+	grep -x 'deadlocks: 0' truth.txt
+}
+
+@test "the build fails if a signal handler reaches the C library" {
+	cp -r "$ROOT"/{Makefile,make,formats,record,scripts} .
+	sed -i 's/system_call(SYS_munmap, memory, size)/munmap(memory, size)/' record/agent/memory.c
+	MAKEFLAGS='' run ! make -j2 BUILD=build CFLAGS=-O1 SANITIZE='' build/lib/accprof/libaccprof.so
+	[[ $output == *"undefined reference to \`munmap'"* ]]
+}
