@@ -20,7 +20,9 @@
 struct conversion {
 	struct input *input;
 	struct team *team;     /* NULL without --mpi; only its leader has an output */
-	const char *path;      /* from -o or the format's suffix; NULL is stdout */
+	const char *path;      /* from -o; NULL is stdout, unless there is a `suffix` */
+	const char *suffix;    /* the format's, if the output is to have a default name */
+	char *default_name;    /* that name, once it is written */
 	struct output *output; /* committed by the caller; NULL if the format has `own_output` */
 };
 

@@ -125,7 +125,10 @@ static int write_output(const struct format *format, struct conversion *conversi
 		return -1;
 	if (format->own_output)
 		return format->convert(conversion, error);
-	if (team_leads(team))
+	if (team_leads(team) && conversion->suffix)
+		result = output_open_default(input->name, conversion->suffix,
+		                             &conversion->default_name, &conversion->output, error);
+	else if (team_leads(team))
 		result = output_open(conversion->path, input->jobs, &conversion->output, error);
 	if (team_agree(team, result, error) || format->convert(conversion, error)) {
 		output_discard(conversion->output);
@@ -148,20 +151,18 @@ static int convert(const struct format *format, const struct settings *settings,
                    struct team *team, struct error *error)
 {
 	struct conversion conversion = { .team = team, .path = settings->output };
-	char *default_path = NULL;
 	int result;
 
 	if (input_open_shared(team, trace, &settings->input, &conversion.input, error))
 		return -1;
-	if (!conversion.path && format->suffix)
-		conversion.path = default_path =
-			mem_format("%s%s", conversion.input->name, format->suffix);
+	if (!conversion.path)
+		conversion.suffix = format->suffix;
 	if (conversion.path && !strcmp(conversion.path, "-"))
 		conversion.path = NULL;
 	result = write_output(format, &conversion, error);
 	if (!result && team_leads(team))
-		tell_outcome(conversion.input, default_path);
-	free(default_path);
+		tell_outcome(conversion.input, conversion.default_name);
+	free(conversion.default_name);
 	input_close(conversion.input);
 	return result;
 }

@@ -1,10 +1,9 @@
 /* OTF2 again: a cut of a trace, its Enter/Leave form, or all of it packed into one file. */
 #include <libgen.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "convert/format.h"
+#include "convert/otf2_folder.h"
 #include "formats/base/text.h"
 #include "formats/input/export.h"
 #include "formats/input/locate.h"
@@ -83,63 +82,32 @@ static int write_pack(const struct conversion *conversion, struct error *error)
 	return status;
 }
 
-static int check_unused(const char *folder, const struct input *input, struct error *error)
+static int write_folder(struct conversion *conversion, struct error *error)
 {
-	static const char *const names[] = { ARCHIVE_ANCHOR, ARCHIVE_NAME, "spool" };
-	struct stat old, source;
-	int status = 0;
+	struct folder_export export = { conversion->input, form_for(conversion->input, false),
+		                        settings.force };
+	char *path;
+	int status;
 
-	for (size_t i = 0; i < COUNT_OF(names) && !status; i++) {
-		char *path = mem_format("%s/%s", folder, names[i]);
-		bool exists = !stat(path, &old);
-
-		if (exists && !stat(input->anchor, &source) && old.st_dev == source.st_dev &&
-		    old.st_ino == source.st_ino)
-			status = error_set(error, "%s is the input; name another folder with -o",
-			                   folder);
-		else if (exists && !settings.force)
-			status = error_set(error,
-			                   "%s exists; replace it with -f, or name another with -o",
-			                   path);
-		free(path);
-	}
-	return status;
-}
-
-/* Only the writer's draft is ever removed, and a folder made for it if that leaves it empty. */
-static int export_to(const char *folder, struct input *input, struct error *error)
-{
-	bool is_new = access(folder, F_OK);
-	char *path = mem_format("%s/" ARCHIVE_DRAFT, folder);
-	struct temporary *draft = temporary_adopt(path);
-	int status = input_export(input, folder, form_for(input, false), error);
-
-	temporary_remove(draft);
-	if (status && is_new)
-		rmdir(folder);
-	free(path);
-	return status;
-}
-
-static int write_folder(const struct conversion *conversion, struct error *error)
-{
-	char *path = mem_strdup(conversion->path);
-	const char *folder = text_ends_with(path, "/" ARCHIVE_ANCHOR) ? dirname(path) : path;
-	int status = check_unused(folder, conversion->input, error);
-
-	if (!status)
-		status = export_to(folder, conversion->input, error);
+	if (conversion->suffix)
+		return export_to_default_folder(&export, conversion->suffix,
+		                                &conversion->default_name, error);
+	path = mem_strdup(conversion->path);
+	status = export_to_folder(
+		&export, text_ends_with(path, "/" ARCHIVE_ANCHOR) ? dirname(path) : path, error);
 	free(path);
 	return status;
 }
 
 static int write_otf2(struct conversion *conversion, struct error *error)
 {
-	if (!conversion->path || text_ends_with(conversion->path, ".gz"))
+	const char *path = conversion->path;
+
+	if (path ? text_ends_with(path, ".gz") : !conversion->suffix)
 		return error_set(error, "an OTF2 archive is a folder; name one with -o, or a file "
 		                        "NAME" PACK_SUFFIX " to pack it");
-	return text_ends_with(conversion->path, ".zst") ? write_pack(conversion, error)
-	                                                : write_folder(conversion, error);
+	return path && text_ends_with(path, ".zst") ? write_pack(conversion, error)
+	                                            : write_folder(conversion, error);
 }
 
 const struct format otf2_format = {

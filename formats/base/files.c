@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/base/memory.h"
+#include "formats/base/text.h"
 
 int file_write_all(int fd, const void *data, size_t size)
 {
@@ -61,4 +63,22 @@ bool files_are_same(const char *a, const char *b)
 
 	return !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
 	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool path_lies_in(const char *path, const char *folder)
+{
+	char *inner = realpath(path, NULL), *outer = realpath(folder, NULL);
+	bool inside = inner && outer && starts_with(inner, outer) &&
+	              (!outer[1] || inner[strlen(outer)] == '/');
+
+	free(inner);
+	free(outer);
+	return inside;
+}
+
+bool link_leads_out(const char *path, const char *folder)
+{
+	struct stat status;
+
+	return !lstat(path, &status) && S_ISLNK(status.st_mode) && !path_lies_in(path, folder);
 }

@@ -14,6 +14,12 @@ int file_read_at(int fd, void *data, size_t size, uint64_t offset);
 /* Whether both names are one plain file. */
 bool files_are_same(const char *a, const char *b);
 
+/* Whether a path, with all links resolved, exists and lies in the folder or below it. */
+bool path_lies_in(const char *path, const char *folder);
+
+/* Whether the path is a symbolic link to anything but a place in the folder. */
+bool link_leads_out(const char *path, const char *folder);
+
 /* $TMPDIR, or /tmp. */
 const char *scratch_folder(void);
 

@@ -53,23 +53,48 @@ static int describe_failure(const struct output *output, struct error *error)
 	                 strerror(cause), full ? "make room, or " : "");
 }
 
-int output_open(const char *path, unsigned threads, struct output **out, struct error *error)
+/* Takes over the name. */
+static struct output *output_new(char *name)
 {
 	struct output *output = mem_zeroed(1, sizeof(*output));
 
+	signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is a failed write like any other */
+	output->name = name;
+	return output;
+}
+
+static int refuse_unopened(struct output *output, struct error *error)
+{
+	output->failure = errno;
+	describe_failure(output, error);
+	output_discard(output);
+	return -1;
+}
+
+int output_open(const char *path, unsigned threads, struct output **out, struct error *error)
+{
+	struct output *output;
+
 	if (path && !strcmp(path, "-"))
 		path = NULL;
-	signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is a failed write like any other */
-	output->name = mem_strdup(path ? path : "the standard output");
+	output = output_new(mem_strdup(path ? path : "the standard output"));
 	output->fd = open_descriptor(output, path);
-	if (output->fd < 0) {
-		output->failure = errno;
-		describe_failure(output, error);
-		output_discard(output);
-		return -1;
-	}
+	if (output->fd < 0)
+		return refuse_unopened(output, error);
 	if (path)
 		output->compressor = compressor_for_name(path, output->fd, threads);
+	*out = output;
+	return 0;
+}
+
+int output_open_default(const char *stem, const char *suffix, char **name, struct output **out,
+                        struct error *error)
+{
+	struct output *output = output_new(mem_format("%s%s", stem, suffix));
+
+	output->fd = staged_create_default(stem, suffix, name, &output->staged);
+	if (output->fd < 0)
+		return refuse_unopened(output, error);
 	*out = output;
 	return 0;
 }

@@ -17,6 +17,13 @@ struct output;
 /* A NULL path or "-" is stdout. Compression uses `threads` threads of its own, at least one. */
 int output_open(const char *path, unsigned threads, struct output **out, struct error *error);
 
+/*
+ * For a command without -o: STEM and SUFFIX, or the next free name (default_name.h). A successful
+ * commit sets *name, which the caller frees.
+ */
+int output_open_default(const char *stem, const char *suffix, char **name, struct output **out,
+                        struct error *error);
+
 /* A view for text writers, which need not check their writes. It is closed with the output. */
 FILE *output_stream(struct output *output);
 

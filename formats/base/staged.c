@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "formats/base/default_name.h"
 #include "formats/base/memory.h"
 
 enum { LINKS_MAX = 40 };
@@ -20,6 +21,10 @@ struct staged_file {
 	char *path, *temporary;
 	int fd;
 	bool nameless;
+
+	/* For a default name; `path` is then its stem. */
+	const char *suffix;
+	char **chosen;
 };
 
 static struct staged_file *_Atomic unfinished;
@@ -104,9 +109,10 @@ static int open_nameless(const char *path)
 static int open_staged(struct staged_file *file)
 {
 	struct stat old;
-	bool replaces = !stat(file->path, &old);
+	bool replaces = !file->suffix && !stat(file->path, &old);
 
-	if (replaces ? access(file->path, W_OK) : errno != ENOENT || !*file->path)
+	if (!file->suffix &&
+	    (replaces ? access(file->path, W_OK) : errno != ENOENT || !*file->path))
 		return -1;
 	file->fd = open_nameless(file->path);
 	file->nameless = file->fd >= 0;
@@ -117,12 +123,9 @@ static int open_staged(struct staged_file *file)
 	return file->fd;
 }
 
-int staged_create(const char *path, struct staged_file **out)
+static int start(struct staged_file *file, struct staged_file **out)
 {
-	struct staged_file *file = mem_zeroed(1, sizeof(*file));
-
 	file->fd = -1;
-	file->path = follow_links(path);
 	file->temporary = temporary_name(file->path);
 	file->next = unfinished;
 	unfinished = file;
@@ -138,6 +141,64 @@ int staged_create(const char *path, struct staged_file **out)
 	return file->fd;
 }
 
+int staged_create(const char *path, struct staged_file **out)
+{
+	struct staged_file *file = mem_zeroed(1, sizeof(*file));
+
+	file->path = follow_links(path);
+	return start(file, out);
+}
+
+int staged_create_default(const char *stem, const char *suffix, char **name,
+                          struct staged_file **out)
+{
+	struct staged_file *file = mem_zeroed(1, sizeof(*file));
+
+	*file = (struct staged_file){ .path = mem_strdup(stem), .suffix = suffix, .chosen = name };
+	return start(file, out);
+}
+
+/* In one step that fails with EEXIST if anything has the name. Returns 0 or an errno. */
+static int take_free_name(const char *from, const char *to)
+{
+	if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
+		return 0;
+	if (errno != EINVAL && errno != ENOSYS)
+		return errno;
+	return link(from, to) ? errno : 0; /* network file systems lack that flag */
+}
+
+/* The file keeps the permissions that the user gave the one before it. */
+static int replace_own_file(const char *from, const char *to)
+{
+	struct stat old;
+
+	if (!lstat(to, &old))
+		chmod(from, old.st_mode & ACCESSPERMS);
+	return rename(from, to) ? errno : 0;
+}
+
+static int take_default_name(struct staged_file *file)
+{
+	int failure = EEXIST;
+
+	for (unsigned choice = 1; failure == EEXIST; choice++) {
+		char *name = default_name(file->path, file->suffix, choice);
+
+		stamp_put(file->temporary, name);
+		failure = take_free_name(file->temporary, name);
+		if (failure == EEXIST && stamp_holds(name, name))
+			failure = replace_own_file(file->temporary, name);
+		if (failure)
+			free(name);
+		else
+			*file->chosen = name;
+	}
+	if (!failure)
+		default_name_explain(file->path, file->suffix, *file->chosen);
+	return failure;
+}
+
 static int publish(struct staged_file *file)
 {
 	int fd = file->fd;
@@ -148,7 +209,11 @@ static int publish(struct staged_file *file)
 		return errno;
 	file->fd = -1;
 	/* A network file system may report a full disk only on closing. */
-	return close(fd) || rename(file->temporary, file->path) ? errno : 0;
+	if (close(fd))
+		return errno;
+	if (file->suffix)
+		return take_default_name(file);
+	return rename(file->temporary, file->path) ? errno : 0;
 }
 
 int staged_commit(struct staged_file *file)

@@ -42,27 +42,34 @@ static void hire_janitor(struct temporary *temporary)
 	temporary->lifeline = ends[1];
 }
 
-struct temporary *temporary_adopt(const char *path)
+/* Takes over the pattern. */
+static int make_from_pattern(char *pattern, struct temporary **out)
 {
-	struct temporary *temporary = mem_zeroed(1, sizeof(*temporary));
+	if (!mkdtemp(pattern)) {
+		int failure = errno;
 
-	*temporary = (struct temporary){ .path = mem_strdup(path), .lifeline = -1 };
-	hire_janitor(temporary);
-	return temporary;
+		free(pattern);
+		return failure;
+	}
+	*out = mem_zeroed(1, sizeof(**out));
+	**out = (struct temporary){ .path = pattern, .lifeline = -1 };
+	hire_janitor(*out);
+	return 0;
+}
+
+int temporary_make_in(const char *folder, struct temporary **out)
+{
+	return make_from_pattern(mem_format("%s/.accprof-XXXXXX", folder), out);
 }
 
 int temporary_make(struct temporary **out, struct error *error)
 {
-	char *path = mem_format("%s/accprof-XXXXXX", scratch_folder());
-	int status = 0;
+	int failure = make_from_pattern(mem_format("%s/accprof-XXXXXX", scratch_folder()), out);
 
-	if (mkdtemp(path))
-		*out = temporary_adopt(path);
-	else
-		status = error_set(error, "cannot make a folder in %s: %s; set TMPDIR to another",
-		                   scratch_folder(), strerror(errno));
-	free(path);
-	return status;
+	if (failure)
+		return error_set(error, "cannot make a folder in %s: %s; set TMPDIR to another",
+		                 scratch_folder(), strerror(failure));
+	return 0;
 }
 
 void temporary_remove(struct temporary *temporary)

@@ -14,9 +14,10 @@ struct temporary {
 
 /* Makes one in $TMPDIR. */
 int temporary_make(struct temporary **out, struct error *error);
-void temporary_remove(struct temporary *temporary); /* accepts NULL */
 
-/* Makes a path temporary, which need not exist yet. */
-struct temporary *temporary_adopt(const char *path);
+/* Makes a hidden one in that folder. Returns 0 or an errno. */
+int temporary_make_in(const char *folder, struct temporary **out);
+
+void temporary_remove(struct temporary *temporary); /* accepts NULL */
 
 #endif

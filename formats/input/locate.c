@@ -161,14 +161,17 @@ char *locate_name(const char *path)
 static bool is_in_archive(const char *path, const char *anchor)
 {
 	int stem = strrchr(anchor, '.') - anchor;
-	const char *slash = strrchr(path, '/');
+	char *real = realpath(path, NULL); /* an output is written where its link leads */
 	char *definitions = mem_format("%.*s.def", stem, anchor);
-	char *namesake = mem_format("%.*s/%s", stem, anchor, slash ? slash + 1 : path);
-	bool found = files_are_same(path, anchor) || files_are_same(path, definitions) ||
-	             files_are_same(path, namesake);
+	char *namesake = mem_format("%.*s/%s", stem, anchor, file_name(real ? real : path));
+	char *spool = mem_format("%.*sspool", (int)(file_name(anchor) - anchor), anchor);
+	bool found = path_lies_in(path, spool) || files_are_same(path, anchor) ||
+	             files_are_same(path, definitions) || files_are_same(path, namesake);
 
 	free(definitions);
 	free(namesake);
+	free(spool);
+	free(real);
 	return found;
 }
 

@@ -6,6 +6,7 @@
 #include "formats/base/order.h"
 #include "formats/base/output.h"
 #include "formats/base/text.h"
+#include "formats/input/locate.h"
 #include "formats/pgi/scan.h"
 
 #define BLANKS " \t,"
@@ -346,6 +347,9 @@ static int run_words(struct session *session, char **words, struct error *error)
 
 	if (!file)
 		return command ? command->run(&call, error) : -1;
+	vec_each (subject, &session->report->subjects)
+		if (locate_check_output(file, subject->input, error))
+			return -1;
 	if (output_open(file, 1, &output, error))
 		return -1;
 	call.out = output_stream(output);

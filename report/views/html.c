@@ -5,8 +5,9 @@
 #include "report/html/page.h"
 
 static const struct option_spec options[] = {
-	{ "source-dir", 0, "DIRS", "look for the source there too; separate several by colons",
-	  option_text, offsetof(struct page_options, source_folders) },
+	{ "source-dir", 0, "DIRS",
+	  "take source from there, even if changed; colons separate several", option_text,
+	  offsetof(struct page_options, source_folders) },
 	{ "no-source", 0, NULL, "leave out the source text, its folders and the command line",
 	  option_flag, offsetof(struct page_options, no_source) },
 	{ "full", 0, NULL, "keep every detail, even if the page passes 10 MB", option_flag,
@@ -14,33 +15,33 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static int write_file(const char *path, const json_t *data, struct error *error)
+/* `path` is from -o, or NULL. */
+static int write_file(const char *path, const char *stem, const json_t *data, struct error *error)
 {
+	char *default_name = NULL;
 	struct output *output;
 
-	if (output_open(path, 1, &output, error))
+	if (path ? output_open(path, 1, &output, error)
+	         : output_open_default(stem, ".html", &default_name, &output, error))
 		return -1;
 	page_write(output_stream(output), data);
 	if (output_commit(output, error))
 		return -1;
-	if (strcmp(path, "-") != 0)
-		say("wrote %s; open it in a browser", path);
+	if (!path || strcmp(path, "-") != 0)
+		say("wrote %s; open it in a browser", path ? path : default_name);
+	free(default_name);
 	return 0;
 }
 
 static int write_page(const struct report *report, const struct subject *subject,
                       const struct subject *before, struct error *error)
 {
-	char *path;
 	json_t *data;
 	int failed;
 
 	if (page_gather(subject, before, report->settings, &data, error))
 		return -1;
-	path = report->output_path ? mem_strdup(report->output_path)
-	                           : mem_format("%s.html", subject->input->name);
-	failed = write_file(path, data, error);
-	free(path);
+	failed = write_file(report->output_path, subject->input->name, data, error);
 	json_decref(data);
 	return failed;
 }
