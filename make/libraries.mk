@@ -14,9 +14,19 @@ OTF2_CFLAGS ?= $(shell $(OTF2_CONFIG) --cppflags 2>/dev/null)
 OTF2_LIBS ?= $(or $(shell $(OTF2_CONFIG) --ldflags 2>/dev/null && $(OTF2_CONFIG) --libs),-lotf2)
 endif
 
+# Debian's shared libarchive and ICU would each load ICU's 30 MB of tables, and put them into the
+# bundle. Its static ones add only the few parts that are used.
+system_static = $(wildcard $(filter /usr/lib/%,$(call configured,$(1),--variable=libdir)/$(2)))
+STATIC_ARCHIVE := -Wl,--gc-sections -l:libarchive.a
+ARCHIVE_LIBS ?= $(if $(call system_static,libarchive,libarchive.a),$(STATIC_ARCHIVE), \
+	$(call configured_or,libarchive,-larchive))
+ICU_LIBS ?= $(if $(call system_static,icu-uc,libicuuc.a),-l:libicuuc.a -l:libstdc++.a -ldl, \
+	$(call configured_or,icu-uc,-licuuc))
+
 LIBRARY_CFLAGS := $(OTF2_CFLAGS) \
-	$(foreach package,jansson libzstd zlib libdw,$(call configured,$(package),--cflags))
-LIBRARY_LIBS := $(OTF2_LIBS) $(call configured_or,jansson,-ljansson) \
+	$(foreach package,jansson libzstd zlib libdw libarchive icu-uc, \
+		$(call configured,$(package),--cflags))
+LIBRARY_LIBS := $(OTF2_LIBS) $(ARCHIVE_LIBS) $(ICU_LIBS) $(call configured_or,jansson,-ljansson) \
 	$(call configured_or,libzstd,-lzstd) $(call configured_or,zlib,-lz) \
 	$(call configured_or,libdw,-ldw -lelf) -liberty -lm
 

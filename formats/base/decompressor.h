@@ -3,8 +3,22 @@
 #define ACCPROF_BASE_DECOMPRESSOR_H
 
 #include <stddef.h>
+#include <stdint.h>
 
-enum read_state { READ_GOING, READ_ENDED, READ_CUT, READ_DAMAGED };
+#include "formats/base/error.h"
+
+/* Real logs and traces shrink 3 to 30 times. A file made to fill the memory or disk shrinks more.
+ */
+enum { EXPANSION_MAX = 200 };
+
+enum read_state {
+	READ_GOING,
+	READ_ENDED,
+	READ_CUT,
+	READ_DAMAGED,
+	READ_TOO_DENSE, /* it grew to over 1 GiB and EXPANSION_MAX times its size */
+	READ_TOO_WIDE,  /* its zstd window is over 128 MiB */
+};
 
 struct decompressor;
 
@@ -17,5 +31,12 @@ size_t decompressor_read(struct decompressor *decompressor, void *data, size_t s
 
 /* Checksums follow their data, so only READ_ENDED vouches for what was read. */
 enum read_state decompressor_state(const struct decompressor *decompressor);
+
+/* Fails if the file was beyond a limit. */
+int decompressor_check_limits(const struct decompressor *decompressor, const char *path,
+                              struct error *error);
+
+/* How much of the file itself has been read. */
+uint64_t decompressor_file_bytes(const struct decompressor *decompressor);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { BYTES_PER_TEXT = 64 }; /* its places in the vector and the map, and malloc's own */
+
 static uint64_t hash_text(const char *text)
 {
 	uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
@@ -23,6 +25,7 @@ uint32_t pool_id(struct pool *pool, const char *text)
 	id = pool->texts.count;
 	vec_push(&pool->texts, mem_strdup(text));
 	map_put(&pool->by_hash, key, id);
+	pool->bytes += strlen(text) + BYTES_PER_TEXT;
 	return id;
 }
 
@@ -32,4 +35,5 @@ void pool_free(struct pool *pool)
 		free(*text);
 	vec_free(&pool->texts);
 	map_free(&pool->by_hash);
+	pool->bytes = 0;
 }

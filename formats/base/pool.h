@@ -8,6 +8,7 @@
 struct pool {
 	VEC(char *) texts; /* by id, dense from 0 */
 	struct map by_hash;
+	size_t bytes; /* about the memory that it takes */
 };
 
 uint32_t pool_id(struct pool *pool, const char *text);

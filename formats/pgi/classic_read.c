@@ -5,8 +5,9 @@
 #include "formats/pgi/reader.h"
 
 struct classic_reader {
-	struct pgi_log *log;
-	const struct log_line *opening; /* of the file being read, or NULL between two */
+	struct log_part *part;
+	uint32_t files, first_line;
+	bool in_file;
 	const char *file;
 	uint32_t process, processes_stated;
 	bool in_routine;
@@ -30,8 +31,8 @@ static bool read_routine(struct classic_reader *reader, const char *at)
 	                     total.inclusive_seconds < 1e9 && total.seconds < 1e9;
 	if (!reader->in_routine)
 		return false;
-	total.name = log_text(reader->log, name, length);
-	vec_push(&reader->log->totals, total);
+	total.name = log_text(reader->part, name, length);
+	log_keep(reader->part, &reader->part->found.totals, total);
 	return true;
 }
 
@@ -46,7 +47,7 @@ static bool read_line(struct classic_reader *reader, const char *at)
 	    !scan_decimal(&at, &line.seconds) || !*at || line.seconds >= 1e9)
 		return false;
 	if (reader->in_routine)
-		vec_push(&vec_last(&reader->log->totals)->lines, line);
+		log_keep(reader->part, &vec_last(&reader->part->found.totals)->lines, line);
 	return true;
 }
 
@@ -74,13 +75,13 @@ static bool read_record(struct classic_reader *reader, const char *text)
 	case 'l':
 		return read_line(reader, fields);
 	case 'f':
-		reader->file = pool_intern(&reader->log->strings, fields);
+		reader->file = pool_intern(&reader->part->whole->strings, fields);
 		break;
 	case 'h':
 		read_host(reader, fields);
 		break;
 	case 'z':
-		reader->opening = NULL;
+		reader->in_file = false;
 		break;
 	default:
 		break;
@@ -88,34 +89,61 @@ static bool read_record(struct classic_reader *reader, const char *text)
 	return true;
 }
 
-static void check_closed(struct classic_reader *reader, const struct log_line *last)
+static void check_closed(struct classic_reader *reader)
 {
-	if (reader->opening)
-		log_damage(reader->log, last, "the profile is cut short here");
+	if (reader->in_file)
+		log_damage(reader->part, reader->part->last_line, "the profile is cut short here");
 }
 
-void classic_read(struct pgi_log *log, struct log_stream stream)
+static void open_file(struct classic_reader *reader, const char *at)
 {
-	struct classic_reader reader = { .log = log };
-	uint32_t files = 0, unused;
+	const char *program;
+	uint32_t unused;
+	size_t length;
 
-	for (const struct log_line *line = stream.first; line < stream.end; line++) {
-		const char *at = line->text, *program;
-		size_t length;
+	check_closed(reader);
+	if (!reader->files)
+		reader->first_line = reader->part->last_line;
+	reader->process = log_process(reader->part, reader->files++);
+	reader->processes_stated = 0;
+	reader->file = "";
+	reader->in_file = true;
+	reader->in_routine = false;
+	if (scan_u32(&at, &unused) && scan_token(&at, &program, &length))
+		reader->part->found.command = log_text(reader->part, program, length);
+}
 
-		if (scan_words(&at, "PROF NODALL")) {
-			check_closed(&reader, line);
-			reader = (struct classic_reader){ .log = log, .opening = line, .file = "" };
-			reader.process = log_process(log, stream, files++);
-			if (scan_u32(&at, &unused) && scan_token(&at, &program, &length))
-				log->command = log_text(log, program, length);
-		} else if (reader.opening && !read_record(&reader, at)) {
-			log_damage(log, line, "this line is torn, and is left out");
-		}
-	}
-	check_closed(&reader, stream.end - 1);
-	if (files < reader.processes_stated && stream.first->rank == LOG_NO_RANK)
-		log_note(log, stream.first,
+static void *classic_start(struct log_part *part)
+{
+	struct classic_reader *reader = mem_zeroed(1, sizeof(*reader));
+
+	reader->part = part;
+	return reader;
+}
+
+static void classic_read(void *user, const struct log_line *line)
+{
+	struct classic_reader *reader = user;
+	const char *at = line->text;
+
+	if (scan_words(&at, "PROF NODALL"))
+		open_file(reader, at);
+	else if (reader->in_file && !read_record(reader, at))
+		log_damage(reader->part, line->number, "this line is torn, and is left out");
+}
+
+static void classic_finish(void *user)
+{
+	struct classic_reader *reader = user;
+
+	check_closed(reader);
+	if (reader->files < reader->processes_stated && reader->part->rank == LOG_NO_RANK)
+		log_note(reader->part, reader->first_line,
 		         "the run had %u ranks; to see them all, join their files with cat",
-		         reader.processes_stated);
+		         reader->processes_stated);
+	free(reader);
 }
+
+const struct layout classic_layout = {
+	{ "PROF NODALL" }, classic_start, classic_read, classic_finish
+};

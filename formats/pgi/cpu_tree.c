@@ -82,7 +82,7 @@ void cpu_tree_write_footer(FILE *out, uint64_t period)
 }
 
 struct tree_reader {
-	struct pgi_log *log;
+	struct log_part *part;
 	struct cpu_tree tree;
 	VEC(double)
 	unspent;      /* by depth: the time of the open node that its children may still take */
@@ -91,6 +91,17 @@ struct tree_reader {
 	double root_percent;
 	bool flattened; /* pasting took out the blanks that give a row's depth */
 };
+
+/* The trees of one rank, one after another. */
+struct forest_reader {
+	struct log_part *part;
+	struct tree_reader open;
+	uint32_t title; /* the line that opened that tree; 0 between two */
+	uint32_t trees;
+	bool after_damage, same_process;
+};
+
+enum tree_end { END_DAMAGE, END_NEXT_TITLE, END_NEXT_THREAD, END_FOOTER };
 
 enum row_verdict { ROW_FOREIGN, ROW_SOUND, ROW_TORN };
 
@@ -144,7 +155,7 @@ static enum row_verdict read_row(struct tree_reader *reader, const struct log_li
 	if (!reader->flattened && indent % 2)
 		return ROW_TORN;
 	node.depth = reader->flattened ? 0 : (indent - gap) / 2;
-	node.name = log_text(reader->log, at + indent, strlen(at + indent) - csv);
+	node.name = log_text(reader->part, at + indent, strlen(at + indent) - csv);
 	if (!fits(reader, &node, percent))
 		return ROW_TORN;
 	if (!reader->tree.nodes.count && percent >= 0.5)
@@ -155,19 +166,8 @@ static enum row_verdict read_row(struct tree_reader *reader, const struct log_li
 	}
 	reader->unspent.count = node.depth;
 	vec_push(&reader->unspent, node.ns * (1 + 2e-4));
-	vec_push(&reader->tree.nodes, node);
+	log_keep(reader->part, &reader->tree.nodes, node);
 	return ROW_SOUND;
-}
-
-/* Reads the rows after a title up to the footer or to damage, and returns where it stopped. */
-static const struct log_line *read_rows(struct tree_reader *reader, const struct log_line *line,
-                                        const struct log_line *end)
-{
-	for (line++; line < end; line++)
-		if (has_words(line->text, FOOTER) || has_words(line->text, TITLE) ||
-		    has_words(line->text, "======== Thread") || read_row(reader, line) == ROW_TORN)
-			break;
-	return line;
 }
 
 static bool scan_title(const char *text, enum cpu_mode *mode)
@@ -180,18 +180,19 @@ static bool scan_title(const char *text, enum cpu_mode *mode)
 	return true;
 }
 
-/* Keeps what can be trusted of a tree whose rows stopped at `stop`. Returns whether it is whole. */
-static bool check_tree(struct tree_reader *reader, const struct log_line *title,
-                       const struct log_line *stop, bool has_footer, bool after_damage)
+/* Keeps what can be trusted of a tree whose rows have stopped. Returns whether it is whole. */
+static bool check_tree(struct tree_reader *reader, uint32_t title, enum tree_end end,
+                       bool after_damage)
 {
+	bool has_footer = end == END_FOOTER || end == END_NEXT_THREAD;
 	struct cpu_tree *tree = &reader->tree;
 	double least = 99.9 - 0.01 * reader->roots;
-	bool whole = reader->root_percent >= least && (has_footer || has_words(stop->text, TITLE));
+	bool whole = reader->root_percent >= least && end != END_DAMAGE;
 
 	whole |= has_footer && !after_damage; /* a threshold may have hidden rows */
 	if (!whole) {
 		tree->nodes.count = after_damage ? 0 : reader->whole;
-		log_damage(reader->log, after_damage ? title : stop, "%s",
+		log_damage(reader->part, after_damage ? title : reader->part->last_line, "%s",
 		           after_damage
 		                   ? "this CPU profile is mixed with another, and is left out"
 		                   : "the CPU profile is cut or mixed with another here, and the "
@@ -200,32 +201,62 @@ static bool check_tree(struct tree_reader *reader, const struct log_line *title,
 	if (reader->flattened && tree->mode == CPU_TOP_DOWN)
 		tree->nodes.count = 0;
 	if (reader->flattened && tree->mode != CPU_FLAT)
-		log_damage(reader->log, title,
+		log_damage(reader->part, title,
 		           "this CPU profile has lost its spacing, and with it who called whom");
 	return whole;
 }
 
-void cpu_tree_read(struct pgi_log *log, struct log_stream stream)
+static void close_tree(struct forest_reader *forest, enum tree_end end)
 {
-	uint32_t trees = 0;
-	bool after_damage = false, same_process = false;
+	struct tree_reader *reader = &forest->open;
 
-	for (const struct log_line *line = stream.first; line < stream.end;) {
-		struct tree_reader reader = { .log = log };
-		const struct log_line *title = line++;
-		bool has_footer;
-
-		if (!scan_title(title->text, &reader.tree.mode))
-			continue;
-		line = read_rows(&reader, title, stream.end);
-		has_footer = line < stream.end && (has_words(line->text, FOOTER) ||
-		                                   has_words(line->text, "======== Thread"));
-		after_damage = !check_tree(&reader, title, MIN(line, stream.end - 1), has_footer,
-		                           after_damage);
-		trees += !same_process;
-		same_process = has_footer && !has_words(line->text, FOOTER);
-		reader.tree.process = log_process(log, stream, trees - 1);
-		vec_push(&log->cpu_trees, reader.tree);
-		vec_free(&reader.unspent);
-	}
+	forest->after_damage = !check_tree(reader, forest->title, end, forest->after_damage);
+	forest->trees += !forest->same_process;
+	forest->same_process = end == END_NEXT_THREAD;
+	reader->tree.process = log_process(forest->part, forest->trees - 1);
+	log_keep(forest->part, &forest->part->found.cpu_trees, reader->tree);
+	vec_free(&reader->unspent);
+	*reader = (struct tree_reader){ .part = forest->part };
+	forest->title = 0;
 }
+
+static void read_in_tree(struct forest_reader *forest, const struct log_line *line)
+{
+	if (has_words(line->text, FOOTER))
+		close_tree(forest, END_FOOTER);
+	else if (has_words(line->text, "======== Thread"))
+		close_tree(forest, END_NEXT_THREAD);
+	else if (has_words(line->text, TITLE))
+		close_tree(forest, END_NEXT_TITLE);
+	else if (read_row(&forest->open, line) == ROW_TORN)
+		close_tree(forest, END_DAMAGE);
+}
+
+static void *cpu_tree_start(struct log_part *part)
+{
+	struct forest_reader *forest = mem_zeroed(1, sizeof(*forest));
+
+	forest->part = forest->open.part = part;
+	return forest;
+}
+
+static void cpu_tree_read(void *user, const struct log_line *line)
+{
+	struct forest_reader *forest = user;
+
+	if (forest->title)
+		read_in_tree(forest, line);
+	if (scan_title(line->text, &forest->open.tree.mode))
+		forest->title = line->number;
+}
+
+static void cpu_tree_finish(void *user)
+{
+	struct forest_reader *forest = user;
+
+	if (forest->title)
+		close_tree(forest, END_DAMAGE);
+	free(forest);
+}
+
+const struct layout cpu_tree_layout = { { TITLE }, cpu_tree_start, cpu_tree_read, cpu_tree_finish };

@@ -10,10 +10,12 @@ enum { OUTER_INDENT = 9, NESTED_INDENT = 13 };
 
 struct feedback_reader {
 	struct feedback *feedback;
+	const char *path;
 	struct pool seen;
-	const char *unit;    /* the file being compiled, or "" */
-	const char *heading; /* the latest "name:" */
-	const char *other;   /* the included or inlined file that nested messages are about */
+	const char *unit;         /* the file being compiled, or "" */
+	const char *heading;      /* the latest "name:" */
+	const char *heading_unit; /* what `unit` was then */
+	const char *other;        /* the included or inlined file that nested messages are about */
 	uint32_t outer_line, nested_line;
 	bool indented;   /* the indentation has survived */
 	bool in_excerpt; /* what is indented now is source code under a warning */
@@ -41,7 +43,7 @@ static void add_minfo(struct feedback_reader *reader, bool nested, const char *t
 	bool elsewhere = nested && reader->other;
 
 	add(reader,
-	    (struct feedback_message){ .file = elsewhere ? reader->other : reader->unit,
+	    (struct feedback_message){ .file = elsewhere ? reader->other : reader->heading_unit,
 	                               .file_guessed = !elsewhere,
 	                               .routine = reader->heading,
 	                               .line = nested ? reader->nested_line : reader->outer_line,
@@ -195,31 +197,38 @@ static bool read_heading(struct feedback_reader *reader, const char *text)
 		reader->unit = keep(reader, text, length);
 	else
 		reader->heading = keep(reader, text, length);
+	reader->heading_unit = reader->unit;
 	reader->outer_line = reader->nested_line = 0;
 	reader->other = NULL;
 	return true;
 }
 
-void feedback_parse(struct feedback *feedback, const struct log_lines *lines)
+static int read_line(void *user, const struct log_line *line, struct error *error)
 {
-	struct feedback_reader reader = { .feedback = feedback, .unit = "" };
+	struct feedback_reader *reader = user;
 
-	vec_each (line, &lines->lines)
-		if (!read_gcc(&reader, line->text) && !read_numbered(&reader, line) &&
-		    !read_heading(&reader, line->text) && !read_continued(&reader, line))
-			read_command(&reader, line->text);
-	pool_free(&reader.seen);
+	if (!read_gcc(reader, line->text) && !read_numbered(reader, line) &&
+	    !read_heading(reader, line->text) && !read_continued(reader, line))
+		read_command(reader, line->text);
+	if (reader->seen.bytes + reader->feedback->strings.bytes > LOG_KEPT_BYTES_MAX)
+		return error_set(
+			error, "%s holds more than 1 GiB of messages, which is the limit; split it",
+			reader->path);
+	return 0;
 }
 
 int feedback_read(struct feedback *feedback, const char *path, struct error *error)
 {
-	struct log_lines lines = { 0 };
+	struct feedback_reader reader = { .feedback = feedback, .path = path, .unit = "" };
 	size_t known = feedback->messages.count;
+	bool is_cut;
+	int status = log_lines_read(path, read_line, &reader, &is_cut, error);
 
-	if (log_lines_read(&lines, path, error))
+	pool_free(&reader.seen);
+	if (status)
 		return -1;
-	feedback_parse(feedback, &lines);
-	log_lines_free(&lines);
+	if (is_cut)
+		say("warning: %s is compressed, and cut short", path);
 	if (feedback->messages.count == known)
 		return error_set(error,
 		                 "%s has no compiler feedback; build with -Minfo=accel or "
@@ -260,6 +269,23 @@ static bool heading_names(const char *heading, const char *routine)
 		    at[length] && strchr("(<", at[length]))
 			return true;
 	return false;
+}
+
+void feedback_drop_namesakes(struct feedback *feedback, const char *file, const char *routine)
+{
+	bool found_in_file = false;
+	size_t kept = 0;
+
+	vec_each (message, &feedback->messages)
+		found_in_file |= message->file_guessed &&
+		                 heading_names(message->routine, routine) &&
+		                 same_file(message->file, file);
+	if (!found_in_file)
+		return;
+	vec_each (message, &feedback->messages)
+		if (!message->file_guessed || same_file(message->file, file))
+			feedback->messages.items[kept++] = *message;
+	feedback->messages.count = kept;
 }
 
 bool feedback_concerns(const struct feedback_message *message, const char *file,

@@ -20,8 +20,10 @@ struct feedback {
 
 /* Adds a build log's messages to a feedback that started zeroed. Fails if it has none. */
 int feedback_read(struct feedback *feedback, const char *path, struct error *error);
-void feedback_parse(struct feedback *feedback, const struct log_lines *lines);
 void feedback_free(struct feedback *feedback);
+
+/* If the log shows the routine being compiled in its own file, drops -Minfo about other files. */
+void feedback_drop_namesakes(struct feedback *feedback, const char *file, const char *routine);
 
 /* Whether the message is about that file or, where it names none for sure, that routine. */
 bool feedback_concerns(const struct feedback_message *message, const char *file,

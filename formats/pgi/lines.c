@@ -2,14 +2,31 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <iconv.h>
 #include <string.h>
 
-#include "formats/base/decompressor.h"
+#include "formats/base/memory.h"
 #include "formats/base/text.h"
+#include "formats/base/text_reader.h"
 #include "formats/pgi/scan.h"
 
-enum { READ_CHUNK = 1 << 16, TAB_WIDTH = 8 };
+enum { READ_CHUNK = 1 << 16, LINE_BYTES_MAX = 1 << 20, TAB_WIDTH = 8 };
+
+/* These end the reading of /dev/zero, and of a small compressed file of endless short lines. */
+enum { UNBROKEN_BYTES_MAX = 1 << 30, FREE_LINES = 1 << 25, LINES_PER_FILE_BYTE = 10 };
+
+struct splitter {
+	const char *path;
+	struct decompressor *file;
+	line_handler *handle;
+	void *user;
+	struct error *error;
+	uint32_t number;
+	bool after_return;
+	size_t unbroken; /* the bytes since the last line's end */
+	size_t length;   /* of `line`, which lacks the zeros among those */
+	char line[LINE_BYTES_MAX + READ_CHUNK + 1];
+	char chunk[READ_CHUNK + 1];
+};
 
 /* Drops byte-order marks and colours, and turns other white space into blanks, in place. */
 static void clean(char *text)
@@ -17,7 +34,9 @@ static void clean(char *text)
 	char *out = text;
 
 	for (const char *in = text; *in;) {
-		if (starts_with(in, "\xef\xbb\xbf")) {
+		if (*in >= ' ' && *in <= '~') {
+			*out++ = *in++;
+		} else if (starts_with(in, "\xef\xbb\xbf")) {
 			in += 3;
 		} else if (starts_with(in, "\xc2\xa0")) {
 			*out++ = ' ';
@@ -115,103 +134,110 @@ static const char *after_label(const char *text, uint32_t *rank)
 	return text;
 }
 
-static void add_line(struct log_lines *lines, char *text, uint32_t number, bool unterminated)
+static int check_limits(const struct splitter *splitter)
 {
-	struct log_line line = { .number = number, .unterminated = unterminated };
+	if (splitter->unbroken > UNBROKEN_BYTES_MAX)
+		return error_set(
+			splitter->error,
+			"%s is not a log: line %u is longer than 1 GiB, which is the limit",
+			splitter->path, splitter->number + 1);
+	if (splitter->number > UINT32_MAX - 2 * READ_CHUNK ||
+	    splitter->number >
+	            FREE_LINES + LINES_PER_FILE_BYTE * decompressor_file_bytes(splitter->file))
+		return error_set(splitter->error,
+		                 "%s has over %u lines, which is the limit for a file of its size; "
+		                 "decompress it first, or cut the results out of it",
+		                 splitter->path, splitter->number - 1);
+	return 0;
+}
 
-	clean(text);
-	line.text = after_label(text, &line.rank);
+static int end_line(struct splitter *splitter, bool unterminated)
+{
+	struct log_line line = { .number = ++splitter->number, .unterminated = unterminated };
+	size_t length = splitter->length;
+
+	splitter->length = splitter->unbroken = 0;
+	if (!length || length > LINE_BYTES_MAX)
+		return 0;
+	splitter->line[length] = '\0';
+	clean(splitter->line);
+	line.text = after_label(splitter->line, &line.rank);
 	for (; isblank((unsigned char)*line.text); line.text++)
 		line.indent += *line.text == '\t' ? TAB_WIDTH - line.indent % TAB_WIDTH : 1;
-	if (*line.text)
-		vec_push(&lines->lines, line);
+	return *line.text ? splitter->handle(splitter->user, &line, splitter->error) : 0;
 }
 
-static int by_rank(const void *left, const void *right)
+static void extend_line(struct splitter *splitter, const char *text, size_t length)
 {
-	const struct log_line *a = left, *b = right;
-
-	if (a->rank != b->rank)
-		return a->rank < b->rank ? -1 : 1;
-	return (a->number > b->number) - (a->number < b->number);
+	if (splitter->length <= LINE_BYTES_MAX) {
+		memcpy(splitter->line + splitter->length, text, length);
+		splitter->length += length;
+	}
+	splitter->unbroken += length;
+	splitter->after_return = false;
 }
 
-/* A copy that ends with a zero and holds no other. Windows shells redirect output as UTF-16. */
-static char *as_text(const char *bytes, size_t size)
+/* A line ends with LF, with CR, or with any CRs and an LF. Zeros are holes left by a crash. */
+static int split_chunk(struct splitter *splitter, size_t size)
 {
-	size_t room = 2 * size, length = size;
-	char *text = mem_zeroed(room + 1, 1);
+	splitter->chunk[size] = '\0';
+	for (const char *at = splitter->chunk, *end = at + size; at < end;) {
+		if (*at == '\r' || *at == '\n') {
+			if (!splitter->after_return && end_line(splitter, false))
+				return -1;
+			splitter->after_return = *at++ == '\r';
+		} else if (*at) {
+			size_t length = strcspn(at, "\r\n");
 
-	if (size >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2))) {
-		iconv_t decoder = iconv_open("UTF-8", "UTF-16");
-		char *in = (char *)bytes, *out = text;
-
-		if ((intptr_t)decoder != -1) {
-			iconv(decoder, &in, &size, &out, &room);
-			iconv_close(decoder);
+			extend_line(splitter, at, length);
+			at += length;
+		} else {
+			splitter->unbroken++;
+			at++;
 		}
-		length = out - text;
-	} else if (size) {
-		memcpy(text, bytes, size);
 	}
-	for (char *zero = text; (zero = memchr(zero, 0, text + length - zero));)
-		*zero = '\1';
-	return text;
+	return check_limits(splitter);
 }
 
-void log_lines_split(struct log_lines *lines, const char *bytes, size_t size)
+static int split_file(struct splitter *splitter)
 {
-	char *at = lines->bytes = as_text(bytes, size);
+	struct text_reader *reader = text_reader_new(splitter->file);
+	int status = 0;
 
-	for (uint32_t number = 1; *at; number++) {
-		char *text = at, *end = at + strcspn(at, "\r\n");
-		bool unterminated = !*end;
-
-		at = end + strspn(end, "\r");
-		at += *at == '\n';
-		*end = '\0';
-		add_line(lines, text, number, unterminated);
-	}
-	vec_sort(&lines->lines, by_rank);
+	if (!reader)
+		return error_set(splitter->error,
+		                 "cannot read the encoding of %s; save it as UTF-8",
+		                 splitter->path);
+	for (size_t size;
+	     !status && (size = text_reader_read(reader, splitter->chunk, READ_CHUNK));)
+		status = split_chunk(splitter, size);
+	text_reader_free(reader);
+	if (status || decompressor_check_limits(splitter->file, splitter->path, splitter->error))
+		return -1;
+	if (decompressor_state(splitter->file) == READ_DAMAGED)
+		return error_set(splitter->error, "cannot read %s: it is damaged, or not a file",
+		                 splitter->path);
+	return end_line(splitter, true);
 }
 
-int log_lines_read(struct log_lines *lines, const char *path, struct error *error)
+int log_lines_read(const char *path, line_handler *handle, void *user, bool *is_cut,
+                   struct error *error)
 {
 	struct decompressor *file = decompressor_open(path);
-	VEC(char) bytes = { 0 };
-	int status = 0;
+	struct splitter *splitter;
+	int status;
 
 	if (!file)
 		return error_set(error, "cannot read %s: %s", path, strerror(errno));
-	while (decompressor_state(file) == READ_GOING) {
-		vec_reserve(&bytes, bytes.count + READ_CHUNK);
-		bytes.count += decompressor_read(file, bytes.items + bytes.count, READ_CHUNK);
-	}
-	if (decompressor_state(file) == READ_DAMAGED)
-		status = error_set(error, "cannot read %s: it is damaged, or not a file", path);
-	else
-		log_lines_split(lines, bytes.items, bytes.count);
+	splitter = mem_zeroed(1, sizeof(*splitter));
+	splitter->path = path;
+	splitter->file = file;
+	splitter->handle = handle;
+	splitter->user = user;
+	splitter->error = error;
+	status = split_file(splitter);
+	*is_cut = decompressor_state(file) == READ_CUT;
 	decompressor_close(file);
-	vec_free(&bytes);
+	free(splitter);
 	return status;
-}
-
-void log_lines_free(struct log_lines *lines)
-{
-	free(lines->bytes);
-	vec_free(&lines->lines);
-}
-
-bool log_lines_next_stream(const struct log_lines *lines, struct log_stream *stream)
-{
-	const struct log_line *end;
-
-	if (!lines->lines.count)
-		return false;
-	end = lines->lines.items + lines->lines.count;
-	stream->first = stream->end ? stream->end : lines->lines.items;
-	for (stream->end = stream->first; stream->end < end; stream->end++)
-		if (stream->end->rank != stream->first->rank)
-			break;
-	return stream->first < end;
 }

@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 #include "formats/base/error.h"
-#include "formats/base/vec.h"
 
 #define LOG_NO_RANK UINT32_MAX
+#define LOG_KEPT_BYTES_MAX (1 << 30) /* of the figures and names taken from one log */
 
 struct log_line {
 	const char *text;  /* without rank label, colours, or blanks at either end */
@@ -18,22 +18,15 @@ struct log_line {
 	bool unterminated; /* the file ends in this line, so it may be cut */
 };
 
-struct log_lines {
-	char *bytes;
-	VEC(struct log_line) lines; /* not blank; by rank, then in the file's order */
-};
+/* The line is valid during the call. A failure ends the reading. */
+typedef int line_handler(void *user, const struct log_line *line, struct error *error);
 
-/* Consecutive lines of one rank: what that process printed. */
-struct log_stream {
-	const struct log_line *first, *end;
-};
-
-/* Reads a file, which may be UTF-16 or compressed with gzip or zstd. */
-int log_lines_read(struct log_lines *lines, const char *path, struct error *error);
-void log_lines_split(struct log_lines *lines, const char *bytes, size_t size);
-void log_lines_free(struct log_lines *lines);
-
-/* Moves a stream, zeroed at first, to the next rank. False after the last. */
-bool log_lines_next_stream(const struct log_lines *lines, struct log_stream *stream);
+/*
+ * Hands over each line that is not blank, in the file's order, holding only that one in memory. A
+ * line of over 1 MiB is no part of any result, and is passed over. *is_cut tells whether the file
+ * was compressed and lacks its end.
+ */
+int log_lines_read(const char *path, line_handler *handle, void *user, bool *is_cut,
+                   struct error *error);
 
 #endif

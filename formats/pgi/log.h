@@ -35,12 +35,11 @@ struct pgi_log {
 	VEC(struct routine_total) totals;
 	VEC(const char *) warnings;
 	uint32_t damages;
+	size_t kept_bytes; /* in the vectors */
 };
 
-/* Both fail if nothing sound was found. The log starts zeroed, and is freed in either case. */
+/* Fails if nothing sound was found. The log starts zeroed, and is freed in either case. */
 int pgi_log_read(struct pgi_log *log, const char *path, struct error *error);
-int pgi_log_parse(struct pgi_log *log, const char *path, const struct log_lines *lines,
-                  struct error *error);
 void pgi_log_free(struct pgi_log *log);
 
 #endif

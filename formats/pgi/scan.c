@@ -17,7 +17,8 @@ static const struct {
 
 void scan_blanks(const char **at)
 {
-	*at += strspn(*at, BLANKS);
+	while (**at == ' ' || **at == '\t')
+		++*at;
 }
 
 bool scan_words(const char **at, const char *words)

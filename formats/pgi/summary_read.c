@@ -16,9 +16,9 @@ enum { TOTAL, AVERAGE, LEAST, MOST, TIME_COLUMNS };
 #define OTHER_SECTION SUMMARY_SECTIONS
 
 struct summary_reader {
-	struct pgi_log *log;
-	struct log_stream stream;
-	const struct log_line *line, *last_row;
+	struct log_part *part;
+	const struct log_line *line; /* being read */
+	uint32_t last_row;
 	uint32_t results;
 	bool in_ranges; /* NVTX's tables, which repeat rows of the main one */
 
@@ -28,6 +28,7 @@ struct summary_reader {
 	enum summary_section section;
 	double section_percent, section_slack;
 	struct summary traced;
+	struct map traced_by_name;
 };
 
 static void close_section(struct summary_reader *reader)
@@ -35,7 +36,7 @@ static void close_section(struct summary_reader *reader)
 	bool timed = reader->section_percent > 0;
 
 	if (timed && fabs(reader->section_percent - 100) > reader->section_slack + 0.01)
-		log_damage(reader->log, reader->last_row,
+		log_damage(reader->part, reader->last_row,
 		           "the section that ends here adds up to %.2f%%: it is cut, or mixed with "
 		           "another",
 		           reader->section_percent);
@@ -47,7 +48,7 @@ static void close_result(struct summary_reader *reader)
 {
 	close_section(reader);
 	if (reader->results) {
-		struct summary *summary = vec_last(&reader->log->summaries);
+		struct summary *summary = vec_last(&reader->part->found.summaries);
 		bool has_gpu_rows = false;
 
 		vec_each (row, &summary->rows)
@@ -56,15 +57,17 @@ static void close_result(struct summary_reader *reader)
 			vec_push(&summary->rows, reader->traced.rows.items[i]);
 	}
 	vec_free(&reader->traced.rows);
+	map_free(&reader->traced_by_name);
 }
 
 static void open_result(struct summary_reader *reader)
 {
-	uint32_t process = log_process(reader->log, reader->stream, reader->results);
+	uint32_t process = log_process(reader->part, reader->results);
 
 	close_result(reader);
 	reader->results++;
-	vec_push(&reader->log->summaries, (struct summary){ .process = process });
+	log_keep(reader->part, &reader->part->found.summaries,
+	         (struct summary){ .process = process });
 	reader->section = SUMMARY_GPU;
 	reader->in_ranges = false;
 }
@@ -97,7 +100,7 @@ static bool read_banner(struct summary_reader *reader, const char *text)
 	text += strspn(text, "=0123456789");
 	if (scan_words(&text, "Profiling application:")) {
 		scan_blanks(&text);
-		reader->log->command = log_text(reader->log, text, strcspn(text, ",;\t\""));
+		reader->part->found.command = log_text(reader->part, text, strcspn(text, ",;\t\""));
 	} else if (scan_words(&text, "Profiling result:")) {
 		open_result(reader);
 	} else if (scan_section(&text, &section)) {
@@ -178,8 +181,8 @@ static bool read_units(struct summary_reader *reader, const char *text)
 	if (!scan_words(&text, "%"))
 		return false;
 	for (int i = 0; i < TIME_COLUMNS; i++)
-		if (!scan_token(&text, &name, &length) ||
-		    !(units[i] = time_unit_ns(log_text(reader->log, name, length))))
+		if (!scan_token(&text, &name, &length) || length > strlen("ms") ||
+		    !(units[i] = time_unit_ns(log_text(reader->part, name, length))))
 			return false;
 	memcpy(reader->units, units, sizeof(units));
 	return true;
@@ -213,7 +216,7 @@ static const char *scan_name(const struct summary_reader *reader, const char *at
 	if (!*at || strstr(at, "% ") || strstr(at, summary_section_name(SUMMARY_GPU)) ||
 	    strstr(at, summary_section_name(SUMMARY_API)))
 		return NULL;
-	return pool_intern(&reader->log->strings, at);
+	return pool_intern(&reader->part->whole->strings, at);
 }
 
 /* A spreadsheet may have given the count a decimal point or an exponent. */
@@ -268,12 +271,13 @@ static void read_row(struct summary_reader *reader, const char *text)
 	row.section = reader->section;
 	if (!scan_row(reader, text, &row, &percent)) {
 		if (labelled || looks_like_row(reader, text))
-			log_damage(reader->log, reader->line, "this row is torn, and is left out");
+			log_damage(reader->part, reader->line->number,
+			           "this row is torn, and is left out");
 		return;
 	}
 	/* If the row that named a section was lost, its others must not join the one before. */
 	if (reader->section_percent + percent > 100.02 + reader->section_slack) {
-		log_damage(reader->log, reader->line,
+		log_damage(reader->part, reader->line->number,
 		           "the rows from here belong to no section, and are left out");
 		reader->section = row.section = OTHER_SECTION;
 		reader->section_percent = 0;
@@ -281,16 +285,16 @@ static void read_row(struct summary_reader *reader, const char *text)
 	if (row.section == OTHER_SECTION)
 		return;
 	if (reader->line->unterminated && !strchr(reader->line->text, '"'))
-		log_note(reader->log, reader->line,
+		log_note(reader->part, reader->line->number,
 		         "the file ends within this line: check its name");
 	reader->section_percent += percent;
 	reader->section_slack += 0.005;
-	reader->last_row = reader->line;
-	vec_push(&vec_last(&reader->log->summaries)->rows, row);
+	reader->last_row = reader->line->number;
+	log_keep(reader->part, &vec_last(&reader->part->found.summaries)->rows, row);
 }
 
 /* The name follows the context and the stream: the first two numbers in a row after the sizes. */
-static const char *traced_name(struct pgi_log *log, const char *at)
+static const char *traced_name(struct log_part *part, const char *at)
 {
 	const char *token, *id;
 	size_t length, numbers = 0;
@@ -306,35 +310,43 @@ static const char *traced_name(struct pgi_log *log, const char *at)
 			id = strrchr(token, '[');
 			if (!id || token[strlen(token) - 1] != ']')
 				return NULL;
-			return log_text(log, token,
+			return log_text(part, token,
 			                id > token ? (size_t)(id - 1 - token) : strlen(token));
 		}
 	}
 	return NULL;
 }
 
+static struct summary_row *traced_row(struct summary_reader *reader, const char *name)
+{
+	uint32_t index = map_get(&reader->traced_by_name, (uintptr_t)name);
+
+	if (index == MAP_ABSENT) {
+		map_put(&reader->traced_by_name, (uintptr_t)name,
+		        index = reader->traced.rows.count);
+		log_keep(reader->part, &reader->traced.rows,
+		         (struct summary_row){ SUMMARY_GPU, name, .min = UINT64_MAX });
+	}
+	return &reader->traced.rows.items[index];
+}
+
 static void read_traced(struct summary_reader *reader, const char *text)
 {
 	uint64_t start, duration;
+	struct summary_row *row;
 	const char *name;
 
 	if (!scan_duration(&text, &start))
 		return;
-	if (!scan_duration(&text, &duration) || !(name = traced_name(reader->log, text))) {
-		log_damage(reader->log, reader->line, "this row is torn, and is left out");
+	if (!scan_duration(&text, &duration) || !(name = traced_name(reader->part, text))) {
+		log_damage(reader->part, reader->line->number, "this row is torn, and is left out");
 		return;
 	}
-	vec_each (row, &reader->traced.rows) {
-		if (row->name == name) {
-			row->calls++;
-			row->total += duration;
-			row->min = MIN(row->min, duration);
-			row->max = MAX(row->max, duration);
-			return;
-		}
-	}
-	vec_push(&reader->traced.rows,
-	         (struct summary_row){ SUMMARY_GPU, name, 1, duration, duration, duration });
+	row = traced_row(reader, name);
+	row->calls++;
+	row->total += duration;
+	row->min = MIN(row->min, duration);
+	row->max = MAX(row->max, duration);
 }
 
 static void read_line(struct summary_reader *reader, const char *text)
@@ -342,7 +354,7 @@ static void read_line(struct summary_reader *reader, const char *text)
 	if (read_banner(reader, text) || read_header(reader, text))
 		return;
 	if (strcasestr(text, "Time(%)") && strcasestr(text, "Avg")) {
-		log_damage(reader->log, reader->line,
+		log_damage(reader->part, reader->line->number,
 		           "this table is left out, since its columns are not Time(%%), Time, "
 		           "Calls, Avg, Min, Max and Name");
 		reader->table = NO_TABLE;
@@ -353,22 +365,37 @@ static void read_line(struct summary_reader *reader, const char *text)
 	}
 }
 
-void summary_read(struct pgi_log *log, struct log_stream stream)
+static void *summary_start(struct log_part *part)
 {
-	struct summary_reader reader = { .log = log, .stream = stream };
+	struct summary_reader *reader = mem_zeroed(1, sizeof(*reader));
 
-	for (reader.line = stream.first; reader.line < stream.end; reader.line++) {
-		const char *line = reader.line->text;
-		char *text;
-
-		if (strstr(line, "Time(%)") || has_words(line, "Start Duration"))
-			reader.separator = separator_of(line);
-		text = reader.separator ? as_text(line, reader.separator) : mem_strdup(line);
-		if (text)
-			read_line(&reader, text);
-		else if (reader.table == SUMMARY)
-			log_damage(log, reader.line, "this row is torn, and is left out");
-		free(text);
-	}
-	close_result(&reader);
+	reader->part = part;
+	return reader;
 }
+
+static void summary_read(void *user, const struct log_line *line)
+{
+	struct summary_reader *reader = user;
+	char *text;
+
+	reader->line = line;
+	if (strstr(line->text, "Time(%)") || has_words(line->text, "Start Duration"))
+		reader->separator = separator_of(line->text);
+	text = reader->separator ? as_text(line->text, reader->separator) : mem_strdup(line->text);
+	if (text)
+		read_line(reader, text);
+	else if (reader->table == SUMMARY)
+		log_damage(reader->part, line->number, "this row is torn, and is left out");
+	free(text);
+}
+
+static void summary_finish(void *reader)
+{
+	close_result(reader);
+	free(reader);
+}
+
+const struct layout summary_layout = { { "Profiling result:", "Time(%)", "Profiling application:" },
+	                               summary_start,
+	                               summary_read,
+	                               summary_finish };

@@ -22,21 +22,21 @@ struct cell {
 };
 
 struct row {
-	const struct log_line *line;
+	uint32_t line;
 	const char *name;
 	struct cell cells[FIGURES];
 };
 
 struct table {
-	struct pgi_log *log;
-	const struct log_line *header;
+	struct log_part *part;
 	uint32_t process;
+	/* No columns before the first header. */
 	int columns, figure_of[MAX_COLUMNS]; /* -1 for a column that is not read */
 	VEC(struct row) rows;
 };
 
 /* The next cell without its blanks, or NULL after the last one that is closed by a bar. */
-static const char *next_cell(struct pgi_log *log, const char **at)
+static const char *next_cell(struct log_part *part, const char **at)
 {
 	const char *start = *at, *end = start;
 
@@ -50,7 +50,7 @@ static const char *next_cell(struct pgi_log *log, const char **at)
 	scan_blanks(&start);
 	while (end > start && isblank((unsigned char)end[-1]))
 		end--;
-	return log_text(log, start, end - start);
+	return log_text(part, start, end - start);
 }
 
 static bool scan_header(struct table *table, const char *at)
@@ -60,7 +60,7 @@ static bool scan_header(struct table *table, const char *at)
 
 	if (!scan_words(&at, "| Function") || !scan_words(&at, "|"))
 		return false;
-	for (; table->columns < MAX_COLUMNS && (title = next_cell(table->log, &at));
+	for (; table->columns < MAX_COLUMNS && (title = next_cell(table->part, &at));
 	     table->columns++) {
 		table->figure_of[table->columns] = -1;
 		for (int i = 0; i < FIGURES; i++) {
@@ -102,22 +102,22 @@ static bool scan_cell(const char *at, struct cell *cell)
 
 static bool read_row(struct table *table, const struct log_line *line)
 {
-	struct row row = { .line = line };
+	struct row row = { .line = line->number };
 	const char *at = line->text + 1;
 
 	for (int i = 0; i < FIGURES; i++)
 		row.cells[i] = (struct cell){ .value = NAN, .percent = NAN };
-	if (!(row.name = next_cell(table->log, &at)) || !*row.name)
+	if (!(row.name = next_cell(table->part, &at)) || !*row.name)
 		return false;
 	for (int column = 0; column < table->columns; column++) {
-		const char *cell = next_cell(table->log, &at);
+		const char *cell = next_cell(table->part, &at);
 		int figure = table->figure_of[column];
 
 		if (!cell || (figure >= 0 && !scan_cell(cell, &row.cells[figure])))
 			return false;
 	}
 	if (!*at)
-		vec_push(&table->rows, row);
+		log_keep(table->part, &table->rows, row);
 	return !*at;
 }
 
@@ -142,7 +142,7 @@ static void infer_scale(struct table *table, int figure)
 		cell->value /= pow(10, decimals);
 	}
 	if (example)
-		log_note(table->log, example->line,
+		log_note(table->part, example->line,
 		         "the scale of %s was inferred, as the export has no decimal mark there: "
 		         "%.0f is read as %.*f s",
 		         figures[figure].title, as_written, decimals, example->cells[figure].value);
@@ -162,7 +162,7 @@ static void check_percentages(struct table *table, int figure)
 		if (total &&
 		    fabs(cell->value - cell->percent * total / 100) > total / 100 + rounding) {
 			log_damage(
-				table->log, row->line,
+				table->part, row->line,
 				"%s is %.0f%% of its column here, not %.0f%%: rows are missing or "
 				"changed",
 				figures[figure].title, 100 * cell->value / total, cell->percent);
@@ -179,7 +179,7 @@ static void add_figure(double *sum, double value)
 
 static void merge_rows(struct table *table)
 {
-	struct pgi_log *log = table->log;
+	struct log_part *part = table->part;
 	struct map by_name = { 0 };
 
 	vec_each (row, &table->rows) {
@@ -187,17 +187,18 @@ static void merge_rows(struct table *table)
 		struct routine_total *total;
 
 		if (index == MAP_ABSENT) {
-			map_put(&by_name, (uintptr_t)row->name, index = log->totals.count);
-			vec_push(&log->totals, (struct routine_total){ .name = row->name,
-			                                               .file = "",
-			                                               .process = table->process,
-			                                               .calls = NAN,
-			                                               .seconds = NAN,
-			                                               .inclusive_seconds = NAN,
-			                                               .region_seconds = NAN,
-			                                               .kernel_seconds = NAN });
+			map_put(&by_name, (uintptr_t)row->name, index = part->found.totals.count);
+			vec_push(&part->found.totals,
+			         (struct routine_total){ .name = row->name,
+			                                 .file = "",
+			                                 .process = table->process,
+			                                 .calls = NAN,
+			                                 .seconds = NAN,
+			                                 .inclusive_seconds = NAN,
+			                                 .region_seconds = NAN,
+			                                 .kernel_seconds = NAN });
 		}
-		total = &log->totals.items[index];
+		total = &part->found.totals.items[index];
 		add_figure(&total->seconds, row->cells[SECONDS].value);
 		add_figure(&total->region_seconds, row->cells[REGION].value);
 		add_figure(&total->kernel_seconds, row->cells[KERNEL].value);
@@ -216,31 +217,43 @@ static void close_table(struct table *table)
 }
 
 /* "Profiled: ./app on Tue Nov 18 13:51:21 PST 2014" */
-static void read_program(struct pgi_log *log, const char *at)
+static void read_program(struct log_part *part, const char *at)
 {
 	const char *date;
 
 	if (scan_words(&at, "Profiled: ") && (date = strstr(at, " on ")))
-		log->command = log_text(log, at, date - at);
+		part->found.command = log_text(part, at, date - at);
 }
 
-void table_read(struct pgi_log *log, struct log_stream stream)
+static void *table_start(struct log_part *part)
 {
-	struct table table = { .log = log };
-	uint32_t tables = 0;
+	struct table *table = mem_zeroed(1, sizeof(*table));
 
-	for (const struct log_line *line = stream.first; line < stream.end; line++) {
-		struct table next = { .log = log, .header = line };
-
-		read_program(log, line->text);
-		if (scan_header(&next, line->text)) {
-			close_table(&table);
-			table = next;
-			table.process = log_process(log, stream, tables++);
-		} else if (table.header && *line->text == '|' &&
-		           line->text[strspn(line->text, "|-:+ ")] && !read_row(&table, line)) {
-			log_damage(log, line, "this row is torn, and is left out");
-		}
-	}
-	close_table(&table);
+	table->part = part;
+	return table;
 }
+
+static void table_read(void *user, const struct log_line *line)
+{
+	struct table *table = user, next = { .part = table->part };
+
+	read_program(table->part, line->text);
+	if (scan_header(&next, line->text)) {
+		close_table(table);
+		*table = next;
+		table->process = log_process(table->part, table->part->processes);
+	} else if (table->columns && *line->text == '|' &&
+	           line->text[strspn(line->text, "|-:+ ")] && !read_row(table, line)) {
+		log_damage(table->part, line->number, "this row is torn, and is left out");
+	}
+}
+
+static void table_finish(void *table)
+{
+	close_table(table);
+	free(table);
+}
+
+const struct layout table_layout = {
+	{ "| Function", "Profiled: " }, table_start, table_read, table_finish
+};

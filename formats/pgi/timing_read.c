@@ -11,24 +11,26 @@
 enum resume_at { ANY_LINE, NEXT_ENTRY, NEXT_REGION, NEXT_ROUTINE };
 
 struct timing_reader {
-	struct pgi_log *log;
-	struct log_stream stream;
-	const struct log_line *line;
-	const struct log_line *last_own; /* the latest line that belonged to the layout */
+	struct log_part *part;
+	const struct log_line *line; /* being read; NULL once the log has ended */
+	uint32_t last_own;           /* the latest line that belonged to the layout, or 0 */
+	uint32_t foreign_lines;      /* since that one */
+	char *path;                  /* the latest of them that is one, or NULL */
+	bool seems_cut;              /* if the log should end here */
 	uint32_t blocks;
-	bool several;                 /* more than one process wrote here, perhaps at once */
-	const struct log_line *stray; /* the first line that was out of place */
+	bool several;   /* more than one process wrote here, perhaps at once */
+	uint32_t stray; /* the first line that was out of place */
 	size_t routines_before_damage;
-	uint32_t damages_before_stream, damages_before_routine;
+	uint32_t damages_before_routine;
 	enum resume_at resume;
 
 	struct timing_routine routine; /* being read, if it has a name */
-	const struct log_line *routine_line;
+	uint32_t routine_line, routine_indent;
 	uint64_t stated_total;
 	bool has_total, tangled;
 
 	struct timing_entry entry;
-	const struct log_line *entry_line; /* NULL if no entry is being read */
+	uint32_t entry_line; /* 0 if no entry is being read */
 };
 
 static void close_entry(struct timing_reader *reader)
@@ -39,15 +41,15 @@ static void close_entry(struct timing_reader *reader)
 	if (!reader->entry_line)
 		return;
 	if (timed || timing_is_region(entry->kind) || reader->routine.untimed) {
-		vec_push(&reader->routine.entries, *entry);
+		log_keep(reader->part, &reader->routine.entries, *entry);
 		if (timing_is_kernel(entry->kind) && timed && !entry->elapsed.known)
-			log_damage(reader->log, reader->entry_line,
+			log_damage(reader->part, reader->entry_line,
 			           "this kernel's elapsed time is missing");
 	} else if (reader->resume == ANY_LINE) {
-		log_damage(reader->log, reader->entry_line,
+		log_damage(reader->part, reader->entry_line,
 		           "this entry's times are missing, so it is left out");
 	}
-	reader->entry_line = NULL;
+	reader->entry_line = 0;
 }
 
 /* Without CUPTI no kernel has a device time. With it, all have. */
@@ -70,22 +72,21 @@ static bool routine_is_sound(struct timing_reader *reader)
 	uint64_t total = timing_routine_total(routine);
 	bool adds_up = routine->untimed || total == reader->stated_total;
 	bool flawed = !adds_up || !kernels_agree(routine) ||
-	              reader->log->damages > reader->damages_before_routine;
-	bool only_cut = reader->line == reader->stream.end && reader->blocks > 1 &&
-	                reader->damages_before_routine == reader->damages_before_stream;
+	              reader->part->found.damages > reader->damages_before_routine;
+	bool only_cut = !reader->line && reader->blocks > 1 && !reader->damages_before_routine;
 	bool mixed = reader->tangled || (!adds_up && total > reader->stated_total) ||
 	             (flawed && reader->several && !only_cut);
 
 	if (!routine->entries.count)
-		log_damage(reader->log, reader->routine_line, "the figures of %s are missing",
+		log_damage(reader->part, reader->routine_line, "the figures of %s are missing",
 		           routine->name);
 	else if (mixed)
-		log_damage(reader->log, reader->routine_line,
+		log_damage(reader->part, reader->routine_line,
 		           "%s is left out, since its lines may be mixed with another rank's; "
 		           "label the ranks, or give each its own file",
 		           routine->name);
 	else if (!adds_up)
-		log_damage(reader->log, reader->routine_line,
+		log_damage(reader->part, reader->routine_line,
 		           "part of %s is missing: what is there adds up to %s of its %s us",
 		           routine->name, grouped(total).text, grouped(reader->stated_total).text);
 	return routine->entries.count && !mixed;
@@ -95,11 +96,11 @@ static void close_routine(struct timing_reader *reader)
 {
 	close_entry(reader);
 	if (reader->routine.name && routine_is_sound(reader))
-		vec_push(&vec_last(&reader->log->timings)->routines, reader->routine);
+		log_keep(reader->part, &vec_last(&reader->part->found.timings)->routines,
+		         reader->routine);
 	else
 		vec_free(&reader->routine.entries);
-	reader->routines_before_damage +=
-		reader->routine.name && reader->log->damages == reader->damages_before_stream;
+	reader->routines_before_damage += reader->routine.name && !reader->part->found.damages;
 	reader->routine = (struct timing_routine){ 0 };
 	reader->has_total = reader->tangled = false;
 	reader->stated_total = 0;
@@ -107,18 +108,19 @@ static void close_routine(struct timing_reader *reader)
 
 static void open_block(struct timing_reader *reader)
 {
-	uint32_t process = log_process(reader->log, reader->stream, reader->blocks);
+	uint32_t process = log_process(reader->part, reader->blocks);
 
 	close_routine(reader);
 	reader->blocks++;
-	vec_push(&reader->log->timings, (struct timing_block){ .process = process });
+	log_keep(reader->part, &reader->part->found.timings,
+	         (struct timing_block){ .process = process });
 	reader->resume = ANY_LINE;
 }
 
 static void lose_track(struct timing_reader *reader, enum resume_at resume, const char *why)
 {
 	if (reader->resume < resume) {
-		log_damage(reader->log, reader->line, "%s", why);
+		log_damage(reader->part, reader->line->number, "%s", why);
 		reader->resume = resume;
 	}
 	if (reader->resume == NEXT_ROUTINE)
@@ -130,7 +132,7 @@ static void lose_track(struct timing_reader *reader, enum resume_at resume, cons
 static void out_of_place(struct timing_reader *reader, enum resume_at resume)
 {
 	if (reader->resume == ANY_LINE && !reader->stray)
-		reader->stray = reader->line;
+		reader->stray = reader->line->number;
 	reader->tangled |= reader->resume == ANY_LINE && resume != NEXT_ROUTINE;
 	lose_track(reader, resume, "this line is out of place, and is left out");
 }
@@ -140,7 +142,7 @@ static bool read_title(struct timing_reader *reader, const char *text)
 	if (has_words(text, TIMING_TITLE))
 		open_block(reader);
 	else if (reader->blocks && has_words(text, "Timing may be affected by asynchronous"))
-		vec_last(&reader->log->timings)->async = true;
+		vec_last(&reader->part->found.timings)->async = true;
 	else
 		return scan_words(&text, "set PGI_ACC_SYNCHRONOUS to 1");
 	return true;
@@ -152,40 +154,55 @@ static bool is_path(const char *text)
 	       (*text == '/' && !strchr(text, ' '));
 }
 
-/* The program's own output may have come between the path and the routine's name. */
-static const char *path_before(const struct timing_reader *reader)
+/* The program's own output may come between a path and its routine's name. */
+static void note_foreign(struct timing_reader *reader, const struct log_line *line)
 {
-	const struct log_line *first =
-		reader->last_own ? reader->last_own + 1 : reader->stream.first;
+	bool names_file = is_path(line->text);
 
-	for (const struct log_line *line = reader->line; line-- > first;)
-		if (is_path(line->text))
-			return pool_intern(&reader->log->strings, line->text);
-	return "";
+	reader->foreign_lines++;
+	if (reader->foreign_lines == 1)
+		reader->seems_cut = line->unterminated || names_file;
+	else
+		reader->seems_cut &= reader->foreign_lines == 2 && line->unterminated;
+	if (names_file) {
+		free(reader->path);
+		reader->path = mem_strdup(line->text);
+	}
+}
+
+static void note_own(struct timing_reader *reader, const struct log_line *line)
+{
+	reader->last_own = line->number;
+	reader->foreign_lines = 0;
+	reader->seems_cut = false;
+	free(reader->path);
+	reader->path = NULL;
 }
 
 /* A name that is torn still reads as a name. Only its indentation, if any is left, shows that. */
-static bool header_is_whole(const struct timing_reader *reader)
+static bool shows_torn_header(const struct timing_reader *reader, const struct log_line *line)
 {
-	const struct log_line *line = reader->line, *next = line + 1;
+	bool follows_header = reader->routine.name && reader->last_own == reader->routine_line &&
+	                      !reader->foreign_lines;
 
-	return next == reader->stream.end || next->indent < 2 || next->indent == line->indent + 2;
+	return follows_header && line->indent >= 2 && line->indent != reader->routine_indent + 2;
 }
 
 static bool read_routine(struct timing_reader *reader, const char *text)
 {
 	struct timing_routine routine;
 
-	if (!timing_scan_routine(reader->log, text, &routine))
+	if (!timing_scan_routine(reader->part, text, &routine))
 		return false;
-	routine.file = path_before(reader);
+	routine.file =
+		reader->path ? log_text(reader->part, reader->path, strlen(reader->path)) : "";
 	if (!reader->blocks)
 		open_block(reader);
 	close_routine(reader);
 	reader->routine = routine;
-	reader->routine_line = reader->line;
-	reader->damages_before_routine = reader->log->damages;
-	reader->tangled = reader->several && !header_is_whole(reader);
+	reader->routine_line = reader->line->number;
+	reader->routine_indent = reader->line->indent;
+	reader->damages_before_routine = reader->part->found.damages;
 	reader->resume = ANY_LINE;
 	return true;
 }
@@ -238,7 +255,7 @@ static bool read_entry(struct timing_reader *reader, const char *text)
 		out_of_place(reader, NEXT_REGION);
 	} else if (region || reader->resume < NEXT_REGION) {
 		reader->entry = entry;
-		reader->entry_line = reader->line;
+		reader->entry_line = reader->line->number;
 		reader->resume = ANY_LINE;
 	}
 	return true;
@@ -249,7 +266,7 @@ static bool read_shape(struct timing_reader *reader, const char *text)
 	struct timing_entry *entry = &reader->entry;
 	const char *grid, *block;
 
-	if (!timing_scan_shapes(reader->log, text, &grid, &block))
+	if (!timing_scan_shapes(reader->part, text, &grid, &block))
 		return false;
 	if (!reader->entry_line || !timing_is_kernel(entry->kind) || entry->grid) {
 		out_of_place(reader, NEXT_ENTRY);
@@ -315,66 +332,108 @@ static bool read_torn(struct timing_reader *reader, const char *text)
 /* The block has no footer, so a cut shows only in what its last lines promise. */
 static void check_ending(struct timing_reader *reader)
 {
-	const struct log_line *last = reader->stream.end - 1, *next;
 	bool promises_kernel = reader->routine.device_type && reader->entry_line &&
 	                       reader->entry.kind == TIMING_COMPUTE &&
 	                       !strcmp(reader->routine.device_type, "NVIDIA");
 
 	if (!reader->last_own || reader->resume != ANY_LINE)
 		return;
-	next = reader->last_own + 1;
 	if (promises_kernel || !reader->routine.name)
-		log_damage(reader->log, reader->last_own, "the timing data is cut short here");
-	else if (next <= last && next + last->unterminated >= last &&
-	         (next->unterminated || is_path(next->text)))
-		log_damage(reader->log, last, "the timing data seems to be cut short here");
+		log_damage(reader->part, reader->last_own, "the timing data is cut short here");
+	else if (reader->seems_cut)
+		log_damage(reader->part, reader->part->last_line,
+		           "the timing data seems to be cut short here");
 }
 
 /* Ranks that write at once can put one routine's figures, all adding up, under another's name. */
 static void drop_after_first_damage(struct timing_reader *reader)
 {
-	struct timing_block *end = reader->log->timings.items + reader->log->timings.count;
 	size_t left = reader->routines_before_damage;
 
-	for (struct timing_block *block = end - reader->blocks; block < end; block++) {
+	vec_each (block, &reader->part->found.timings) {
 		for (; block->routines.count > left; block->routines.count--)
 			vec_free(&vec_last(&block->routines)->entries);
 		left -= block->routines.count;
 	}
 	log_damage(
-		reader->log, reader->stray,
+		reader->part, reader->stray,
 		"ranks wrote over each other, so only what comes before the first damage is used");
 }
 
-/* Wherever a title is torn, one of its halves is left. */
-static bool has_several_titles(struct log_stream stream)
+static void read_line(struct timing_reader *reader, const struct log_line *line)
 {
-	size_t titles = 0;
+	const char *text = line->text;
 
-	for (const struct log_line *line = stream.first; line < stream.end; line++)
-		titles += has_words(line->text, "Accelerator K") ||
-		          has_words(line->text, "Timing data");
-	return titles > 1;
+	reader->line = line;
+	reader->tangled |= reader->several && shows_torn_header(reader, line);
+	if (read_entry(reader, text) || read_times(reader, text) || read_shape(reader, text) ||
+	    read_total(reader, text) || read_title(reader, text) || read_routine(reader, text) ||
+	    read_torn(reader, text))
+		note_own(reader, line);
+	else
+		note_foreign(reader, line);
 }
 
-void timing_read(struct pgi_log *log, struct log_stream stream)
+static void end_reading(struct timing_reader *reader)
 {
-	struct timing_reader reader = { .log = log,
-		                        .stream = stream,
-		                        .several = has_several_titles(stream),
-		                        .damages_before_stream = log->damages };
+	reader->line = NULL;
+	check_ending(reader);
+	close_routine(reader);
+	if (reader->several && reader->stray && reader->blocks)
+		drop_after_first_damage(reader);
+	free(reader->path);
+}
 
-	for (reader.line = stream.first; reader.line < stream.end; reader.line++) {
-		const char *text = reader.line->text;
+/*
+ * Lines are judged more strictly if several processes wrote them, which a second title may show
+ * only much later. Until then they are read in both ways.
+ */
+struct timing_readings {
+	struct timing_reader of_several, of_one;
+	struct log_part part_of_one;
+	size_t titles;
+};
 
-		if (read_entry(&reader, text) || read_times(&reader, text) ||
-		    read_shape(&reader, text) || read_total(&reader, text) ||
-		    read_title(&reader, text) || read_routine(&reader, text) ||
-		    read_torn(&reader, text))
-			reader.last_own = reader.line;
+static void *timing_start(struct log_part *part)
+{
+	struct timing_readings *readings = mem_zeroed(1, sizeof(*readings));
+
+	readings->part_of_one = *part;
+	readings->of_several = (struct timing_reader){ .part = part, .several = true };
+	readings->of_one = (struct timing_reader){ .part = &readings->part_of_one };
+	return readings;
+}
+
+static void timing_read(void *user, const struct log_line *line)
+{
+	struct timing_readings *readings = user;
+
+	/* Wherever a title is torn, one of its halves is left. */
+	readings->titles +=
+		has_words(line->text, "Accelerator K") || has_words(line->text, "Timing data");
+	read_line(&readings->of_several, line);
+	if (readings->titles > 1)
+		return;
+	readings->part_of_one.last_line = line->number;
+	read_line(&readings->of_one, line);
+}
+
+static void timing_finish(void *user)
+{
+	struct timing_readings *readings = user;
+	struct log_part *part = readings->of_several.part;
+
+	end_reading(&readings->of_several);
+	end_reading(&readings->of_one);
+	if (readings->titles > 1) {
+		pgi_log_free(&readings->part_of_one.found);
+	} else {
+		pgi_log_free(&part->found);
+		*part = readings->part_of_one;
 	}
-	check_ending(&reader);
-	close_routine(&reader);
-	if (reader.several && reader.stray && reader.blocks)
-		drop_after_first_damage(&reader);
+	free(readings);
 }
+
+const struct layout timing_layout = {
+	{ TIMING_TITLE, "devicenum=" }, timing_start, timing_read, timing_finish
+};

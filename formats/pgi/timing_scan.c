@@ -16,7 +16,7 @@ static const char *word_before(const char *text, const char **end, size_t *lengt
 }
 
 /* From the right, since a C++ name may hold blanks. */
-bool timing_scan_routine(struct pgi_log *log, const char *text, struct timing_routine *routine)
+bool timing_scan_routine(struct log_part *part, const char *text, struct timing_routine *routine)
 {
 	const char *end = strstr(text, "devicenum="), *at = end, *word, *name;
 	size_t length;
@@ -25,11 +25,11 @@ bool timing_scan_routine(struct pgi_log *log, const char *text, struct timing_ro
 	if (!end || !scan_words(&at, "devicenum=") || !scan_u32(&at, &routine->device) || *at)
 		return false;
 	word = word_before(text, &end, &length);
-	routine->device_type = log_text(log, word, length);
+	routine->device_type = log_text(part, word, length);
 	word = at = word_before(text, &end, &length);
 	if (scan_words(&at, "thread=") && scan_u32(&at, &routine->thread))
 		word = word_before(text, &end, &length);
-	routine->name = name = log_text(log, text, word + length - text);
+	routine->name = name = log_text(part, text, word + length - text);
 	return length && !strpbrk(name, "/=") && !strstr(name, ": ") &&
 	       (!strchr(name, ' ') || strchr(name, '('));
 }
@@ -59,22 +59,23 @@ bool timing_scan_entry(const char *text, struct timing_entry *entry)
 	return false;
 }
 
-static bool scan_shape(struct pgi_log *log, const char **at, const char *label, const char **shape)
+static bool scan_shape(struct log_part *part, const char **at, const char *label,
+                       const char **shape)
 {
 	size_t length;
 
 	if (!scan_words(at, label) || !scan_words(at, "["))
 		return false;
 	length = strspn(*at, "0123456789x-");
-	*shape = log_text(log, *at, length);
+	*shape = log_text(part, *at, length);
 	*at += length;
 	return length && scan_words(at, "]");
 }
 
-bool timing_scan_shapes(struct pgi_log *log, const char *text, const char **grid,
+bool timing_scan_shapes(struct log_part *part, const char *text, const char **grid,
                         const char **block)
 {
-	return scan_shape(log, &text, "grid:", grid) && scan_shape(log, &text, "block:", block) &&
+	return scan_shape(part, &text, "grid:", grid) && scan_shape(part, &text, "block:", block) &&
 	       !*text;
 }
 

@@ -5,13 +5,13 @@
 #include "formats/pgi/reader.h"
 
 /* NAME  [thread=N]  TYPE  devicenum=N */
-bool timing_scan_routine(struct pgi_log *log, const char *text, struct timing_routine *routine);
+bool timing_scan_routine(struct log_part *part, const char *text, struct timing_routine *routine);
 
 /* 12: compute region reached 2 times */
 bool timing_scan_entry(const char *text, struct timing_entry *entry);
 
 /* grid: [128x4]  block: [32] */
-bool timing_scan_shapes(struct pgi_log *log, const char *text, const char **grid,
+bool timing_scan_shapes(struct log_part *part, const char *text, const char **grid,
                         const char **block);
 
 /* What follows "time(us):" in a line of total, max, min and avg. */

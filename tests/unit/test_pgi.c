@@ -31,15 +31,23 @@ static struct sample_text load(const char *name)
 	return text;
 }
 
+/* The name of a file that holds the bytes until the next call. */
+static const char *as_file(const char *bytes, size_t size)
+{
+	static char path[32];
+	static int fd = -1;
+
+	if (fd >= 0)
+		close(fd);
+	fd = memfd_create("log", 0);
+	assert_int_equal(file_write_all(fd, bytes, size), 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return path;
+}
+
 static int parse(struct pgi_log *log, const char *bytes, size_t size)
 {
-	struct log_lines lines = { 0 };
-	int result;
-
-	log_lines_split(&lines, bytes, size);
-	result = pgi_log_parse(log, "log", &lines, &(struct error){ 0 });
-	log_lines_free(&lines);
-	return result;
+	return pgi_log_read(log, as_file(bytes, size), &(struct error){ 0 });
 }
 
 static void numbers_are_printed_as_pgi_does(void **state)
@@ -189,21 +197,18 @@ static void a_summary_cut_anywhere_is_never_misread(void **state)
 
 static char *listed_feedback(const struct sample_text *text)
 {
-	struct log_lines lines = { 0 };
 	struct feedback feedback = { 0 };
 	char *listing;
 	size_t size;
 	FILE *out = open_memstream(&listing, &size);
 
-	log_lines_split(&lines, text->bytes, text->size);
-	feedback_parse(&feedback, &lines);
+	feedback_read(&feedback, as_file(text->bytes, text->size), &(struct error){ 0 });
 	vec_each (message, &feedback.messages)
 		fprintf(out, "%s:%" PRIu32 "%s%s ", message->file, message->line,
 		        feedback_concerns(message, "/heat/src/scale.f90", "sub") ? "=sub" : "",
 		        feedback_concerns(message, "/sea/sums.h", "energy") ? "=energy" : "");
 	fclose(out);
 	feedback_free(&feedback);
-	log_lines_free(&lines);
 	return listing;
 }
 

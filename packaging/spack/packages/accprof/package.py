@@ -22,6 +22,8 @@ class Accprof(MakefilePackage):  # type: ignore
     depends_on("zlib-api")
     depends_on("elfutils@0.171:")
     depends_on("libiberty+pic")
+    depends_on("libarchive@3.3:")
+    depends_on("icu4c")
     depends_on("libedit")
 
     @property
