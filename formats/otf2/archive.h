@@ -64,4 +64,7 @@ bool archive_peek(const struct archive *archive, uint32_t location, uint64_t *ti
 /* For another tool's trace: ties GPU work to the calls that caused it. */
 void archive_link_causes(struct archive *archive);
 
+/* Refuses a file of the archive that is a link to outside the folder in which the anchor lies. */
+int archive_check_link(const struct archive *archive, const char *path, struct error *error);
+
 #endif

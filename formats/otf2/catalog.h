@@ -117,7 +117,7 @@ static inline const char *catalog_text(const struct catalog *catalog, uint32_t s
 #define catalog_find(vector, table, id)                                                            \
 	(id_get(table, id) < (vector)->count ? &(vector)->items[id_get(table, id)] : NULL)
 
-/* The steps that make the model of it, in this order. The second may set `excess`. */
+/* The steps that make the model of it, in this order. They may set `excess`. */
 void resolve_system(struct catalog *catalog);
 void resolve_code(struct catalog *catalog);
 void resolve_communicators(struct catalog *catalog);

@@ -1,6 +1,7 @@
 /* Has the library read the anchor and the global definitions, and doubts what it says. */
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "formats/base/text.h"
 #include "formats/otf2/catalog.h"
@@ -10,6 +11,8 @@
 #include "formats/otf2/writer.h"
 
 #define ANCHOR_SUFFIX ".otf2"
+
+enum { ANCHOR_BYTES_MAX = 1 << 20 };
 
 struct session {
 	struct catalog *catalog;
@@ -137,6 +140,23 @@ static int check_definitions(struct session *session, const char *path, struct e
 	return 0;
 }
 
+static int check_files(const struct archive *archive, const char *anchor, const char *definitions,
+                       struct error *error)
+{
+	struct stat status;
+
+	if (archive_check_link(archive, anchor, error) ||
+	    archive_check_link(archive, definitions, error) ||
+	    archive_check_link(archive, archive->folder, error))
+		return -1;
+	if (!stat(anchor, &status) &&
+	    (!S_ISREG(status.st_mode) || status.st_size > ANCHOR_BYTES_MAX))
+		return error_set(error,
+		                 "%s is not an OTF2 anchor, which is a plain file of at most 1 MiB",
+		                 anchor);
+	return 0;
+}
+
 int catalog_read(struct catalog *catalog, const char *anchor, struct error *error)
 {
 	struct session session = { .catalog = catalog, .anchor = anchor };
@@ -150,7 +170,8 @@ int catalog_read(struct catalog *catalog, const char *anchor, struct error *erro
 	catalog->archive->folder = mem_strndup(anchor, strlen(anchor) - strlen(ANCHOR_SUFFIX));
 	definitions = mem_format("%s.def", catalog->archive->folder);
 	session.callbacks = catalog_callbacks();
-	status = check_anchor(&session, error) || check_ending(definitions, error) ||
+	status = check_files(catalog->archive, anchor, definitions, error) ||
+	         check_anchor(&session, error) || check_ending(definitions, error) ||
 	         check_definitions(&session, definitions, error);
 	if (session.reader)
 		library_run(close_reader, &session, ESCAPE_ON_ABORT);

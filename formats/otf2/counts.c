@@ -10,6 +10,9 @@ enum { BYTE_ORDER_AT = 1, FORMAT_AT = 7, FIXED_SIZE = 46, TEXTS = 3, FORMAT_WITH
 
 enum { RECORD_GROUP = 18 };
 
+/* Tools write a handful, and the library compares each with all before it. */
+enum { PROPERTIES_MAX = 4096 };
+
 static void skip_text(FILE *file)
 {
 	while (getc(file) > 0)
@@ -31,7 +34,7 @@ static bool properties_fit(FILE *file)
 	if (fread(&count, sizeof(count), 1, file) != 1)
 		return false;
 	count = fixed[BYTE_ORDER_AT] == MARK_BIG_ENDIAN ? be32toh(count) : le32toh(count);
-	return count <= status.st_size / 2;
+	return count <= status.st_size / 2 && count <= PROPERTIES_MAX;
 }
 
 bool anchor_counts_fit(const char *path)

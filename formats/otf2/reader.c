@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "formats/base/files.h"
+#include "formats/base/text.h"
 #include "formats/otf2/catalog.h"
 #include "formats/otf2/reading.h"
 
@@ -11,6 +13,38 @@ static void resolve(struct catalog *catalog)
 	resolve_code(catalog);
 	resolve_communicators(catalog);
 	resolve_run(catalog);
+}
+
+int archive_check_link(const struct archive *archive, const char *path, struct error *error)
+{
+	const char *name = file_name(archive->folder);
+	char *home = mem_format("%.*s.", (int)(name - archive->folder), archive->folder);
+	bool leads_out = link_leads_out(path, home);
+
+	free(home);
+	if (leads_out)
+		return error_set(
+			error,
+			"%s is a link that leads out of the trace's folder; name the trace "
+			"that it leads to or, if you trust it, copy the folder with cp -rL",
+			path);
+	return 0;
+}
+
+static int check_location_links(const struct archive *archive, struct error *error)
+{
+	int status = 0;
+
+	for (uint32_t i = 0; !status && i < archive->files.count; i++) {
+		char *events = archive_file_path(archive, i, "evt");
+		char *definitions = archive_file_path(archive, i, "def");
+
+		status = archive_check_link(archive, events, error) ||
+		         archive_check_link(archive, definitions, error);
+		free(events);
+		free(definitions);
+	}
+	return -status;
 }
 
 int archive_open(const char *anchor, struct archive **out, struct error *error)
@@ -27,7 +61,7 @@ int archive_open(const char *anchor, struct archive **out, struct error *error)
 		status = error_set(error, "%s has %s, which is beyond what accprof reads", anchor,
 		                   catalog.excess);
 	catalog_free(&catalog);
-	if (status) {
+	if (status || check_location_links(archive, error)) {
 		archive_close(archive);
 		return -1;
 	}

@@ -1,6 +1,8 @@
 /* MPI's communicators, and the windows in which other tools record GPU copies. */
 #include "formats/otf2/catalog.h"
 
+enum { MEMBERS_MAX = 1 << 28 };
+
 static const struct raw_group *find_group(const struct catalog *catalog, uint32_t id)
 {
 	return catalog_find(&catalog->groups, &catalog->group_ids, id);
@@ -51,19 +53,27 @@ static bool is_stream(const struct catalog *catalog, const struct raw_group *all
 	       archive->trace->locations.items[location].kind == LOCATION_STREAM;
 }
 
+/* The list of locations that the window's group refers to; NULL unless it can hold GPU copies. */
+static const struct raw_group *window_locations(const struct catalog *catalog,
+                                                const struct raw_reference *window,
+                                                const struct raw_group **group)
+{
+	const struct raw_communicator *communicator =
+		catalog_find(&catalog->communicators, &catalog->communicator_ids, window->target);
+
+	*group = communicator ? find_group(catalog, communicator->group) : NULL;
+	if (!*group || (*group)->paradigm == OTF2_PARADIGM_MPI)
+		return NULL;
+	return catalog_find(&catalog->groups, &catalog->location_lists, (*group)->paradigm);
+}
+
 static void resolve_window(struct catalog *catalog, const struct raw_reference *window)
 {
 	struct archive *archive = catalog->archive;
-	const struct raw_communicator *communicator =
-		catalog_find(&catalog->communicators, &catalog->communicator_ids, window->target);
-	const struct raw_group *group =
-		communicator ? find_group(catalog, communicator->group) : NULL;
-	const struct raw_group *all =
-		group ? catalog_find(&catalog->groups, &catalog->location_lists, group->paradigm)
-		      : NULL;
+	const struct raw_group *group, *all = window_locations(catalog, window, &group);
 	struct span span = { .first = archive->window_member_is_stream.count };
 
-	if (!all || group->paradigm == OTF2_PARADIGM_MPI)
+	if (!all)
 		return;
 	span.count = group->global_members ? all->members.count : group->members.count;
 	for (uint32_t i = 0; i < span.count; i++)
@@ -74,8 +84,34 @@ static void resolve_window(struct catalog *catalog, const struct raw_reference *
 	vec_push(&archive->window_spans, span);
 }
 
+static uint64_t count_members(const struct raw_group *group)
+{
+	return group ? group->members.count : 0;
+}
+
+/* Each gets its own list, so a few bytes that name one large group again can claim any memory. */
+static uint64_t count_all_members(const struct catalog *catalog)
+{
+	uint64_t count = 0;
+
+	vec_each (raw, &catalog->communicators)
+		count += count_members(find_group(catalog, raw->group)) +
+		         count_members(find_group(catalog, raw->remote_group));
+	vec_each (window, &catalog->windows) {
+		const struct raw_group *group, *all = window_locations(catalog, window, &group);
+
+		if (all && !catalog->archive->native)
+			count += count_members(group->global_members ? all : group);
+	}
+	return count;
+}
+
 void resolve_communicators(struct catalog *catalog)
 {
+	if (count_all_members(catalog) > MEMBERS_MAX) {
+		catalog->excess = "communicators with more than 268,435,456 members in all";
+		return;
+	}
 	vec_each (raw, &catalog->communicators)
 		resolve_communicator(catalog, raw);
 	if (!catalog->archive->native)

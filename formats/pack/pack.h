@@ -7,7 +7,10 @@
 
 #define PACK_SUFFIX ".tar.zst"
 
-/* Writes the tar file, whose members are in the folder `name`. The output does the compressing. */
+/*
+ * Writes the tar file, whose members are in the folder `name`. The output does the compressing. The
+ * caller has opened the archive, which checks the links on the way to the locations' files.
+ */
 int pack_write(const char *anchor, const char *name, struct output *output, struct error *error);
 
 /* Whether a file is any tar file; whether one starts with the files of a trace. */
