@@ -26,6 +26,7 @@ static int instead(struct recording *recording)
 	if (!directory)
 		return -1;
 	signal(SIGXFSZ, SIG_IGN);
+	finalise_doubt_spools();
 	if (!finalise_trace(directory, NULL, &error))
 		return 0;
 	say("%s", error.text);

@@ -186,7 +186,7 @@ static void choose_all(struct census *census)
 		census->kept += process->kept;
 }
 
-static bool is_this_boot(const struct spool_header *header)
+bool is_this_boot(const struct spool_header *header)
 {
 	int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
 	char id[sizeof(header->boot_id)] = "";

@@ -39,4 +39,7 @@ static inline uint32_t spooled_rank(const struct spooled *process)
 /* How many ranks the job had, or 0. */
 uint32_t census_ranks(const struct census *census);
 
+/* Whether the spool was written on this machine, since it last started. */
+bool is_this_boot(const struct spool_header *header);
+
 #endif

@@ -12,6 +12,12 @@
 void finalise_keep_spools(void);
 
 /*
+ * From now on, spools may be anyone's. A checksum lets a file's text into a page, so sources get
+ * one only from a spool that this user recorded on this machine.
+ */
+void finalise_doubt_spools(void);
+
+/*
  * One rank's share, after its program ended: converts the spools of that rank (by the launcher's
  * numbering) and marks it done. The rank that finds all `ranks` done makes the archive, and gets 1.
  * The others get 0. `wait_status` is the program's. If `ranks` is 0 and MPI does not tell it

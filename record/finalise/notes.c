@@ -6,7 +6,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "record/finalise/census.h"
 #include "record/finalise/conversion.h"
+#include "record/finalise/finalise.h"
 
 #define SOURCE_MAX (256 << 20)
 
@@ -113,6 +115,21 @@ static void add_sources(struct trace *trace)
 	map_free(&seen);
 }
 
+static bool spools_are_doubted;
+
+void finalise_doubt_spools(void)
+{
+	spools_are_doubted = true;
+}
+
+static bool is_own_recording(const struct spool *spool)
+{
+	struct stat status;
+
+	return is_this_boot(&spool->header) && !fstat(spool->fd, &status) &&
+	       status.st_uid == geteuid();
+}
+
 void notes_add(struct conversion *conversion)
 {
 	const struct spool *spool = conversion->spool;
@@ -120,7 +137,8 @@ void notes_add(struct conversion *conversion)
 
 	take_notes(spool, trace);
 	estimate_overhead(conversion);
-	add_sources(trace);
+	if (!spools_are_doubted || is_own_recording(spool))
+		add_sources(trace);
 	for (int loss = 0; loss < SPOOL_LOSS_COUNT; loss++)
 		trace->lost_events += spool->header.losses[loss];
 	if (spool->header.losses[SPOOL_LOSS_NO_SPACE] || spool->header.losses[SPOOL_LOSS_SIZE_CAP])

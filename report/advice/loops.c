@@ -122,7 +122,7 @@ static void scan_c(struct scan *scan, const char *text)
 static void read_loops(struct loops *loops, const struct trace *trace,
                        const struct routine *routine)
 {
-	struct source_text text = source_text_read(trace, routine->file, NULL);
+	struct source_text text = source_text_read(trace, routine->file, NULL, SOURCE_TO_VIEW);
 	bool is_fortran = routine_is_fortran(routine);
 	struct scan scan = { .loops = loops };
 

@@ -33,7 +33,8 @@ static const struct source_text *text_of(struct lister *lister, const char *path
 		vec_push(&lister->texts, page->options->no_source || !*path
 		                                 ? (struct source_text){ 0 }
 		                                 : source_text_read(page->profile->trace, path,
-		                                                    page->options->source_folders));
+		                                                    page->options->source_folders,
+		                                                    SOURCE_TO_PASS_ON));
 	return &lister->texts.items[id];
 }
 
@@ -182,6 +183,21 @@ static json_t *sites_json(struct lister *lister, uint32_t routine)
 	return sites;
 }
 
+static void tell_refusals(const struct lister *lister)
+{
+	const char *first = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < lister->texts.count; i++)
+		if (lister->texts.items[i].refused && !count++)
+			first = pool_text(&lister->paths, i);
+	if (count)
+		say("the page lacks the text of %s%s, which cannot be shown to be the recorded "
+		    "source; "
+		    "to include it, name its folder with --source-dir (files of up to 64 MiB)",
+		    first, count > 1 ? " and others" : "");
+}
+
 json_t *listings_section(struct page *page, size_t *budget)
 {
 	const struct profile *profile = page->profile;
@@ -197,6 +213,7 @@ json_t *listings_section(struct page *page, size_t *budget)
 		budget_add(budget, listings, routine,
 		           json_pack("[oo]", passages, sites_json(&lister, routine)));
 	}
+	tell_refusals(&lister);
 	vec_each (text, &lister.texts)
 		source_text_free(text);
 	vec_free(&lister.texts);

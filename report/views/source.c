@@ -1,6 +1,7 @@
 /* One routine's source, with host, region, kernel and copy time against each line. */
 #include <string.h>
 
+#include "formats/base/files.h"
 #include "formats/base/order.h"
 #include "formats/pgi/feedback.h"
 #include "report/profile/trees.h"
@@ -40,6 +41,8 @@ static const struct figure_choice figures[] = {
 };
 
 struct listing {
+	const char *output; /* from -o, or NULL */
+	bool replaces_input;
 	const struct settings *settings;
 	const struct profile *profile;
 	const struct routine *routine;
@@ -229,7 +232,12 @@ static void warn_about_text(struct trace *trace, const struct passage *passage)
 {
 	if (!*passage->file)
 		return;
-	if (!passage->text.path)
+	if (passage->text.refused)
+		trace_warn(trace,
+		           "%s is not shown: it is unreadable, over 64 MiB, or not known to be "
+		           "source, in which case name its folder with --source-dir.",
+		           passage->file);
+	else if (!passage->text.path)
 		trace_warn(trace, "%s was not found; name its folder with --source-dir.",
 		           passage->file);
 	else if (passage->text.changed)
@@ -247,8 +255,10 @@ static void add_file(struct listing *listing, const char *file)
 	for (passage.end = passage.begin;
 	     passage.end < listing->end && !strcmp(passage.end->file, file);)
 		passage.end++;
-	passage.text = source_text_read(trace, file, listing->settings->folders);
+	passage.text = source_text_read(trace, file, listing->settings->folders, SOURCE_TO_VIEW);
 	warn_about_text(trace, &passage);
+	listing->replaces_input |= listing->output && passage.text.path &&
+	                           files_are_same(listing->output, passage.text.path);
 	if (!strcmp(file, listing->routine->file))
 		choose_lines(listing, &passage);
 	else if (*file)
@@ -286,6 +296,7 @@ static int print(struct report *report, struct listing *listing, uint32_t routin
                  struct error *error)
 {
 	listing->routine = &listing->profile->routines.items[routine];
+	feedback_drop_namesakes(&listing->feedback, listing->routine->file, listing->routine->name);
 	find_lines(listing, routine);
 	add_head(listing);
 	add_file(listing, listing->routine->file);
@@ -293,6 +304,11 @@ static int print(struct report *report, struct listing *listing, uint32_t routin
 		if (strcmp(line->file, listing->routine->file) != 0 &&
 		    (line == listing->begin || strcmp(line->file, line[-1].file) != 0))
 			add_file(listing, line->file);
+	if (listing->replaces_input) {
+		table_free(&listing->table);
+		return error_set(error, "%s is the input; name another file with -o",
+		                 listing->output);
+	}
 	report_begin(report, listing->profile);
 	note_routine(report, listing->routine);
 	if (document_table(&report->document, &listing->table, error))
@@ -304,7 +320,8 @@ static int print(struct report *report, struct listing *listing, uint32_t routin
 static int run(struct report *report, struct error *error)
 {
 	const struct settings *settings = report->settings;
-	struct listing listing = { .settings = settings,
+	struct listing listing = { .output = report->output_path,
+		                   .settings = settings,
 		                   .is_text = report->document.options.format == FORMAT_TEXT,
 		                   .table = { .key = "lines", .sparse = true } };
 	struct subject subject;
@@ -316,6 +333,8 @@ static int run(struct report *report, struct error *error)
 	    profile_find_routine(subject.profile, report->operands[0], &routine, error))
 		return -1;
 	listing.profile = subject.profile;
+	listing.replaces_input = listing.output && settings->feedback &&
+	                         files_are_same(listing.output, settings->feedback);
 	failed = (settings->feedback &&
 	          feedback_read(&listing.feedback, settings->feedback, error)) ||
 	         print(report, &listing, routine, error);

@@ -1,36 +1,34 @@
 #include "report/views/source_text.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "formats/base/files.h"
+#include "formats/pgi/scan.h"
 
-enum { SOURCE_BYTES_MAX = 256 << 20, LINES_TO_END_MAX = 500 };
+enum { SOURCE_BYTES_MAX = 64 << 20, LINES_TO_END_MAX = 500 };
 
 struct search {
 	const struct source_file *recorded; /* or NULL */
+	enum source_use use;
 	struct source_text best;
 	size_t size;
+	bool saw_file;
 };
 
-/* NULL unless it is a plain file: a trace may name anything. */
-static char *read_plain_file(const char *path, size_t *size)
+static char *read_file(const char *path, size_t size)
 {
-	struct stat status;
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	char *bytes;
-	int fd;
 
-	if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size > SOURCE_BYTES_MAX)
-		return NULL;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
 		return NULL;
-	*size = status.st_size;
-	bytes = mem_zeroed(*size + 1, 1);
-	if (file_read_at(fd, bytes, *size, 0)) {
+	bytes = mem_zeroed(size + 1, 1);
+	if (file_read_at(fd, bytes, size, 0)) {
 		free(bytes);
 		bytes = NULL;
 	}
@@ -38,25 +36,52 @@ static char *read_plain_file(const char *path, size_t *size)
 	return bytes;
 }
 
-/* Takes the path. */
-static void try_path(struct search *search, char *path)
+/* Hidden files, such as .env and .git/config, are not what a user means by a folder of source. */
+static bool is_pointed_to(const char *real, const char *folder)
+{
+	char *root = folder ? realpath(folder, NULL) : NULL;
+	bool pointed = root && path_lies_in(real, root) && !strstr(real + strlen(root) - 1, "/.");
+
+	free(root);
+	return pointed;
+}
+
+static bool needs_no_checksum(const struct search *search, const char *path, const char *folder)
+{
+	char *real = realpath(path, NULL);
+	bool taken =
+		real && (is_pointed_to(real, folder) ||
+	                 (search->use == SOURCE_TO_VIEW && has_source_suffix(real, strlen(real))));
+
+	free(real);
+	return taken;
+}
+
+/* Takes the path. `folder` is the user's folder that it was made from, or NULL. */
+static void try_path(struct search *search, char *path, const char *folder)
 {
 	const struct source_file *recorded = search->recorded;
 	struct source_text found = { .path = path };
-	size_t size = 0;
+	bool is_wanted = !search->best.path || search->best.changed, may_differ = false;
+	struct stat status = { 0 };
 
-	if (!search->best.path || search->best.changed)
-		found.bytes = read_plain_file(path, &size);
+	if (is_wanted && !stat(path, &status) && S_ISREG(status.st_mode)) {
+		search->saw_file = true;
+		may_differ = !search->best.path && needs_no_checksum(search, path, folder);
+		if (status.st_size <= SOURCE_BYTES_MAX &&
+		    (may_differ || (recorded && recorded->size == (uint64_t)status.st_size)))
+			found.bytes = read_file(path, status.st_size);
+	}
 	found.changed = found.bytes && recorded &&
-	                (size != recorded->size ||
-	                 crc32_z(0, (const Bytef *)found.bytes, size) != recorded->crc32);
-	if (!found.bytes || (found.changed && search->best.path)) {
+	                (recorded->size != (uint64_t)status.st_size ||
+	                 crc32_z(0, (const Bytef *)found.bytes, status.st_size) != recorded->crc32);
+	if (!found.bytes || (found.changed && !may_differ)) {
 		source_text_free(&found);
 		return;
 	}
 	source_text_free(&search->best);
 	search->best = found;
-	search->size = size;
+	search->size = status.st_size;
 }
 
 static void try_folders(struct search *search, const char *path, const char *folders)
@@ -66,7 +91,7 @@ static void try_folders(struct search *search, const char *path, const char *fol
 	for (const char *folder; (folder = strsep(&rest, ":"));)
 		for (const char *end = path; end && *folder; end = strchr(end, '/')) {
 			end += strspn(end, "/");
-			try_path(search, mem_format("%s/%s", folder, end));
+			try_path(search, mem_format("%s/%s", folder, end), folder);
 		}
 	free(list);
 }
@@ -87,19 +112,22 @@ static void split_lines(struct source_text *text, size_t size)
 }
 
 struct source_text source_text_read(const struct trace *trace, const char *path,
-                                    const char *folders)
+                                    const char *folders, enum source_use use)
 {
-	struct search search = { 0 };
+	struct search search = { .use = use };
 
+	if (strlen(path) >= PATH_MAX)
+		return search.best;
 	vec_each (source, &trace->sources)
 		if (!strcmp(source->path, path))
 			search.recorded = source;
 	if (folders)
 		try_folders(&search, path, folders);
-	try_path(&search, mem_strdup(path));
-	try_path(&search, mem_strdup(basename(path)));
+	try_path(&search, mem_strdup(path), NULL);
+	try_path(&search, mem_strdup(basename(path)), NULL);
 	if (search.best.path)
 		split_lines(&search.best, search.size);
+	search.best.refused = search.saw_file && !search.best.path;
 	return search.best;
 }
 

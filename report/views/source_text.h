@@ -4,9 +4,19 @@
 
 #include "report/profile/profile.h"
 
+/*
+ * A trace or log may come from anyone, and name any file as source. So a file is taken only if it
+ * has the recorded checksum, or lies in a folder that the user named, or else as follows.
+ */
+enum source_use {
+	SOURCE_TO_PASS_ON, /* no other file */
+	SOURCE_TO_VIEW,    /* also one whose real name ends as those of C and Fortran files do */
+};
+
 struct source_text {
 	char *path;   /* where it was found; NULL if it was not */
 	bool changed; /* since the trace was made */
+	bool refused; /* none was taken, though there is a file of that name */
 	char *bytes;
 	VEC(const char *) lines;
 };
@@ -17,7 +27,7 @@ struct source_text {
  * is.
  */
 struct source_text source_text_read(const struct trace *trace, const char *path,
-                                    const char *folders);
+                                    const char *folders, enum source_use use);
 void source_text_free(struct source_text *text);
 
 /* Counted from 1; NULL outside the file. */

@@ -273,3 +273,11 @@ landed() {
 		landed "${pair%:*}" pasted | diff - expected
 	done
 }
+
+@test "a routine does not get the -Minfo messages of its namesake in another file" {
+	write_trace trace 1 recording <<<$'thread 0\n5 sample step@1 5'
+	printf '%s\n' 'nvc -c other.c' step: '      1, Generating theirs' \
+		'nvc -c t.c' step: '      1, Generating ours' >build.log
+	run -0 accreport source step trace --feedback build.log
+	[[ $output == *"Generating ours"* && $output != *theirs* ]]
+}

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "formats/otf2/writer.h"
 
@@ -279,10 +280,25 @@ static void start_location(struct script *script, const char *word)
 	archive_writer_begin(script->writer, trace->locations.count - 1);
 }
 
+/* As the finaliser does, if the file is there. */
+static void add_checksum(struct trace *trace, const char *path)
+{
+	struct source_file source = { .path = path };
+	FILE *file = fopen(path, "r");
+
+	if (!file)
+		return;
+	for (unsigned char byte; fread(&byte, 1, 1, file); source.size++)
+		source.crc32 = crc32(source.crc32, &byte, 1);
+	fclose(file);
+	vec_push(&trace->sources, source);
+}
+
 static void pose_as_recording(struct script *script)
 {
 	script->unit = script->trace->sample_period = 1000000;
 	script->source = trace_text(script->trace, "t.c");
+	add_checksum(script->trace, script->source);
 	script->trace->program = trace_text(script->trace, "scripted");
 	for (int i = 0; i < MEASURE_COUNT; i++)
 		script->trace->measures[i].measured = true;

@@ -63,7 +63,7 @@ function stateNote(routine, [file, state]) {
   if (!data.hasSource) return remark('The source text was left out of this report (--no-source).');
   if (state === 'changed') return warning('This file has changed since the recording; its lines may have moved.');
   if (state !== 'missing') return null;
-  return remark(data.files[file] ? `${data.files[file]} was not found; name its folder with --source-dir.`
+  return remark(data.files[file] ? `${data.files[file]} was not found as recorded; name its folder with --source-dir.`
     : `No source file is known for this part of ${routine.label}.`);
 }
 
