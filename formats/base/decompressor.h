@@ -7,8 +7,7 @@
 
 #include "formats/base/error.h"
 
-/* Real logs and traces shrink 3 to 30 times. A file made to fill the memory or disk shrinks more.
- */
+/* Real logs and traces shrink 3 to 30 times; one made to fill the memory or disk, far more. */
 enum { EXPANSION_MAX = 200 };
 
 enum read_state {

@@ -118,12 +118,12 @@ static bool read_banner(struct summary_reader *reader, const char *text)
 /* A spreadsheet may have saved the CSV again, with its own separator and without quotes. */
 static char separator_of(const char *header)
 {
-	const char *at = strstr(header, "Time(%)");
+	const char *at = strcasestr(header, "Time(%)");
 
 	if (!at)
 		return '\0';
 	at += strlen("Time(%)");
-	at += *at == '"';
+	at += strspn(at, " \"");
 	return strchr(",;\t", *at) ? *at : '\0';
 }
 
@@ -153,11 +153,26 @@ static char *as_text(const char *line, char separator)
 	return NULL;
 }
 
+static bool is_summary_header(const char *text)
+{
+	static const char *const titles[] = { "Time(%)", "Time", "Calls", "Avg",
+		                              "Min",     "Max",  "Name" };
+	const char *at = strcasestr(text, titles[0]);
+
+	for (size_t i = 0; at && i < COUNT_OF(titles); i++) {
+		size_t length = strlen(titles[i]);
+
+		scan_blanks(&at);
+		at = strncasecmp(at, titles[i], length) ? NULL : at + length;
+	}
+	return at;
+}
+
 static bool read_header(struct summary_reader *reader, const char *text)
 {
 	enum table_kind table;
 
-	if (has_words(text, "Time(%) Time Calls Avg Min Max Name"))
+	if (is_summary_header(text))
 		table = SUMMARY;
 	else if (scan_words(&text, "Start Duration"))
 		table = has_words(text, "Grid Size") ? GPU_TRACE : NO_TABLE;
@@ -379,7 +394,7 @@ static void summary_read(void *user, const struct log_line *line)
 	char *text;
 
 	reader->line = line;
-	if (strstr(line->text, "Time(%)") || has_words(line->text, "Start Duration"))
+	if (strcasestr(line->text, "Time(%)") || has_words(line->text, "Start Duration"))
 		reader->separator = separator_of(line->text);
 	text = reader->separator ? as_text(line->text, reader->separator) : mem_strdup(line->text);
 	if (text)

@@ -78,6 +78,7 @@ same_as() {
 	read_log "$LOGS/summary.csv"
 	holds '.routines[0] | .name == "step" and .scope == "sea" and .kernel_s == 0.9'
 	sed 's/,/;/g; s/; /, /g; s/\([0-9]\)\./\1,/g; s/"//g' "$LOGS/summary.csv" | same_as "$LOGS/summary.csv"
+	sed '/Time(%)/ { s/"//g; s/,/ ,/g; s/.*/\U&/ }' "$LOGS/summary.csv" | same_as "$LOGS/summary.csv"
 	sed -E '/CPU profiling/,$d; s/^ *Type  /  /; s/^ *GPU activities://
 		s/^ *(API calls|OpenACC .excl.):/==700== \1:\nTime(%) Time Calls Avg Min Max Name\n/' \
 		"$LOGS/summary.txt" >older.txt
