@@ -171,8 +171,7 @@ static char *find_earlier_export(const char *stem, const char *suffix)
 	}
 }
 
-/* Only one command can make a folder, and an empty one can be renamed over. Returns 0 or an errno.
- */
+/* Only one command can make a folder, which is then renamed over. Returns 0 or an errno. */
 static int take_free_name(const char *from, const char *stem, const char *suffix, char **folder)
 {
 	int failure = EEXIST;

@@ -271,4 +271,10 @@ session() {
 	run ! grep 'Profiling result' out
 	pgprof -i saved.prof 2>&1 | grep '^======== Profiling result:'
 	run -125 pgcollect -dcache ./scale
+
+	rm -r pgprof.out
+	ln -s saved.prof pgprof.out
+	before=$(cksum saved.prof/traces.*)
+	pgcollect ./scale 1000
+	[[ ! -L pgprof.out && -L pgprof.out.old && $(cksum saved.prof/traces.*) == "$before" ]]
 }
