@@ -193,8 +193,8 @@ static void tell_refusals(const struct lister *lister)
 			first = pool_text(&lister->paths, i);
 	if (count)
 		say("the page lacks the text of %s%s, which cannot be shown to be the recorded "
-		    "source; "
-		    "to include it, name its folder with --source-dir (files of up to 64 MiB)",
+		    "source; to include it, name its folder with --source-dir (files of up to "
+		    "64 MiB)",
 		    first, count > 1 ? " and others" : "");
 }
 

@@ -46,15 +46,30 @@ static bool is_pointed_to(const char *real, const char *folder)
 	return pointed;
 }
 
-static bool needs_no_checksum(const struct search *search, const char *path, const char *folder)
+/*
+ * What a file needs in order to be taken. A checksum can be guessed, so it is not enough for a file
+ * that looks private and is not named like source, such as ~/.ssh/id_rsa.
+ */
+enum proof { PROOF_NONE, PROOF_CHECKSUM, PROOF_IMPOSSIBLE };
+
+static enum proof proof_needed(enum source_use use, const char *path, mode_t mode,
+                               const char *folder)
 {
 	char *real = realpath(path, NULL);
-	bool taken =
-		real && (is_pointed_to(real, folder) ||
-	                 (search->use == SOURCE_TO_VIEW && has_source_suffix(real, strlen(real))));
+	enum proof proof;
 
+	if (!real)
+		return PROOF_IMPOSSIBLE;
+	if (is_pointed_to(real, folder))
+		proof = PROOF_NONE;
+	else if (has_source_suffix(real, strlen(real)))
+		proof = use == SOURCE_TO_VIEW ? PROOF_NONE : PROOF_CHECKSUM;
+	else if (strstr(real, "/.") || !(mode & (S_IRGRP | S_IROTH)))
+		proof = PROOF_IMPOSSIBLE;
+	else
+		proof = PROOF_CHECKSUM;
 	free(real);
-	return taken;
+	return proof;
 }
 
 /* Takes the path. `folder` is the user's folder that it was made from, or NULL. */
@@ -66,10 +81,13 @@ static void try_path(struct search *search, char *path, const char *folder)
 	struct stat status = { 0 };
 
 	if (is_wanted && !stat(path, &status) && S_ISREG(status.st_mode)) {
+		enum proof proof = proof_needed(search->use, path, status.st_mode, folder);
+		bool may_match = proof != PROOF_IMPOSSIBLE && recorded &&
+		                 recorded->size == (uint64_t)status.st_size;
+
 		search->saw_file = true;
-		may_differ = !search->best.path && needs_no_checksum(search, path, folder);
-		if (status.st_size <= SOURCE_BYTES_MAX &&
-		    (may_differ || (recorded && recorded->size == (uint64_t)status.st_size)))
+		may_differ = proof == PROOF_NONE && !search->best.path;
+		if (status.st_size <= SOURCE_BYTES_MAX && (may_differ || may_match))
 			found.bytes = read_file(path, status.st_size);
 	}
 	found.changed = found.bytes && recorded &&

@@ -59,6 +59,18 @@ page_lacks_secret() {
 	[[ $output != *PASSWORD* && $output == *"is not shown"* ]]
 }
 
+@test "the right checksum does not bring in a private file that is not named like source" {
+	for name in .ssh/id_rsa token; do
+		write_secret "$name"
+		[[ $name == .* ]] || chmod 600 "$name"
+		build_naming "$PWD/$name"
+		accrecord -q -f -o trace ./app
+		page_lacks_secret trace
+	done
+	chmod 644 token
+	accreport html -o - trace | grep -c PASSWORD
+}
+
 @test "no recorded name leads out of --source-dir, or to a hidden file in it" {
 	write_secret home/secret.f90
 	write_secret project/.git/config.f90
