@@ -34,9 +34,11 @@ static void clean(char *text)
 	char *out = text;
 
 	for (const char *in = text; *in;) {
-		if (*in >= ' ' && *in <= '~') {
+		while (*in >= ' ' && *in <= '~') /* nearly all of a log */
 			*out++ = *in++;
-		} else if (starts_with(in, "\xef\xbb\xbf")) {
+		if (!*in)
+			break;
+		if (starts_with(in, "\xef\xbb\xbf")) {
 			in += 3;
 		} else if (starts_with(in, "\xc2\xa0")) {
 			*out++ = ' ';

@@ -47,8 +47,8 @@ refreshes_until_edited() {
 	gen_recording app.accprof 100 2 >/dev/null
 	"$@" accconvert --to chrome --ranks 0
 	chmod 600 app.json
-	run -0 "$@" accconvert --to chrome
-	[[ $output != *kept* && $output == *"wrote app.json" ]]
+	said=$("$@" accconvert --to chrome 2>&1)
+	[[ $said != *kept* && $said == *"wrote app.json" ]]
 	accconvert --to chrome -o - | cmp - app.json
 	[[ $(stat -c %a app.json) == 600 ]]
 	for edit in 'echo >>app.json' 'sed -i s/solve/SOLVE/ app.json' 'chmod a-w app.json' \
@@ -97,7 +97,7 @@ refreshes_until_edited() {
 	accconvert --to chrome app.accprof -o - | cmp - app-2.json
 	accreport flat --format json copy >flat.json
 	holds '.run.complete and .run.ranks == 2'
-	[[ $(ls -A copy | xargs) == "traces traces.def traces.otf2" ]]
+	[[ $(ls -A copy) == $'traces\ntraces.def\ntraces.otf2' ]]
 }
 
 @test "an earlier archive under the default name is replaced only with -f" {
