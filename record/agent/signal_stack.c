@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "record/agent/real.h"
-#include "record/agent/unwind/machine.h"
+#include "record/agent/thread.h"
 
 /* What the kernel accepts, and what holds a sample on top of a handler of the program's. */
 enum { LEAST_ACCEPTED = 2048, LEAST_SAFE = 16384 };
@@ -52,7 +52,7 @@ void signal_stack_begin(void *memory)
 	own_stack = memory;
 	if (!REAL(sigaltstack)(NULL, &programs_stack) && is_too_small(&programs_stack))
 		REAL(sigaltstack)
-		(&(stack_t){ .ss_sp = memory, .ss_size = SIGNAL_STACK_SIZE }, NULL);
+	(&(stack_t){ .ss_sp = memory, .ss_size = SIGNAL_STACK_SIZE }, NULL);
 }
 
 void signal_stack_end(void)
@@ -79,6 +79,9 @@ ptrdiff_t signal_stack_move_frame(char *frame, ucontext_t *context)
 		return 0;
 	interrupted = machine_interrupted(context).sp;
 	if (programs_stack.ss_flags != SS_DISABLE || is_on_own_stack(interrupted))
+		return 0;
+	/* A coroutine's stack has no room, and Go asks the kernel itself where its handlers run. */
+	if (agent_thread && !walk_is_on_stack(agent_thread, interrupted))
 		return 0;
 	distance = ((interrupted - MACHINE_RED_ZONE) & -MACHINE_SIGNAL_ALIGNMENT) - top;
 	machine_move_context(context, distance);

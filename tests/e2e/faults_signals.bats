@@ -34,6 +34,10 @@ survives() {
 	near "$(routine main inclusive_s)" "$(routine work wall_s)" 5 0.01
 }
 
+@test "a runtime with stacks of its own, such as Go's, finds its handler where the kernel says" {
+	survives in_coroutine
+}
+
 @test "system calls by number reset all signals, and end the last thread" {
 	survives reset_by_number
 	survives exits_by_number

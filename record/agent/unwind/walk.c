@@ -49,7 +49,7 @@ void walker_free(struct walker *walker)
 }
 
 /* A program that raises its own limit takes the first stack below the bounds that we found. */
-static bool is_on_stack(const struct thread *thread, uintptr_t sp)
+bool walk_is_on_stack(const struct thread *thread, uintptr_t sp)
 {
 	uintptr_t page = sp - sp % SPOOL_PAGE;
 
@@ -69,7 +69,7 @@ static struct walk walk_from(struct thread *thread, const struct thread *target,
 		             .stand_in = (uintptr_t)target->stand_in };
 
 	/* On a stack of the program's own making we know no bounds, and read nothing. */
-	if (is_on_stack(target, start.sp)) {
+	if (walk_is_on_stack(target, start.sp)) {
 		walk.low = start.sp - MACHINE_RED_ZONE;
 		walk.high = target->stack_high;
 	}

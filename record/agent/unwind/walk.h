@@ -47,6 +47,9 @@ struct walker {
 void walker_start(struct walker *walker);
 void walker_free(struct walker *walker);
 
+/* False for a stack of the program's own making. */
+bool walk_is_on_stack(const struct thread *thread, uintptr_t sp);
+
 /* The thread's own path at a signal. */
 uint32_t walk_interrupted(struct thread *thread, const ucontext_t *context);
 /* A sleeping thread's path. `start` has no frame pointer, and is zero if the kernel won't tell. */

@@ -2,6 +2,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include <dlfcn.h>
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
@@ -12,6 +13,7 @@
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "../sampling/clocks.h"
@@ -116,6 +118,40 @@ static void large_handler(void)
 	printf("arrived: %d, its own: %d\n", arrived, action.sa_handler == fill_stack);
 }
 
+static char coroutine_stack[65536];
+
+static void note_place(int number)
+{
+	stack_t alternate;
+	char here;
+
+	/* Go makes this call by its own instructions, and takes over any stack that it finds. */
+	((int (*)(const stack_t *, stack_t *))dlsym(dlopen("libc.so.6", RTLD_LAZY), "sigaltstack"))(
+		NULL, &alternate);
+	arrived = alternate.ss_flags == SS_DISABLE ||
+	          (size_t)(&here - (char *)alternate.ss_sp) < alternate.ss_size;
+}
+
+static void raise_first(void)
+{
+	raise(SIGUSR1);
+}
+
+static void in_coroutine(void)
+{
+	static ucontext_t caller, callee;
+
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = note_place, .sa_flags = SA_ONSTACK },
+	          NULL);
+	getcontext(&callee);
+	callee.uc_stack = (stack_t){ .ss_sp = coroutine_stack, .ss_size = sizeof(coroutine_stack) };
+	callee.uc_link = &caller;
+	makecontext(&callee, raise_first, 0);
+	swapcontext(&caller, &callee);
+	printf("on the stack that the kernel names: %d\n", arrived);
+	work(NULL);
+}
+
 /* As runtimes that start children do, past the C library. */
 static void reset_by_number(void)
 {
@@ -199,6 +235,7 @@ int main(int argc, char **argv)
 		{ "blocked_in_worker", blocked_in_worker },
 		{ "ignored_by_default", ignored_by_default },
 		{ "large_handler", large_handler },
+		{ "in_coroutine", in_coroutine },
 		{ "reset_by_number", reset_by_number },
 		{ "changes_ids", changes_ids },
 		{ "exits_by_number", exits_by_number },
