@@ -5,10 +5,12 @@
  *  1. Never exit, abort, or change errno. On trouble drop the record and call agent_lose().
  *  2. Record only between agent_enter() and agent_leave(), and call the program's own libraries
  *     (the real function behind a wrapper above all) outside them.
- *  3. Take no lock that the program can hold. Wrappers may use malloc; code that can run in a
- *     signal handler may not. Everything here is signal-safe unless it says otherwise.
+ *  3. Take no lock that the program can hold. Code that can run in a signal handler calls nothing
+ *     outside the agent, which the build checks: see system_call.h. Everything here is signal-safe
+ *     unless it says otherwise.
  *  4. A wrapper can be called before any constructor: it must work without one.
- *  5. Static TLS comes out of every thread's stack: use thread_state() instead.
+ *  5. An export is a wrapper, and is hidden while nothing is behind it, unless it is accprof_*.
+ *  6. Static TLS comes out of every thread's stack: use thread_state() instead.
  */
 #ifndef ACCPROF_AGENT_AGENT_H
 #define ACCPROF_AGENT_AGENT_H
