@@ -96,6 +96,8 @@ Elf64_Sym *dynamic_definition(const struct dynamic_tables *tables, const char *n
 {
 	uint32_t index = 0;
 
+	if (!tables->symbols || !tables->names)
+		return NULL;
 	if (tables->gnu_hash && tables->gnu_hash->bucket_count)
 		index = search_gnu(tables, name, hash);
 	else if (tables->sysv_hash && tables->sysv_hash[0])

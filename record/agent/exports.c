@@ -165,7 +165,7 @@ AGENT_EXPORT void __cxa_finalize(void *library)
 /* The look-up runs the resolver, and holds the loader's lock meanwhile. */
 void exports_update(void)
 {
-	dlsym(RTLD_DEFAULT, "__cxa_finalize");
+	(void)dlsym(RTLD_DEFAULT, "__cxa_finalize");
 }
 
 void *exports_next(const char *name)

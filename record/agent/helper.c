@@ -41,7 +41,8 @@ static bool create_thread(struct helper *helper)
 
 bool helper_start(struct helper *helper)
 {
-	helper->started = helper->dismissed = false;
+	helper->started = false;
+	helper->dismissed = false;
 	if (!helper->self || helper->process != agent.pid)
 		helper->self = thread_new_internal();
 	helper->process = agent.pid;

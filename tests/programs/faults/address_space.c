@@ -39,7 +39,9 @@ ROUTINE static void *work(void *unused)
 
 ROUTINE static int lock(void)
 {
-	if (mlockall(MCL_CURRENT | MCL_FUTURE) || !malloc(1 << 20))
+	static void *volatile more;
+
+	if (mlockall(MCL_CURRENT | MCL_FUTURE) || !(more = malloc(1 << 20)))
 		return 1;
 	BURN(0.5);
 	print_status("VmLck:");

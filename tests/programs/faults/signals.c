@@ -99,7 +99,7 @@ static void ignored_by_default(void)
 
 static void fill_stack(int number)
 {
-	volatile char array[2 << 20];
+	volatile uint8_t array[2 << 20];
 
 	for (size_t i = sizeof(array); i; i -= 512)
 		array[i - 1] = 1;
