@@ -15,3 +15,10 @@ check_one_row_has_every_figure() {
 	accreport mpi --format json trace >mpi.json
 	holds '[.pairs[] | [.from, .to, .bytes]] == [range(4) | [., (. + 1) % 4, 80000]]' mpi.json
 }
+
+check_mpi4py() {
+	python3 -c 'import mpi4py' || skip "mpi4py is not installed"
+	mpirun --oversubscribe -np 2 accrecord -q -o trace python3 "$PROGRAMS/mpi_ring.py"
+	accreport flat --format json trace >flat.json
+	holds '.run.complete and ([.routines[].bytes_sent] | add) == 2 * 5 * 8 * 4096'
+}
