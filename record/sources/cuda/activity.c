@@ -18,8 +18,8 @@ static const enum activity_kind kinds[] = { ACTIVITY_DEVICE, ACTIVITY_KERNEL, AC
 static void *spare_buffers[SPARE_BUFFERS];
 static int lent_buffers;
 static bool forcing, faulted;
-/* CUPTI cannot be told to forget our clock, so it turns into CUPTI's own for another client. */
-static _Atomic clockid_t lent_clock = CLOCK_MONOTONIC;
+/* A later client of CUPTI's inherits our clock, which therefore tells the time of day. */
+static uint64_t clock_offset;
 
 static uint64_t pack_extent(const uint32_t extent[3])
 {
@@ -31,6 +31,8 @@ static void emit_work(struct thread *thread, enum region_kind kind, const char *
 {
 	if (!work->end && __atomic_load_n(&forcing, __ATOMIC_RELAXED))
 		agent_lose(SPOOL_LOSS_GPU_UNFINISHED, 1);
+	work->begin -= work->begin ? clock_offset : 0;
+	work->end -= work->end ? clock_offset : 0;
 	work->head.id = agent_named_region(thread, kind, name);
 	agent_emit_gpu_work(thread, *work, attributes);
 }
@@ -224,10 +226,7 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
 
 static uint64_t read_clock(void)
 {
-	struct timespec now;
-
-	agent_clock_gettime(lent_clock, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+	return agent_now() + clock_offset;
 }
 
 /* Not every system supports this, and the rest is of use without it. */
@@ -245,8 +244,12 @@ void activity_follow_migration(void)
 
 int activity_start(void)
 {
-	int result = cupti.set_clock(read_clock);
+	struct timespec day;
+	int result;
 
+	agent_clock_gettime(CLOCK_REALTIME, &day);
+	clock_offset = (uint64_t)day.tv_sec * 1000000000 + day.tv_nsec - agent_now();
+	result = cupti.set_clock(read_clock);
 	if (result == RESULT_SUCCESS)
 		result = cupti.set_buffers(lend_buffer, take_buffer);
 	for (size_t i = 0; i < COUNT_OF(kinds) && result == RESULT_SUCCESS; i++)
@@ -260,7 +263,6 @@ void activity_stop(void)
 		cupti.disable_activity(kinds[i]);
 	cupti.disable_activity(ACTIVITY_MIGRATION);
 	cupti.flush(FLUSH_FORCED);
-	lent_clock = CLOCK_REALTIME;
 }
 
 bool activity_set_faulted(bool now_faulted)
