@@ -8,6 +8,7 @@
 #define ENV_PREFIX "ACCPROF_"
 #define ENV_SPOOL "ACCPROF_SPOOL"   /* absolute folder; without it the agent does nothing */
 #define ENV_LAUNCH "ACCPROF_LAUNCH" /* "PID:NS": the program's process, and when it started */
+#define ENV_WORLD "ACCPROF_WORLD"   /* a number for the processes of one MPI_Comm_spawn */
 #define ENV_RATE "ACCPROF_RATE"     /* samples a second */
 #define ENV_DELAY "ACCPROF_DELAY_NS"
 #define ENV_DURATION "ACCPROF_DURATION_NS"

@@ -28,6 +28,7 @@ struct mpi_status {
 	X(COMM_WORLD, "ompi_mpi_comm_world", 0x44000000)                                           \
 	X(COMM_SELF, "ompi_mpi_comm_self", 0x44000001)                                             \
 	X(COMM_NULL, "ompi_mpi_comm_null", 0x04000000)                                             \
+	X(INFO_NULL, "ompi_mpi_info_null", 0x1c000000)                                             \
 	X(BYTE, "ompi_mpi_byte", 0x4c00010d)
 
 enum mpi_handle {

@@ -20,6 +20,8 @@
 #define SPOOL_FOLDER "spool"
 #define SPOOL_KEPT_SUFFIX ".kept" /* of that folder, once it is done with */
 #define SPOOL_SUFFIX ".spool"
+#define SPOOL_LOG_SUFFIX ".processes"   /* after a host's name */
+#define SPOOL_MISSING_SUFFIX ".missing" /* after a spool's name: the files that it still needs */
 #define SPOOL_MAGIC "accspool"
 #define SPOOL_CHUNK_MAGIC 0x6b6e6863u
 #define SPOOL_VERSION 1
@@ -54,6 +56,12 @@ struct spool_clock_pair {
 	uint64_t monotonic, realtime;
 };
 
+/* User time since the fork, which an exec does not reset. System time goes on after the exit. */
+struct spool_usage {
+	uint64_t own;
+	uint64_t children; /* of those that were waited for, and their descendants */
+};
+
 /* The first page, updated in place. */
 struct spool_header {
 	char magic[8];
@@ -72,6 +80,29 @@ struct spool_header {
 	char program[1024];      /* the executable's path */
 	char command[2048];      /* its arguments, joined by blanks */
 	uint64_t longest_period; /* of its workers' samples; 0 if they kept sample_period */
+	/* The rest is 0 where it is not known, as in the first release's spools. */
+	struct spool_usage last_usage; /* at exit or exec */
+	uint64_t mpi_begin;            /* when MPI_Init returned */
+	uint64_t world;  /* not 0 under MPI_Comm_spawn, whose processes have ranks of their own */
+	uint64_t mapped; /* 1 if records reach the file at once, and not twice a second */
+};
+
+enum spool_process_event_kind {
+	SPOOL_PROCESS_STARTED = 1, /* it is about to run `name`; without a name, it was forked */
+	SPOOL_PROCESS_NOT_STARTED, /* takes that back, as the exec failed */
+	SPOOL_PROCESS_ENDED,       /* with the wait status `value` */
+	SPOOL_PROCESS_DISMISSED,   /* another process sent it a signal to end; pid 0 is a group */
+	SPOOL_PROCESS_SPAWNED,     /* MPI started `pid` processes of `name`, as the world `value` */
+};
+
+/*
+ * A process log, HOST.processes, is a series of these. All processes of a host append to it what
+ * they know of each other, so that one that left no spool, or did not close it, is accounted for.
+ */
+struct spool_process_event {
+	uint32_t kind, pid;
+	uint64_t time, value;
+	char name[488];
 };
 
 struct spool_chunk {

@@ -155,6 +155,7 @@ void agent_finish(void)
 		     thread = thread->next)
 			if (!thread->internal && !thread->ended)
 				thread_write_end(closer, thread, now);
+		agent.header->last_usage = settings_read_usage();
 		agent.header->state = SPOOL_EXITED;
 		keeper_write_out();
 		*agent_gate.attached = false;

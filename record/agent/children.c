@@ -1,6 +1,10 @@
 /* Follows the program through fork, exec and _exit. What a vfork child calls allocates nothing. */
+#include "record/agent/children.h"
+
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <pty.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <string.h>
@@ -9,6 +13,7 @@
 
 #include "record/agent/account.h"
 #include "record/agent/child_environment.h"
+#include "record/agent/process_events.h"
 #include "record/agent/real.h"
 #include "record/agent/sampler.h"
 #include "record/agent/unwind/modules.h"
@@ -18,39 +23,118 @@ typedef int exec_function(const char *path, char *const arguments[], char *const
 
 static bool follows_forks;
 
-static bool is_shell(void)
-{
-	static const char *const shells[] = { "sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh" };
-
-	for (size_t i = 0; i < sizeof(shells) / sizeof(*shells); i++)
-		if (!strcmp(program_invocation_short_name, shells[i]))
-			return true;
-	return false;
-}
-
 static void start(bool forked)
 {
 	if (forked)
 		return;
 	child_environment_start();
-	/* A shell forks only to exec. ThreadSanitizer forbids new threads after a fork. */
-	follows_forks = !is_shell() && !dlsym(RTLD_DEFAULT, "__tsan_init");
+	/* ThreadSanitizer forbids new threads after a fork. */
+	follows_forks = !dlsym(RTLD_DEFAULT, "__tsan_init");
 }
 
 AGENT_SOURCE(children) = { .start = start };
 
-/* Not an atfork handler: ours would run before that of the program's malloc. */
-AGENT_EXPORT pid_t fork(void)
+/* On both sides of a fork. Not an atfork handler: ours would run before that of malloc. */
+static pid_t follow(pid_t child, uint64_t time)
 {
-	bool follow =
-		*agent_gate.attached && follows_forks && agent_thread && !agent_thread->fence.open;
-	pid_t child = modules_fork(REAL(fork));
 	int saved_errno = errno;
 
-	if (!child && follow)
+	if (!time || child < 0)
+		return child;
+	if (child)
+		process_event(SPOOL_PROCESS_STARTED, child, time, 0, NULL);
+	else
 		agent_restart();
 	errno = saved_errno;
 	return child;
+}
+
+/* 0 if the child is not to be followed. */
+static uint64_t time_of_fork(void)
+{
+	return *agent_gate.attached && follows_forks && agent_thread && !agent_thread->fence.open
+	               ? agent_now()
+	               : 0;
+}
+
+static pid_t fork_and_follow(void)
+{
+	uint64_t time = time_of_fork();
+
+	return follow(modules_fork(REAL(fork)), time);
+}
+
+AGENT_EXPORT pid_t fork(void)
+{
+	return fork_and_follow();
+}
+
+/*
+ * A fork that bypasses libc's leaves libc's locks as they were, and starting the agent takes some.
+ * So the child is followed only if no other thread of the program can have held one.
+ */
+static uint64_t time_of_raw_fork(void)
+{
+	uint64_t time = time_of_fork();
+
+	if (!time || !threads_lock())
+		return 0;
+	for (struct thread *thread = threads; thread; thread = thread->next)
+		if (thread != agent_thread && !thread->internal && !thread->ended)
+			time = 0;
+	threads_unlock();
+	return time;
+}
+
+long children_fork_by_number(long number)
+{
+	uint64_t time = time_of_raw_fork();
+	long child = system_call(number);
+
+	if (!child)
+		agent_thread = NULL; /* as the atfork handler would have */
+	return follow((pid_t)child, time);
+}
+
+AGENT_EXPORT int forkpty(int *master, char *name, const struct termios *modes,
+                         const struct winsize *size)
+{
+	/* Before glibc 2.34 it is in libutil, which only the caller may have loaded. */
+	__typeof__(forkpty) *real =
+		REAL(forkpty) ?: agent_real("forkpty", __builtin_return_address(0));
+	uint64_t time = time_of_fork();
+
+	if (real)
+		return follow(real(master, name, modes, size), time);
+	errno = ENOSYS;
+	return -1;
+}
+
+static int redirect_to_null(void)
+{
+	int null = open("/dev/null", O_RDWR);
+
+	if (null < 0)
+		return -1;
+	for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
+		dup2(null, standard);
+	if (null > STDERR_FILENO)
+		close(null);
+	return 0;
+}
+
+/* libc's own forks and exits by internal calls, so neither process would be followed. */
+AGENT_EXPORT int daemon(int keep_folder, int keep_descriptors)
+{
+	pid_t child = fork_and_follow();
+
+	if (child > 0)
+		_exit(0);
+	if (child < 0 || setsid() < 0)
+		return -1;
+	if (!keep_folder)
+		system_call(SYS_chdir, "/");
+	return keep_descriptors ? 0 : redirect_to_null();
 }
 
 /* Brings the spool up to date, as there will be no later chance unless the exec fails. */
@@ -66,6 +150,7 @@ static void set_replaced(bool replaced)
 		for (struct thread *thread = threads; thread; thread = thread->next)
 			if (replaced && !thread->internal && !thread->ended && agent_recording())
 				account_open(thread, account_close(self, thread, now));
+		agent.header->last_usage = settings_read_usage();
 		agent.header->state = replaced ? SPOOL_REPLACED : SPOOL_RUNNING;
 		keeper_write_out();
 		threads_unlock();
@@ -79,7 +164,9 @@ static int replace(exec_function *real, const char *path, char *const arguments[
 	char *room[child_environment_room(environment)];
 
 	set_replaced(true);
+	process_event(SPOOL_PROCESS_STARTED, getpid(), agent_now(), 0, path);
 	real(path, arguments, child_environment(environment, room));
+	process_event(SPOOL_PROCESS_NOT_STARTED, getpid(), agent_now(), 0, NULL);
 	set_replaced(false);
 	return -1;
 }
@@ -149,8 +236,16 @@ LISTED_EXEC(execlp, execvpe, false)
 	                      char *const environment[])                                           \
 	{                                                                                          \
 		char *room[child_environment_room(environment)];                                   \
-		return REAL(name)(child, path, actions, attributes, arguments,                     \
-		                  child_environment(environment, room));                           \
+		uint64_t time = agent_now();                                                       \
+		pid_t own_child;                                                                   \
+		int failure;                                                                       \
+                                                                                                   \
+		child = child ? child : &own_child;                                                \
+		failure = REAL(name)(child, path, actions, attributes, arguments,                  \
+		                     child_environment(environment, room));                        \
+		if (!failure)                                                                      \
+			process_event(SPOOL_PROCESS_STARTED, *child, time, 0, path);               \
+		return failure;                                                                    \
 	}
 
 SPAWN(posix_spawn)

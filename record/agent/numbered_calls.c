@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "record/agent/children.h"
 #include "record/agent/sample_signal.h"
 #include "record/agent/system_call.h"
 #include "record/agent/thread.h"
@@ -13,6 +14,9 @@ const bool numbered_calls_followed[512] = {
 	[SYS_execve] = true,      [SYS_exit] = true,         [SYS_exit_group] = true,
 	[SYS_mlockall] = true,    [SYS_rt_sigaction] = true, [SYS_setns] = true,
 	[SYS_sigaltstack] = true, [SYS_unshare] = true,
+#ifdef SYS_fork
+	[SYS_fork] = true,
+#endif
 };
 
 static long as_syscall_returns(long result)
@@ -31,6 +35,10 @@ long numbered_call_follow(long number, long a, long b, long c, long d)
 		return execve((const char *)a, (char *const *)b, (char *const *)c);
 	case SYS_exit_group:
 		_exit((int)a);
+#ifdef SYS_fork
+	case SYS_fork:
+		return as_syscall_returns(children_fork_by_number(number));
+#endif
 	case SYS_mlockall:
 		return mlockall((int)a);
 	case SYS_setns:

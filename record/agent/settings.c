@@ -4,7 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "record/agent/definitions.h"
 #include "record/agent/state.h"
+#include "record/agent/system_call.h"
 #include "record/environment.h"
 #include "record/launcher_variables.h"
 
@@ -50,12 +52,36 @@ static void read_words(const char *path, char *text, size_t size)
 		close(file);
 }
 
+static uint64_t cpu_time_of(int who)
+{
+	struct rusage usage = { 0 };
+
+	system_call(SYS_getrusage, who, &usage);
+	return usage.ru_utime.tv_sec * AGENT_SECOND + usage.ru_utime.tv_usec * 1000;
+}
+
+struct spool_usage settings_read_usage(void)
+{
+	return (struct spool_usage){ cpu_time_of(RUSAGE_SELF), cpu_time_of(RUSAGE_CHILDREN) };
+}
+
+/* The parent names the world if it can. If not, the launcher's variables show that it is one. */
+static uint64_t spawned_world(void)
+{
+	const char *job = getenv("PMIX_NAMESPACE") ?: getenv("PMI_KVSNAME");
+	bool spawned = getenv("OMPI_PARENT_PORT") || number("PMI_SPAWNED", 0);
+
+	return number(ENV_WORLD, spawned ? hash_text(job ? job : "") | 1 : 0);
+}
+
 void settings_describe_process(struct spool_header *header)
 {
 	struct launcher_place place;
 
 	header->pid = getpid();
-	header->parent_pid = getppid();
+	/* After a fork the header is still the parent's, who may have exited already. */
+	header->parent_pid = header->forked ? agent.header->pid : (uint32_t)getppid();
+	header->world = spawned_world();
 	header->rank = header->mpi_rank = SPOOL_NO_RANK;
 	if (launcher_place(&place)) {
 		header->rank = place.rank;

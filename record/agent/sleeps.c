@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "record/agent/process_events.h"
 #include "record/agent/sampler.h"
 
 /* clang-format off */
@@ -65,6 +66,8 @@ static void *resolve(struct stub_target *target, const void *caller)
 	sleep->real = function;
 	if (sleep->shielded && ticks_interrupt_calls() && is_in_c_library(function))
 		function = sleep->shielded;
+	else if (process_events_wrapper(sleep->name) && is_in_c_library(function))
+		function = process_events_wrapper(sleep->name);
 	errno = saved_errno;
 	target->function = function;
 	return function;

@@ -205,6 +205,7 @@ bool spool_file_open(bool forked)
 		agent_release(header, SPOOL_PAGE);
 	file.mapped = mapped;
 	agent.header = mapped ? mapped : header;
+	agent.header->mapped = file.mapped;
 	return true;
 }
 
@@ -303,4 +304,5 @@ void agent_set_mpi_rank(uint32_t rank, uint32_t ranks)
 		return;
 	agent.header->mpi_rank = rank;
 	agent.header->mpi_ranks = ranks;
+	agent.header->mpi_begin = agent_now();
 }

@@ -49,6 +49,8 @@ void clock_start(void);
 bool settings_read(struct agent_settings *settings);
 /* Fills in what says which process this is. */
 void settings_describe_process(struct spool_header *header);
+/* Signal-safe. */
+struct spool_usage settings_read_usage(void);
 
 /* Starts the agent unless that was tried already. True if it records this process. */
 bool agent_start(void);

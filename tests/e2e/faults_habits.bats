@@ -52,10 +52,10 @@ both_worked() {
 	done
 }
 
-@test "a child made by a raw system call leaves its parent's spool alone" {
+@test "a child made by a raw system call gets a spool of its own" {
 	compile family faults/family.c
 	unharmed -- ./family clone
-	near "$(routine in_parent cpu_s)" "$(own_cpu in_parent)" 5 0.01
+	both_worked
 	holds '.run.complete'
 }
 

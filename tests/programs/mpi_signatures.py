@@ -10,7 +10,7 @@ COUNTS = r"const (int|MPI_Count) \w*counts\[\]"
 PARAMETERS = {
     "b": r"const void \* ?sendbuf",
     "B": r"void \* ?recvbuf",
-    "n": COUNT + "|int errorcode",
+    "n": COUNT + r"|int errorcode|int maxprocs|const int array_of_maxprocs\[\]",
     "m": r"(int|MPI_Count) recvcount",
     "N": COUNTS,
     "M": r"const (int|MPI_Count) recvcounts\[\]",
@@ -30,9 +30,12 @@ PARAMETERS = {
     "s": r"MPI_Status \* ?status",
     "S": r"MPI_Status (\w+\[\]|\* ?array_of_statuses)",
     "f": r"int \* ?flag",
-    "i": r"int \* ?inde?x",
+    "i": r"int \* ?inde?x|MPI_Info info|const MPI_Info array_of_info\[\]",
     "I": r"int array_of_indices\[\]",
-    "k": r"int \* ?outcount",
+    "k": r"int (\* ?out)?count",
+    "x": r"const char \* ?command|char \* ?array_of_commands\[\]",
+    "a": r"char \* ?(argv|\* ?array_of_argv)\[\]",
+    "w": r"MPI_Comm comm",
     "_": r".*",
 }
 

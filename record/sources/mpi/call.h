@@ -103,6 +103,7 @@ struct shape {
 	X(release)                                                                                 \
 	X(collective)                                                                              \
 	X(construct)                                                                               \
+	X(spawn)                                                                                   \
 	X(destroy)
 
 #define X(name) extern const struct shape shape_##name;

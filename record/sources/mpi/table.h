@@ -8,6 +8,7 @@
  *   c  communicator      C  points to one            h  points to a matched message
  *   r  new request       q  requests, n of them or one
  *   s  status            S  statuses   f  flag       i  index      I  indices    k  their number
+ *   x  command to spawn  a  its arguments, with n processes and the info i    w  who spawns
  *   _  anything else
  */
 #ifndef ACCPROF_MPI_TABLE_H
@@ -170,8 +171,8 @@
 	CONTROL(Comm_accept, construct, "____C") \
 	CONTROL(Comm_connect, construct, "____C") \
 	CONTROL(Comm_join, construct, "_C") \
-	CONTROL(Comm_spawn, construct, "______C_") \
-	CONTROL(Comm_spawn_multiple, construct, "_______C_") \
+	CONTROL(Comm_spawn, spawn, "xanidwC_") \
+	CONTROL(Comm_spawn_multiple, spawn, "kxanidwC_") \
 	CONTROL(Comm_free, destroy, "C") \
 	CONTROL(Comm_disconnect, destroy, "C") \
 	\
