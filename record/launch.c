@@ -3,11 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,84 +16,49 @@
 #include "formats/base/memory.h"
 #include "record/environment.h"
 #include "record/preload.h"
-
-static const int forwarded[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
-	                         SIGUSR2, SIGALRM, SIGABRT, SIGXCPU, SIGPWR };
-
-/* How long a signal for the whole job may take to reach all its processes. */
-static const struct timespec spread = { 0, 20000000 };
-
-/*
- * A signal sent to accrecord alone must be passed on. One sent to the whole group or job reached
- * the program already, and must not come twice. An idle sibling process tells which it was.
- */
-struct witness {
-	pid_t pid;
-	int socket;
-};
-
-static _Noreturn void be_witness(int socket)
-{
-	unsigned char number;
-	sigset_t asked;
-
-	prctl(PR_SET_NAME, "signal-witness");
-	dup2(socket, STDIN_FILENO);
-	closefrom(STDIN_FILENO + 1);
-	while (read(STDIN_FILENO, &number, 1) == 1) {
-		sigemptyset(&asked);
-		sigaddset(&asked, number);
-		number = sigtimedwait(&asked, NULL, &spread) > 0;
-		send(STDIN_FILENO, &number, 1, MSG_NOSIGNAL);
-	}
-	_exit(0);
-}
-
-static struct witness witness_start(void)
-{
-	struct witness witness = { -1, -1 };
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		return witness;
-	witness = (struct witness){ fork(), ends[0] };
-	if (!witness.pid) {
-		close(ends[0]);
-		be_witness(ends[1]);
-	}
-	close(ends[1]);
-	return witness;
-}
-
-static bool witness_saw(const struct witness *witness, unsigned char number)
-{
-	return send(witness->socket, &number, 1, MSG_NOSIGNAL) == 1 &&
-	       read(witness->socket, &number, 1) == 1 && number;
-}
-
-static void witness_end(const struct witness *witness)
-{
-	if (witness->socket >= 0)
-		close(witness->socket);
-	if (witness->pid > 0 && !kill(witness->pid, SIGKILL))
-		waitpid(witness->pid, NULL, 0);
-}
+#include "record/process_log.h"
+#include "record/relay.h"
 
 struct inherited {
+	pid_t recorder;
 	sigset_t mask;
 	struct sigaction on_child;
 };
+
+static uint64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
+}
+
+/* As the agent does for the program's own children. */
+static void log_program(const struct recording *recording, enum spool_process_event_kind kind,
+                        pid_t pid, int wait_status)
+{
+	struct spool_process_event event = { kind, pid, now(), wait_status, "" };
+	char host[HOST_NAME_MAX + 1] = "", *path;
+
+	gethostname(host, sizeof(host) - 1);
+	path = mem_format("%s/%s" SPOOL_LOG_SUFFIX, getenv(ENV_SPOOL), host);
+	process_log_name(&event, recording->program);
+	process_log_append(path, &event);
+	free(path);
+}
 
 static _Noreturn void become_program(const struct recording *recording,
                                      const struct inherited *inherited, int report)
 {
 	char launch[48];
-	struct timespec now;
 	int cause;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	snprintf(launch, sizeof(launch), "%d:%" PRIu64, getpid(),
-	         now.tv_sec * UINT64_C(1000000000) + now.tv_nsec);
+	/* SIGKILL cannot be passed on, and was meant for the program. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != inherited->recorder)
+		raise(SIGKILL);
+	log_program(recording, SPOOL_PROCESS_STARTED, getpid(), 0);
+	snprintf(launch, sizeof(launch), "%d:%" PRIu64, getpid(), now());
 	setenv(ENV_LAUNCH, launch, 1);
 	sigaction(SIGCHLD, &inherited->on_child, NULL);
 	sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
@@ -121,24 +87,8 @@ static int start_program(const struct recording *recording, const struct inherit
 	return cause;
 }
 
-static int wait_forwarding(pid_t child, const sigset_t *awaited)
-{
-	struct witness witness = witness_start();
-	int status = 0;
-
-	while (!waitpid(child, &status, WNOHANG)) {
-		int number = sigwaitinfo(awaited, NULL);
-
-		if (number > 0 && number != SIGCHLD &&
-		    (!witness_saw(&witness, number) || getpgid(child) != getpgrp()))
-			kill(child, number);
-	}
-	witness_end(&witness);
-	return status;
-}
-
 /* The timer's signal is for accrecord alone, and so is passed on like any other. */
-static int wait_within(uint64_t timeout, pid_t child, const sigset_t *awaited)
+static int wait_within(uint64_t timeout, pid_t child, int signals)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGTERM };
 	struct itimerspec when = { .it_value = { timeout / 1000000000, timeout % 1000000000 } };
@@ -146,33 +96,51 @@ static int wait_within(uint64_t timeout, pid_t child, const sigset_t *awaited)
 	int status;
 
 	if (!timeout || timer_create(CLOCK_MONOTONIC, &event, &timer))
-		return wait_forwarding(child, awaited);
+		return relay_until_exit(child, signals);
 	timer_settime(timer, 0, &when, NULL);
-	status = wait_forwarding(child, awaited);
+	status = relay_until_exit(child, signals);
 	timer_delete(timer);
 	return status;
 }
 
+/*
+ * What ended the program must not end the finalising too. After that, only a request to end or to
+ * stop is let through: other signals are meant for a program that is no longer there.
+ */
+static void stop_relaying(int signals, const sigset_t *inherited)
+{
+	static const int requests[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGTTOU };
+	struct signalfd_siginfo dropped;
+	sigset_t allowed;
+
+	while (read(signals, &dropped, sizeof(dropped)) > 0)
+		continue;
+	close(signals);
+	sigemptyset(&allowed);
+	for (size_t i = 0; i < COUNT_OF(requests); i++)
+		if (!sigismember(inherited, requests[i]))
+			sigaddset(&allowed, requests[i]);
+	sigprocmask(SIG_UNBLOCK, &allowed, NULL);
+}
+
 int launch_and_wait(struct recording *recording, struct error *error)
 {
-	struct inherited inherited;
-	sigset_t awaited;
+	struct inherited inherited = { .recorder = getpid() };
 	pid_t child = -1;
-	int cause;
+	int cause, signals;
+	sigset_t all;
 
-	sigemptyset(&awaited);
-	sigaddset(&awaited, SIGCHLD);
-	for (size_t i = 0; i < COUNT_OF(forwarded); i++)
-		sigaddset(&awaited, forwarded[i]);
+	sigfillset(&all);
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &inherited.on_child);
-	sigprocmask(SIG_BLOCK, &awaited, &inherited.mask);
-	cause = start_program(recording, &inherited, &child);
-	if (!cause)
-		recording->wait_status = wait_within(recording->timeout, child, &awaited);
-	/* What ended the program must not end the finalising too. A further signal may. */
-	while (sigtimedwait(&awaited, NULL, &(struct timespec){ 0 }) > 0)
-		continue;
-	sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
+	sigprocmask(SIG_BLOCK, &all, &inherited.mask);
+	signals = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC);
+	cause = signals < 0 ? errno : start_program(recording, &inherited, &child);
+	if (!cause) {
+		recording->wait_status = wait_within(recording->timeout, child, signals);
+		log_program(recording, SPOOL_PROCESS_ENDED, child, recording->wait_status);
+	}
+	if (signals >= 0)
+		stop_relaying(signals, &inherited.mask);
 	if (!cause)
 		return 0;
 	error_format(error, "cannot run %s: %s", recording->command[0],

@@ -52,12 +52,6 @@ work_is_there() {
 	done
 }
 
-@test "the program goes on when only accrecord is killed" {
-	accrecord -o run.accprof ending kill-recorder | cat >truth.txt
-	accreport flat --format json run.accprof >flat.json
-	work_is_there
-}
-
 @test "a report on a hung job shows where it is, and spoils nothing" {
 	ACCPROF_BUFFERED=1 accrecord -q -o run.accprof ending hang >truth.txt 3>&- &
 	local recorder=$!

@@ -55,7 +55,7 @@ int main(int argc, char **argv)
 
 	TIMED("work", work());
 	fflush(stdout);
-	if (!strcmp(how, "kill-recorder") || !strcmp(how, "kill-both"))
+	if (!strcmp(how, "kill-both"))
 		kill(getppid(), SIGKILL);
 	if (!strcmp(how, "kill") || !strcmp(how, "kill-both"))
 		raise(SIGKILL);

@@ -1,0 +1,75 @@
+#include "record/process_state.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SECOND UINT64_C(1000000000)
+
+/* Leaves "" if the file cannot be read. */
+static void read_text(const char *path, char *text, size_t size)
+{
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
+
+	text[length < 0 ? 0 : length] = '\0';
+	if (file >= 0)
+		close(file);
+}
+
+/* Returns the letter that ps shows, or 0. `start` is in clock ticks since the boot. */
+static char read_state(pid_t pid, uint64_t *start)
+{
+	char path[32], text[1024], state;
+	const char *fields;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	read_text(path, text, sizeof(text));
+	fields = strrchr(text, ')');
+	if (!fields || sscanf(fields,
+	                      ") %c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
+	                      "%*s %*s %*s %" SCNu64,
+	                      &state, start) != 2)
+		return 0;
+	return state;
+}
+
+bool process_is_stopped(pid_t pid)
+{
+	uint64_t start;
+	char state = read_state(pid, &start);
+
+	return state == 'T' || state == 't';
+}
+
+static uint64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+bool process_is_alive(pid_t pid, uint64_t time)
+{
+	uint64_t start, monotonic = read_clock(CLOCK_MONOTONIC);
+	uint64_t suspended = read_clock(CLOCK_BOOTTIME) - monotonic;
+	char state = read_state(pid, &start);
+
+	/* One that started clearly later is another process, which was given the same id. */
+	return state && state != 'Z' &&
+	       start * (SECOND / sysconf(_SC_CLK_TCK)) <= time + suspended + SECOND;
+}
+
+const char *boot_id(void)
+{
+	static char id[40];
+
+	if (!*id)
+		read_text("/proc/sys/kernel/random/boot_id", id, sizeof(id));
+	id[strcspn(id, "\n")] = '\0';
+	return id;
+}

@@ -1,0 +1,28 @@
+#!/usr/bin/env bats
+# A signal for accrecord is a signal for the program.
+
+load common
+
+check() {
+	need python3
+	compile signal_log processes/signal_log.c
+	python3 "$PROGRAMS/processes/send_signals.py" "$1" 3>&-
+}
+
+@test "every signal arrives once, whether sent to accrecord or to the group" {
+	check each_once
+}
+
+@test "queued signals keep their values and their order" {
+	check queued
+}
+
+@test "accrecord stops and goes on with the program, whichever of them is told to" {
+	check job_control
+}
+
+@test "killing accrecord kills the program, and the trace opens" {
+	check killed
+	accreport flat --format json >flat.json
+	holds '.run | .program == "signal_log" and (.complete | not)'
+}
