@@ -1,28 +1,30 @@
 #include "record/directory.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <glob.h>
 #include <libgen.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/base/files.h"
+#include "formats/base/folders.h"
 #include "formats/base/memory.h"
 #include "formats/spool/spool.h"
+#include "record/finalise/finalise.h"
+#include "record/finalise/folder.h"
+#include "record/finalise/replaced.h"
 #include "record/job.h"
 #include "record/program.h"
 
 #define SUFFIX ".accprof"
 #define ANCHOR "traces.otf2"
-/* In the spool's folder: whose run this is, and (with the rank appended) who has joined it. */
-#define JOB_FILE SPOOL_FOLDER "/job"
+#define JOB_PATH SPOOL_FOLDER "/" JOB_FILE
+/* With the rank appended: who has joined the run. */
 #define JOINED_FILE SPOOL_FOLDER "/joined."
 
-#define KEPT_FOLDER (SPOOL_FOLDER SPOOL_KEPT_SUFFIX)
 #define LOCK_FOLDER ".accprof.lock"
 
 enum { LOCK_TRIES = 1000, LOCK_PAUSE_US = 5000, TOKEN_MAX = 1024 };
@@ -32,47 +34,12 @@ struct claim {
 	char *token;
 };
 
-static bool has_entry(const char *directory, const char *name)
-{
-	char *path = mem_format("%s/%s", directory, name);
-	struct stat status;
-	bool found = !lstat(path, &status);
-
-	free(path);
-	return found;
-}
+/* Open and locked from joining a run until its program has ended. */
+static int job_file = -1;
 
 static bool is_trace(const char *directory)
 {
-	return has_entry(directory, ANCHOR) || has_entry(directory, JOB_FILE);
-}
-
-static int remove_one(const char *path, const struct stat *status, int type, struct FTW *where)
-{
-	return remove(path);
-}
-
-/* Returns 0 or an errno. */
-static int remove_entry(const char *directory, const char *name)
-{
-	char *path = mem_format("%s/%s", directory, name);
-	int cause = nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS) && errno != ENOENT ? errno : 0;
-
-	free(path);
-	return cause;
-}
-
-static const char *const trace_entries[] = { "traces", "traces.def", KEPT_FOLDER, SPOOL_FOLDER,
-	                                     ANCHOR };
-
-/* Whatever else the user keeps in the directory stays. */
-static int remove_trace(const char *directory)
-{
-	int cause = 0;
-
-	for (size_t i = 0; !cause && i < COUNT_OF(trace_entries); i++)
-		cause = remove_entry(directory, trace_entries[i]);
-	return cause;
+	return trace_has_entry(directory, ANCHOR) || trace_has_entry(directory, JOB_PATH);
 }
 
 static int create_file(const char *path, const char *text)
@@ -88,8 +55,8 @@ static int create_file(const char *path, const char *text)
 
 static bool belongs_to_job(const struct claim *claim, const char *directory)
 {
-	char *path = mem_format("%s/" JOB_FILE, directory), token[TOKEN_MAX] = "";
-	int file = open(path, O_RDONLY | O_CLOEXEC);
+	char *path = mem_format("%s/" JOB_PATH, directory), token[TOKEN_MAX] = "";
+	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	bool same = file >= 0 && read(file, token, sizeof(token) - 1) >= 0 &&
 	            !strncmp(token, claim->token, sizeof(token) - 1);
 
@@ -99,6 +66,16 @@ static bool belongs_to_job(const struct claim *claim, const char *directory)
 	return same;
 }
 
+static void lock_job(const char *directory)
+{
+	char *path = mem_format("%s/" JOB_PATH, directory);
+
+	job_file = open(path, O_RDONLY | O_CLOEXEC);
+	if (job_file >= 0)
+		flock(job_file, LOCK_SH);
+	free(path);
+}
+
 /* A rank joins once, so a second run is told apart even where the launcher names no job. */
 static bool join(const struct claim *claim, const char *directory)
 {
@@ -106,16 +83,19 @@ static bool join(const struct claim *claim, const char *directory)
 	bool joined = belongs_to_job(claim, directory) && create_file(path, "") != EEXIST;
 
 	free(path);
-	if (joined)
-		claim->recording->directory = mem_strdup(directory);
-	return joined;
+	if (!joined)
+		return false;
+	claim->recording->directory = mem_strdup(directory);
+	lock_job(directory);
+	return true;
 }
 
 /* The folder appears with its job file or not at all. Returns 0 or an errno. */
 static int create_spool_folder(const struct claim *claim, const char *directory)
 {
 	char *name = mem_format(".spool.%u.%d", claim->recording->place.rank, getpid());
-	char *staged = mem_format("%s/%s", directory, name), *job = mem_format("%s/job", staged);
+	char *staged = mem_format("%s/%s", directory, name),
+	     *job = mem_format("%s/" JOB_FILE, staged);
 	char *final = mem_format("%s/" SPOOL_FOLDER, directory);
 	int cause = (mkdir(directory, 0777) && errno != EEXIST) || mkdir(staged, 0777) ? errno : 0;
 
@@ -123,7 +103,7 @@ static int create_spool_folder(const struct claim *claim, const char *directory)
 		cause = create_file(job, claim->token);
 	if (!cause && rename(staged, final))
 		cause = errno == ENOTEMPTY ? 0 : errno; /* another rank was first */
-	remove_entry(directory, name);
+	folder_remove(staged);
 	free(name);
 	free(staged);
 	free(job);
@@ -140,22 +120,25 @@ static int try_directory(const struct claim *claim, const char *directory, struc
 	if (join(claim, directory))
 		return 0;
 	if (taken) {
-		if (!claim->recording->force)
+		if (!claim->recording->force || trace_is_in_use(directory))
 			return 1;
-		if ((cause = remove_trace(directory)))
+		if ((cause = replaced_set_aside(directory)))
 			return error_set(error, "cannot replace %s: %s; name another trace with -o",
 			                 directory, strerror(cause));
 	}
-	for (size_t i = 0; i < COUNT_OF(trace_entries); i++)
-		if (has_entry(directory, trace_entries[i]) && !is_trace(directory))
+	for (size_t i = 0; trace_entries[i]; i++)
+		if (trace_has_entry(directory, trace_entries[i]) && !is_trace(directory))
 			return error_set(error,
 			                 "%s is no trace, and its '%s' is in the way; name another "
 			                 "directory with -o",
 			                 directory, trace_entries[i]);
-	if ((cause = create_spool_folder(claim, directory)))
+	if ((cause = create_spool_folder(claim, directory))) {
+		if (taken)
+			replaced_restore(directory);
 		return error_set(error,
 		                 "cannot write the trace %s: %s; name a writable directory with -o",
 		                 directory, strerror(cause));
+	}
 	return join(claim, directory) ? 0 : 1;
 }
 
@@ -183,7 +166,7 @@ static int claim_default(const struct claim *claim, struct error *error)
 		                              : mem_format("%s.%u" SUFFIX, name, number);
 		struct stat status;
 
-		if (stat(directory, &status) || S_ISDIR(status.st_mode))
+		if (lstat(directory, &status) || S_ISDIR(status.st_mode))
 			result = try_directory(claim, directory, error);
 		free(directory);
 	}
@@ -194,6 +177,11 @@ static int claim_named(const struct claim *claim, const char *directory, struct 
 {
 	int result = try_directory(claim, directory, error);
 
+	if (result > 0 && claim->recording->force)
+		return error_set(error,
+		                 "%s is still being written by another run; let that end, or name "
+		                 "another trace with -o",
+		                 directory);
 	if (result > 0)
 		return error_set(
 			error,
@@ -217,10 +205,11 @@ static int claim_chosen(const struct claim *claim, struct error *error)
 }
 
 /*
- * One rank makes or replaces the trace, and the others join it. The lock is a folder, since flock
- * on a directory does not reach other nodes. One that stays for seconds was left by a kill.
+ * One process at a time makes or replaces the trace, and other ranks join it. The lock is a folder,
+ * since flock on a directory does not reach other nodes. One that stays for seconds was left by a
+ * kill.
  */
-static int claim_as_rank(const struct claim *claim, struct error *error)
+static int claim_in_turn(const struct claim *claim, struct error *error)
 {
 	char *copy = mem_strdup(claim->recording->output ?: ".");
 	char *lock = mem_format("%s/" LOCK_FOLDER, dirname(copy));
@@ -244,29 +233,24 @@ static int claim_as_rank(const struct claim *claim, struct error *error)
 int directory_claim(struct recording *recording, struct error *error)
 {
 	struct claim claim = { recording, job_token(recording) };
-	int result =
-		recording->is_rank ? claim_as_rank(&claim, error) : claim_chosen(&claim, error);
+	int result = recording->is_rank || recording->force ? claim_in_turn(&claim, error)
+	                                                    : claim_chosen(&claim, error);
 
 	free(claim.token);
 	return result;
 }
 
-bool directory_has_recording(const char *directory)
+void directory_release(void)
 {
-	char *path = mem_format("%s/" SPOOL_FOLDER, directory);
-	bool found = has_entry(directory, ANCHOR);
-	DIR *folder = found ? NULL : opendir(path);
-
-	for (struct dirent *entry; folder && !found && (entry = readdir(folder));)
-		found = strstr(entry->d_name, SPOOL_SUFFIX);
-	if (folder)
-		closedir(folder);
-	free(path);
-	return found;
+	if (job_file >= 0)
+		close(job_file);
+	job_file = -1;
 }
 
 void directory_abandon(const char *directory)
 {
-	remove_entry(directory, SPOOL_FOLDER);
+	if (trace_has_entry(directory, REPLACED_FOLDER))
+		say("%s is still the earlier trace", directory);
+	replaced_restore(directory);
 	rmdir(directory);
 }

@@ -7,10 +7,10 @@
 /* Sets recording->directory, in which the spool's folder then exists. */
 int directory_claim(struct recording *recording, struct error *error);
 
-/* Whether any process wrote a spool there, or a reader has made an archive of them already. */
-bool directory_has_recording(const char *directory);
+/* Ends the lock which shows that the program is running. Finalising takes another. */
+void directory_release(void);
 
-/* Takes back the claim of a run that recorded nothing. */
+/* Takes back the claim of a run that recorded nothing, and what -f did to an earlier trace. */
 void directory_abandon(const char *directory);
 
 #endif

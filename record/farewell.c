@@ -1,7 +1,6 @@
 #include "record/farewell.h"
 
-#include <string.h>
-
+#include "formats/base/text.h"
 #include "formats/otf2/reader.h"
 
 enum { WARNINGS_SHOWN = 4 };
@@ -29,7 +28,7 @@ static void print_gaps(const struct trace *trace)
 void farewell_print(const struct recording *recording)
 {
 	char *anchor = mem_format("%s/traces.otf2", recording->directory);
-	const char *quote = strpbrk(recording->directory, " \t\"$&()*;<>?[\\`|") ? "'" : "";
+	char *word = text_shell_path(recording->directory);
 	struct archive *archive;
 	struct error error;
 
@@ -41,8 +40,9 @@ void farewell_print(const struct recording *recording)
 		say("recorded %.2f s of %s in %s%s", trace->duration / 1e9, trace->program,
 		    recording->directory, trace->complete ? "" : " (incomplete)");
 		print_gaps(trace);
-		say("next: accreport flat %s%s%s", quote, recording->directory, quote);
+		say("next: accreport flat %s", word);
 		archive_close(archive);
 	}
 	free(anchor);
+	free(word);
 }

@@ -1,12 +1,15 @@
 /* accrecord: runs a program with the agent in it, and turns the spool into an archive. */
 #include <signal.h>
 #include <stddef.h>
+#include <sys/wait.h>
 
 #include "formats/base/memory.h"
+#include "formats/base/text.h"
 #include "record/directory.h"
 #include "record/environment.h"
 #include "record/farewell.h"
 #include "record/finalise/finalise.h"
+#include "record/finalise/replaced.h"
 #include "record/launch.h"
 #include "record/preload.h"
 #include "record/program.h"
@@ -112,9 +115,20 @@ static int run_program(struct recording *recording, struct error *error)
 	status = preload_prepare(recording, error) ? STATUS_OWN_FAILURE
 	                                           : launch_and_wait(recording, error);
 	preload_clean_up();
-	if (status && !recording->is_rank)
-		directory_abandon(recording->directory);
+	directory_release();
 	return status;
+}
+
+/* For a program that could not be started. The last rank to say so puts an earlier trace back. */
+static void give_up(const struct recording *recording, int status)
+{
+	struct error ignored;
+
+	if (recording->is_rank)
+		finalise_rank(recording->directory, recording->place.rank, recording->place.ranks,
+		              W_EXITCODE(status, 0), &ignored);
+	else
+		directory_abandon(recording->directory);
 }
 
 /* Returns 1 if this process made the archive, 0 if that is left to another, or -1. */
@@ -129,8 +143,12 @@ static int finalise(const struct recording *recording, struct error *error)
 	made = finalise_rank(recording->directory, place->rank, place->ranks,
 	                     recording->wait_status, error);
 	/* Without the job's size, it may be that no rank knows itself to be the last. */
-	if (!made && !place->ranks && !place->rank && !recording->quiet)
-		say("next, once all ranks have ended: accreport flat %s", recording->directory);
+	if (!made && !place->ranks && !place->rank && !recording->quiet) {
+		char *word = text_shell_path(recording->directory);
+
+		say("next, once all ranks have ended: accreport flat %s", word);
+		free(word);
+	}
 	return made;
 }
 
@@ -143,7 +161,7 @@ static int conclude(const struct recording *recording)
 
 	if (obstacle)
 		say("%s ran, but could not be recorded: %s", recording->command[0], obstacle);
-	if (!recording->is_rank && !directory_has_recording(recording->directory)) {
+	if (!recording->is_rank && !trace_has_recording(recording->directory)) {
 		if (!obstacle)
 			say("nothing was recorded: %s ended before the recorder started, or the "
 			    "disk is full",
@@ -180,6 +198,8 @@ int main(int argc, char **argv)
 	recording.is_rank = launcher_place(&recording.place);
 	if ((status = run_program(&recording, &error))) {
 		say("%s", error.text);
+		if (recording.directory)
+			give_up(&recording, status);
 		return status;
 	}
 	/* Only now, so that the program inherited the dispositions that accrecord did. */

@@ -142,3 +142,20 @@ bool text_ends_with(const char *text, const char *ending)
 
 	return length >= ending_length && !strcmp(text + length - ending_length, ending);
 }
+
+char *text_shell_path(const char *path)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@%";
+	const char *prefix = *path == '-' ? "./" : "";
+	char *word, *end;
+
+	if (*path && !path[strspn(path, plain)])
+		return mem_format("%s%s", prefix, path);
+	word = mem_zeroed(4 * strlen(path) + 5, 1);
+	end = stpcpy(stpcpy(word, prefix), "'");
+	for (; *path; path++)
+		end = *path == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, path, 1);
+	*end = '\'';
+	return word;
+}

@@ -1,4 +1,5 @@
 /* A recording that was killed, or is still running, has spools and no current archive. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -7,14 +8,31 @@
 #include <unistd.h>
 
 #include "formats/base/installation.h"
+#include "formats/base/text.h"
 #include "formats/input/locate.h"
 #include "formats/otf2/writer.h"
+#include "formats/spool/spool.h"
 
 static bool holds(const char *folder, const char *name)
 {
 	char *path = mem_format("%s/%s", folder, name);
 	bool found = !access(path, F_OK);
 
+	free(path);
+	return found;
+}
+
+/* Spools are kept for a binary that was missing, and it may be back. */
+static bool awaits_binaries(const char *folder)
+{
+	char *path = mem_format("%s/" SPOOL_FOLDER SPOOL_KEPT_SUFFIX, folder);
+	DIR *listing = opendir(path);
+	bool found = false;
+
+	for (struct dirent *entry; listing && !found && (entry = readdir(listing));)
+		found = text_ends_with(entry->d_name, SPOOL_MISSING_SUFFIX);
+	if (listing)
+		closedir(listing);
 	free(path);
 	return found;
 }
@@ -68,7 +86,7 @@ int finalise_if_needed(const char *folder, struct error *error)
 	struct error cause;
 	int status;
 
-	if (!holds(folder, "spool"))
+	if (!holds(folder, SPOOL_FOLDER) && !awaits_binaries(folder))
 		return 0;
 	command = installation_path("bin/accrecord");
 	status = run_finaliser(command, folder, &cause);

@@ -109,6 +109,18 @@ static void inspect_first_events(struct catalog *catalog)
 		archive->origin = earliest;
 }
 
+/* Worked out here, so that every report and every format carries it. */
+static void warn_of_failure(struct trace *trace)
+{
+	vec_each (fact, &trace->facts)
+		if (!strcmp(fact->key, "exit_status") && strcmp(fact->value, "0") != 0)
+			trace_warn(trace,
+			           "The run failed, with %s%s; these figures may cover only part "
+			           "of its work.",
+			           starts_with(fact->value, "signal") ? "" : "exit status ",
+			           fact->value);
+}
+
 void resolve_run(struct catalog *catalog)
 {
 	struct archive *archive = catalog->archive;
@@ -122,6 +134,7 @@ void resolve_run(struct catalog *catalog)
 		vec_each (property, &catalog->properties[OWNER_NODE])
 			set_property(archive, catalog_text(catalog, property->name),
 			             catalog_text(catalog, property->value));
+		warn_of_failure(trace);
 		return;
 	}
 	infer_measures(trace);

@@ -130,7 +130,7 @@ static void read_process(struct search *search, const struct spooled *process, u
 	struct error ignored;
 	struct spool *spool;
 
-	if (process->header.mpi_rank == SPOOL_NO_RANK ||
+	if (!spooled_uses_mpi(process) || process->first_rank ||
 	    spool_open(process->path, &spool, &ignored))
 		return;
 	search->trace = trace_new();

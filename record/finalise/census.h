@@ -1,15 +1,48 @@
-/* The processes that left spools, and which of them are the program rather than its plumbing. */
+/* The processes of a run: those that left spools, how they are related, and which are kept. */
 #ifndef ACCPROF_FINALISE_CENSUS_H
 #define ACCPROF_FINALISE_CENSUS_H
 
 #include "formats/model/trace.h"
 #include "formats/spool/reader.h"
 
+/* The CPU time from which a process matters, whatever it is. */
+#define WORK_NS UINT64_C(100000000)
+
+/* One process image: a process from its start or exec to its end or next exec. */
 struct spooled {
 	char *path;
 	struct spool_header header;
 	bool live; /* its process is still running */
-	bool kept; /* it goes into the trace */
+
+	/* From process_tree.h. */
+	bool named;                 /* the last image of the process that accrecord started */
+	bool launcher;              /* it is there to start or serve the ranks of a parallel job */
+	uint64_t delegated;         /* the summed lifetimes of the programs that it started */
+	bool has_status, dismissed; /* the latter: another process of the run told it to end */
+	int wait_status;
+	uint32_t
+		first_rank; /* of its MPI world in the trace; already added to the header's ranks */
+
+	/* From process_filter.h. */
+	uint64_t cpu;
+	bool installed;  /* it belongs to the system, or to a software stack */
+	bool worked;     /* enough to be kept on its own account */
+	bool supervises; /* not the user's program, and it mostly waited for others */
+	bool kept;       /* it goes into the trace */
+};
+
+/* A program that was started and left no spool. */
+struct unrecorded {
+	char *name; /* "" for the child of a fork */
+	uint32_t pid;
+	uint64_t begin, end; /* the end is 0 if unknown */
+	bool live;
+};
+
+/* A process whose children used more CPU time than the recorded ones account for. */
+struct shortfall {
+	char *parent;
+	uint64_t cpu;
 };
 
 struct census {
@@ -17,12 +50,17 @@ struct census {
 	VEC(struct spooled) processes;
 	size_t kept;
 	VEC(char *) problems; /* why a spool could not be read */
+	VEC(struct unrecorded) unrecorded;
+	VEC(struct shortfall) shortfalls;
+	VEC(char *) lost_spawns; /* commands of MPI_Comm_spawn from which no spool came */
+	bool has_status;         /* of the named command, outside a parallel job */
+	int wait_status;
 };
 
 /*
  * Reads the headers in a spool folder: all, or with `rank` other than SPOOL_NO_RANK those of one
- * rank of the launcher. Both ways keep the same processes of that rank. With `ended` the job is
- * known to be over, and only a lock shows that a process has outlived it.
+ * rank of the launcher, which only serves to make parts early. With `ended` the job is known to be
+ * over, and only a lock shows that a process has outlived it.
  */
 int census_take(const char *folder, uint32_t rank, bool ended, struct census *census,
                 struct error *error);
@@ -35,6 +73,25 @@ static inline uint32_t spooled_rank(const struct spooled *process)
 
 	return header->mpi_rank != SPOOL_NO_RANK ? header->mpi_rank : header->rank;
 }
+
+static inline bool spooled_uses_mpi(const struct spooled *process)
+{
+	return process->header.mpi_rank != SPOOL_NO_RANK;
+}
+
+static inline uint64_t spooled_lifetime(const struct spooled *process)
+{
+	return process->header.alive - process->header.begin;
+}
+
+/* The image that accrecord itself started, whose time begins at the launch. */
+static inline bool spooled_was_launched(const struct spooled *process)
+{
+	return process->header.begin < process->header.first_clocks.monotonic;
+}
+
+/* Whether any process of the run is still there, apart from a launcher's. */
+bool census_has_live(const struct census *census);
 
 /* How many ranks the job had, or 0. */
 uint32_t census_ranks(const struct census *census);

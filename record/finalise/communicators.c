@@ -58,3 +58,13 @@ void communicators_define(const struct spool *spool, struct trace *trace, struct
 	vec_free(&unsound);
 	spool_cursor_close(&cursor);
 }
+
+void communicators_shift(struct trace *trace, uint32_t first_rank)
+{
+	vec_each (communicator, &trace->communicators) {
+		vec_each (member, &communicator->members)
+			*member += first_rank;
+		vec_each (member, &communicator->remote_members)
+			*member += first_rank;
+	}
+}

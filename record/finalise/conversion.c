@@ -5,6 +5,7 @@
 #include "formats/base/order.h"
 #include "record/finalise/communicators.h"
 #include "record/finalise/gpu.h"
+#include "record/finalise/missing_binaries.h"
 
 static int compare_switches(const void *left, const void *right)
 {
@@ -110,13 +111,15 @@ static int write_threads(struct conversion *conversion, struct error *error)
 	return status;
 }
 
-static int write_part(struct conversion *conversion, const char *directory, struct error *error)
+static int write_part(struct conversion *conversion, const char *path, const char *directory,
+                      struct error *error)
 {
 	const struct archive_options options = { .form = ARCHIVE_CALLING_CONTEXTS, .part = true };
 
 	if (archive_writer_open(directory, conversion->trace, &options, &conversion->writer, error))
 		return -1;
-	if (write_threads(conversion, error) || gpu_write(conversion->gpu, error)) {
+	if (write_threads(conversion, error) || gpu_write(conversion->gpu, error) ||
+	    missing_binaries_save(conversion->symbols, path, error)) {
 		archive_writer_abandon(conversion->writer);
 		return -1;
 	}
@@ -124,9 +127,10 @@ static int write_part(struct conversion *conversion, const char *directory, stru
 	return archive_writer_close(conversion->writer, error);
 }
 
-int convert_spool(const char *path, uint32_t rank, const char *directory, struct error *error)
+int convert_spool(const char *path, const struct placement *placement, const char *directory,
+                  struct error *error)
 {
-	struct conversion conversion = { 0 };
+	struct conversion conversion = { .placement = placement };
 	struct spool *spool;
 	struct trace *trace;
 	int status;
@@ -138,12 +142,13 @@ int convert_spool(const char *path, uint32_t rank, const char *directory, struct
 	conversion.symbols = symbols_new(trace);
 	conversion.stacks = stacks_new(spool, trace, conversion.symbols);
 	conversion.sites = sites_new(spool, trace, conversion.symbols, conversion.stacks);
-	describe_process(trace, &spool->header, rank);
+	describe_process(trace, &spool->header, placement->rank);
 	load_switches(&conversion);
 	communicators_define(spool, trace, &conversion.communicators);
+	communicators_shift(trace, placement->first_rank);
 	conversion.gpu = gpu_load(&conversion);
 
-	status = write_part(&conversion, directory, error);
+	status = write_part(&conversion, path, directory, error);
 
 	gpu_free(conversion.gpu);
 	map_free(&conversion.communicators);

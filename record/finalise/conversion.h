@@ -7,7 +7,21 @@
 
 struct gpu_work;
 
+enum thread_use {
+	THREAD_PROGRAM,
+	THREAD_LIBRARY_POOL, /* works for a third-party library, and is idle while it sleeps */
+	THREAD_HELPER,
+};
+
+/* What only the whole run tells about a process. */
+struct placement {
+	uint32_t rank;       /* TRACE_NONE for a process without one */
+	uint32_t first_rank; /* of its MPI world */
+	enum thread_use main_thread;
+};
+
 struct conversion {
+	const struct placement *placement;
 	const struct spool *spool;
 	struct trace *trace;
 	struct archive_writer *writer;
@@ -20,14 +34,9 @@ struct conversion {
 	uint64_t counted_calls;
 };
 
-/* Writes the part into `directory`. `rank` is TRACE_NONE for a process without one. */
-int convert_spool(const char *path, uint32_t rank, const char *directory, struct error *error);
-
-enum thread_use {
-	THREAD_PROGRAM,
-	THREAD_LIBRARY_POOL, /* works for a third-party library, and is idle while it sleeps */
-	THREAD_HELPER,
-};
+/* Writes the part into `directory`, and PATH.missing if a binary is not the one that ran. */
+int convert_spool(const char *path, const struct placement *placement, const char *directory,
+                  struct error *error);
 
 enum thread_use thread_classify(struct conversion *conversion, const struct spool_thread *thread);
 

@@ -1,12 +1,20 @@
 #include "record/finalise/finalise.h"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "formats/base/text.h"
 #include "formats/otf2/writer.h"
 #include "record/finalise/clocks.h"
 #include "record/finalise/folder.h"
+#include "record/finalise/missing_binaries.h"
 #include "record/finalise/outcome.h"
 #include "record/finalise/parts.h"
+#include "record/finalise/replaced.h"
+#include "record/recording.h"
+
+/* A helper of the program, such as Python's resource tracker, may outlive it for a moment. */
+enum { STRAGGLER_LOOKS = 5, FIRST_PAUSE_US = 10000 };
 
 static bool keep_spools;
 
@@ -15,23 +23,72 @@ void finalise_keep_spools(void)
 	keep_spools = true;
 }
 
-/* Returns how many parts were left out because they could not be read, or -1. */
-static int merge_parts(const char *directory, const struct census *census, const int *wait_status,
-                       bool running, struct error *error)
+/* What is known of the run besides its spools. */
+struct job {
+	const char *directory;
+	struct census census;
+	const int *wait_status; /* NULL if unknown */
+	bool ended;             /* the command that the user named has */
+	bool running;           /* more may be recorded */
+};
+
+static bool lacks_binaries(const struct census *census)
 {
+	for (size_t i = 0; i < census->kept; i++)
+		if (missing_binaries_listed(census->processes.items[i].path))
+			return true;
+	return false;
+}
+
+/* It failed before any program did anything, as a launcher does that cannot find the program. */
+static bool failed_to_start(const struct job *job)
+{
+	uint64_t cpu = 0;
+
+	vec_each (process, &job->census.processes) {
+		if (process->worked)
+			return false;
+		cpu += process->kept && !process->launcher ? process->cpu : 0;
+	}
+	return cpu < WORK_NS && job->wait_status && WEXITSTATUS(*job->wait_status);
+}
+
+static void describe_folder(struct trace *run, const struct job *job)
+{
+	if (job->running && run->complete) {
+		run->complete = job->ended;
+		trace_warn(run, job->ended ? "A process that the job started is still running, and "
+		                             "is shown once it has done some work."
+		                           : "The job is still running, and is shown up to now.");
+	}
+	if (lacks_binaries(&job->census))
+		trace_warn(
+			run,
+			"The raw recording is kept: put back the binary that ran, under the same "
+			"path, and the next report names its routines.");
+	if (!job->running && failed_to_start(job) &&
+	    trace_has_entry(job->directory, REPLACED_FOLDER))
+		trace_warn(
+			run,
+			"The command failed before any work, so the earlier trace is kept, in the "
+			"trace's folder " REPLACED_FOLDER ".");
+}
+
+/* Returns how many parts were left out because they could not be read, or -1. */
+static int merge_parts(const struct job *job, struct error *error)
+{
+	const struct census *census = &job->census;
 	struct archive_part *parts = mem_zeroed(census->kept, sizeof(*parts));
 	struct trace *run = trace_new();
 	int status;
 
 	for (size_t i = 0; i < census->kept; i++)
 		parts[i].directory = part_folder(&census->processes.items[i]);
-	outcome_describe(run, census, running ? NULL : wait_status);
-	if (running && run->complete) {
-		run->complete = false;
-		trace_warn(run, "The job is still running, and is shown up to now.");
-	}
+	outcome_describe(run, census, job->running && !job->ended ? NULL : job->wait_status);
+	describe_folder(run, job);
 	clocks_align(census, parts, run);
-	status = archive_merge(directory, run, parts, census->kept, census_ranks(census), error);
+	status = archive_merge(job->directory, run, parts, census->kept, census_ranks(census),
+	                       error);
 	if (!status)
 		status = (int)(census->kept - run->processes.count);
 	for (size_t i = 0; i < census->kept; i++)
@@ -42,71 +99,112 @@ static int merge_parts(const char *directory, const struct census *census, const
 }
 
 /* Returns as merge_parts() does. */
-static int make_and_merge(const char *directory, const struct census *census,
-                          const int *wait_status, bool running, struct error *error)
+static int make_and_merge(const struct job *job, struct error *error)
 {
 	int left_out;
 
-	if (parts_make(census, error))
+	if (parts_make(&job->census, error))
 		return -1;
-	left_out = merge_parts(directory, census, wait_status, running, error);
+	left_out = merge_parts(job, error);
 	if (left_out <= 0)
 		return left_out;
-	parts_discard_unreadable(census);
-	if (parts_make(census, error))
+	parts_discard_unreadable(&job->census);
+	if (parts_make(&job->census, error))
 		return -1;
-	return merge_parts(directory, census, wait_status, running, error);
-}
-
-/*
- * While a script runs, more may come. Once the job is known to have ended, a daemon that it left
- * behind does not matter, but a process of the program does.
- */
-static bool is_running(const struct census *census, bool ended)
-{
-	vec_each (process, &census->processes)
-		if (process->live && (process->kept || !ended))
-			return true;
-	return false;
-}
-
-static int nothing_recorded(const struct spool_folder *folder, const struct census *census,
-                            struct error *error)
-{
-	if (census->problems.count)
-		return error_set(error, "%s", census->problems.items[0]);
-	return error_set(error, "nothing was recorded in %s", folder->trace);
+	return merge_parts(job, error);
 }
 
 static int explain_failure(const struct spool_folder *folder, struct error *error)
 {
+	char *word = text_shell_path(folder->trace);
 	struct error cause = *error;
 
-	return error_set(error, "%s; the recording is safe: mend that, then run accreport flat %s",
-	                 cause.text, folder->trace);
+	error_format(error, "%s; the recording is safe: mend that, then run accreport flat %s",
+	             cause.text, word);
+	free(word);
+	return -1;
+}
+
+static int take_census(const struct spool_folder *folder, struct job *job, struct error *error)
+{
+	int status = census_take(folder->path, SPOOL_NO_RANK, job->ended, &job->census, error);
+
+	for (int look = 0; job->ended && look < STRAGGLER_LOOKS && census_has_live(&job->census);
+	     look++) {
+		usleep(FIRST_PAUSE_US << look);
+		census_free(&job->census);
+		status = census_take(folder->path, SPOOL_NO_RANK, true, &job->census, error);
+	}
+	return status;
+}
+
+/* A shell and env end with these statuses if they cannot run a program. */
+static bool never_started(const struct job *job)
+{
+	int status = job->wait_status ? WEXITSTATUS(*job->wait_status) : 0;
+
+	return job->wait_status && !job->running && !job->census.problems.count &&
+	       (!job->census.kept || (failed_to_start(job) &&
+	                              (status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND)));
+}
+
+/* Fails if there is no archive to make. */
+static int check_recording(struct spool_folder *folder, const struct job *job, struct error *error)
+{
+	if (never_started(job) && trace_has_entry(folder->trace, REPLACED_FOLDER)) {
+		folder_unlock(folder);
+		if (!replaced_restore(folder->trace))
+			return error_set(
+				error, "no program was recorded, so %s is still the earlier trace",
+				folder->trace);
+	}
+	if (job->census.kept)
+		return 0;
+	if (job->census.problems.count)
+		return error_set(error, "%s", job->census.problems.items[0]);
+	return error_set(error, "nothing was recorded in %s%s", folder->trace,
+	                 trace_has_entry(folder->trace, REPLACED_FOLDER)
+	                         ? "; the earlier trace is in its folder " REPLACED_FOLDER
+	                         : "");
+}
+
+static int write_and_retire(struct spool_folder *folder, const struct job *job, struct error *error)
+{
+	int left_out;
+
+	if (!job->running && !failed_to_start(job))
+		replaced_delete(folder->trace);
+	left_out = make_and_merge(job, error);
+	if (left_out < 0)
+		return explain_failure(folder, error);
+	if (job->running)
+		return 0;
+	return folder_retire(folder,
+	                     keep_spools || job->census.problems.count || left_out ||
+	                             lacks_binaries(&job->census),
+	                     error);
 }
 
 /* Needs the whole lock. `wait_status` is NULL unless the job is known to have ended. */
 static int make_archive(struct spool_folder *folder, const int *wait_status, struct error *error)
 {
-	struct census census = { 0 };
-	bool running, ended = wait_status != NULL;
-	int status, marked_status, left_out = 0;
+	struct job job = { .directory = folder->trace,
+		           .wait_status = wait_status,
+		           .ended = wait_status };
+	bool has_recorder = !job.ended && folder_has_recorder(folder);
+	int status = take_census(folder, &job, error), marked_status;
 
-	status = census_take(folder->path, SPOOL_NO_RANK, ended, &census, error);
-	running = is_running(&census, ended);
-	if (!wait_status && folder_wait_status(folder, &marked_status) && marked_status)
-		wait_status = &marked_status;
-	if (!status && !census.kept)
-		status = nothing_recorded(folder, &census, error);
+	if (!wait_status && folder_wait_status(folder, census_ranks(&job.census), &marked_status)) {
+		job.wait_status = &marked_status;
+	} else if (!wait_status && job.census.has_status) {
+		job.wait_status = &job.census.wait_status;
+		job.ended = true;
+	}
+	job.running = has_recorder || census_has_live(&job.census);
 	if (!status)
-		left_out = make_and_merge(folder->trace, &census, wait_status, running, error);
-	if (left_out < 0)
-		status = explain_failure(folder, error);
-	if (!status && !running)
-		status = folder_retire(folder, keep_spools || census.problems.count || left_out,
-		                       error);
-	census_free(&census);
+		status = check_recording(folder, &job, error)
+		                 ?: write_and_retire(folder, &job, error);
+	census_free(&job.census);
 	return status;
 }
 
@@ -143,7 +241,7 @@ int finalise_rank(const char *directory, unsigned rank, unsigned ranks, int wait
 	if (status > 0)
 		status = folder_lock(&folder, CLAIM_WHOLE_IF_FREE, error);
 	if (status > 0) {
-		folder_wait_status(&folder, &wait_status);
+		folder_wait_status(&folder, ranks, &wait_status);
 		status = make_archive(&folder, &wait_status, error) ? -1 : 1;
 	}
 	folder_close(&folder);
@@ -162,12 +260,29 @@ static int expect_archive(const char *directory, struct error *error)
 int finalise_trace(const char *directory, const int *wait_status, struct error *error)
 {
 	struct spool_folder folder = folder_of(directory);
-	int status = folder_lock(&folder, CLAIM_WHOLE, error);
+	int status;
 
+	folder_revive(&folder);
+	status = folder_check_links(&folder, error) ?: folder_lock(&folder, CLAIM_WHOLE, error);
 	if (status > 0)
 		status = make_archive(&folder, wait_status, error);
 	else if (status == 0)
 		status = expect_archive(directory, error);
 	folder_close(&folder);
 	return status;
+}
+
+bool trace_is_in_use(const char *directory)
+{
+	struct spool_folder folder = folder_of(directory);
+	bool in_use = folder_has_recorder(&folder) || folder_has_finaliser(&folder);
+	struct census census = { 0 };
+	struct error ignored;
+
+	if (!in_use && !folder_check_links(&folder, &ignored) &&
+	    !census_take(folder.path, SPOOL_NO_RANK, false, &census, &ignored))
+		in_use = census_has_live(&census);
+	census_free(&census);
+	folder_close(&folder);
+	return in_use;
 }

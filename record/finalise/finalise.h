@@ -34,4 +34,7 @@ int finalise_rank(const char *directory, unsigned rank, unsigned ranks, int wait
  */
 int finalise_trace(const char *directory, const int *wait_status, struct error *error);
 
+/* Whether a job is still writing this trace, or a command is finalising it. */
+bool trace_is_in_use(const char *directory);
+
 #endif

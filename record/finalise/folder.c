@@ -8,11 +8,13 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/base/memory.h"
 #include "formats/base/text.h"
 #include "formats/spool/spool.h"
+#include "record/finalise/missing_binaries.h"
 
 /* A marker is an empty file, done.RANK.STATUS: it appears whole, and needs no block of the disk. */
 #define MARKER_PREFIX "done."
@@ -37,7 +39,8 @@ void folder_close(struct spool_folder *folder)
 static int open_inside(const struct spool_folder *folder, const char *name, int flags)
 {
 	char *path = mem_format("%s/%s", folder->path, name);
-	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | flags, 0666), failure = errno;
+	int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, 0666),
+	    failure = errno;
 
 	free(path);
 	errno = failure;
@@ -88,6 +91,60 @@ void folder_unlock(struct spool_folder *folder)
 	folder->lock = -1;
 }
 
+static bool is_locked(const struct spool_folder *folder, const char *name)
+{
+	char *path = mem_format("%s/%s", folder->path, name);
+	int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	bool locked = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return locked;
+}
+
+bool folder_has_recorder(const struct spool_folder *folder)
+{
+	return is_locked(folder, JOB_FILE);
+}
+
+bool folder_has_finaliser(const struct spool_folder *folder)
+{
+	return is_locked(folder, "lock");
+}
+
+/* nftw() takes no argument for its callback. */
+static char odd_entry[PATH_MAX];
+
+static int find_odd_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	if (type == FTW_NS || S_ISREG(status->st_mode) || S_ISDIR(status->st_mode))
+		return 0;
+	snprintf(odd_entry, sizeof(odd_entry), "%s", path);
+	return 1;
+}
+
+int folder_check_links(const struct spool_folder *folder, struct error *error)
+{
+	if (nftw(folder->path, find_odd_entry, OPEN_FOLDERS_MAX, FTW_PHYS) <= 0)
+		return 0;
+	return error_set(
+		error,
+		"%s is a link or a special file, which accrecord never makes; remove it, or "
+		"put a copy of what it leads to in its place",
+		odd_entry);
+}
+
+void folder_revive(const struct spool_folder *folder)
+{
+	char *kept = mem_format("%s" SPOOL_KEPT_SUFFIX, folder->path);
+	struct stat status;
+
+	if (!lstat(kept, &status) && S_ISDIR(status.st_mode) && missing_binaries_restored(kept))
+		rename(kept, folder->path);
+	free(kept);
+}
+
 static struct markers read_markers(const struct spool_folder *folder)
 {
 	struct markers markers = { .failed_rank = UINT_MAX };
@@ -125,12 +182,12 @@ int folder_mark_done(const struct spool_folder *folder, unsigned rank, unsigned 
 	return ranks && read_markers(folder).count >= ranks;
 }
 
-bool folder_wait_status(const struct spool_folder *folder, int *wait_status)
+bool folder_wait_status(const struct spool_folder *folder, unsigned ranks, int *wait_status)
 {
 	struct markers markers = read_markers(folder);
 
 	*wait_status = markers.wait_status;
-	return markers.count > 0;
+	return markers.wait_status || (ranks && markers.count >= ranks);
 }
 
 static int remove_any(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -139,10 +196,12 @@ static int remove_any(const char *path, const struct stat *status, int type, str
 	return 0;
 }
 
-static int remove_unless_spool(const char *path, const struct stat *status, int type,
-                               struct FTW *place)
+static int remove_unless_recorded(const char *path, const struct stat *status, int type,
+                                  struct FTW *place)
 {
-	if (!text_ends_with(path, SPOOL_SUFFIX))
+	if (!text_ends_with(path, SPOOL_SUFFIX) && !text_ends_with(path, SPOOL_LOG_SUFFIX) &&
+	    !text_ends_with(path, SPOOL_MISSING_SUFFIX) &&
+	    !starts_with(path + place->base, MARKER_PREFIX))
 		remove(path);
 	return 0;
 }
@@ -158,7 +217,7 @@ int folder_retire(struct spool_folder *folder, bool keep, struct error *error)
 	} else {
 		/* NFS cannot remove a folder that holds an open file. */
 		folder_unlock(folder);
-		nftw(retired, keep ? remove_unless_spool : remove_any, OPEN_FOLDERS_MAX,
+		nftw(retired, keep ? remove_unless_recorded : remove_any, OPEN_FOLDERS_MAX,
 		     FTW_DEPTH | FTW_PHYS);
 	}
 	free(retired);

@@ -1,9 +1,13 @@
 #include "record/finalise/outcome.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/wait.h>
+
+#include "formats/names/classes.h"
+#include "record/program.h"
 
 #define NAMED_MAX 8
 
@@ -33,72 +37,186 @@ static char *name_of(const struct spooled *process)
 	return mem_format("%s (process %u)", basename(header->program), header->pid);
 }
 
-enum ending { ENDING_OTHER, ENDING_KILLED, ENDING_RUNNING, ENDING_RANK_EXITED };
+enum ending {
+	ENDING_OTHER,
+	ENDING_KILLED,
+	ENDING_RUNNING,
+	ENDING_RANK_EXITED,
+	ENDING_FAILED,
+	ENDING_UNFLUSHED
+};
 
-static enum ending ending_of(const struct spooled *process)
+struct outcome {
+	struct trace *run;
+	const struct census *census;
+	bool succeeded; /* the job is known to have ended with status 0 */
+};
+
+/* As opposed to a worker or a command, whose end is its parent's business. */
+static bool is_principal(const struct outcome *outcome, const struct spooled *process)
+{
+	return process == outcome->census->processes.items || process->named ||
+	       (spooled_uses_mpi(process) && !process->header.forked && !process->header.world);
+}
+
+static bool asks_to_end(int signal_number)
+{
+	return signal_number == SIGTERM || signal_number == SIGKILL || signal_number == SIGINT ||
+	       signal_number == SIGQUIT;
+}
+
+/* For a process that ended without the C library's exit, as Go programs and pools' workers do. */
+static bool was_cut_short(const struct outcome *outcome, const struct spooled *process)
+{
+	bool expendable =
+		!is_principal(outcome, process) && (outcome->succeeded || process->header.forked);
+	int number = WTERMSIG(process->wait_status);
+
+	if (!process->has_status)
+		return process->dismissed ? !expendable
+		                          : !outcome->succeeded || spooled_uses_mpi(process);
+	return WIFSIGNALED(process->wait_status) &&
+	       !(expendable && (number == SIGPIPE || (process->dismissed && asks_to_end(number))));
+}
+
+static enum ending ending_of(const struct outcome *outcome, const struct spooled *process)
 {
 	const struct spool_header *header = &process->header;
 
-	if (header->state == SPOOL_RUNNING)
-		return process->live ? ENDING_RUNNING : ENDING_KILLED;
-	return header->state == SPOOL_EXITED && header->mpi_rank != SPOOL_NO_RANK && !header->forked
-	               ? ENDING_RANK_EXITED
-	               : ENDING_OTHER;
+	if (header->state == SPOOL_REPLACED)
+		return ENDING_OTHER;
+	if (process->live)
+		return ENDING_RUNNING;
+	if (header->state == SPOOL_RUNNING && was_cut_short(outcome, process))
+		return ENDING_KILLED;
+	if (outcome->succeeded && process->wait_status && is_principal(outcome, process))
+		return ENDING_FAILED;
+	if (header->state == SPOOL_RUNNING && !header->mapped)
+		return ENDING_UNFLUSHED;
+	return spooled_uses_mpi(process) && !header->forked ? ENDING_RANK_EXITED : ENDING_OTHER;
 }
 
-static size_t count_endings(const struct census *census, enum ending ending)
+static size_t count_endings(const struct outcome *outcome, enum ending ending)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < census->kept; i++)
-		count += ending_of(&census->processes.items[i]) == ending;
+	for (size_t i = 0; i < outcome->census->kept; i++)
+		count += ending_of(outcome, &outcome->census->processes.items[i]) == ending;
 	return count;
 }
 
-/* The kept processes with that ending. NULL if there are none. */
-static char *list_endings(const struct census *census, enum ending ending)
+/* Warns with the sentence and the kept processes with that ending. False if there are none. */
+static bool warn_of(const struct outcome *outcome, enum ending ending, const char *sentence)
 {
 	char *list = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < census->kept; i++) {
-		const struct spooled *process = &census->processes.items[i];
+	for (size_t i = 0; i < outcome->census->kept; i++) {
+		const struct spooled *process = &outcome->census->processes.items[i];
 
-		if (ending_of(process) == ending && ++count <= NAMED_MAX)
+		if (ending_of(outcome, process) == ending && ++count <= NAMED_MAX)
 			append(&list, name_of(process));
 	}
 	if (count > NAMED_MAX)
 		append(&list, mem_format("and %zu more", count - NAMED_MAX));
-	return list;
+	if (list)
+		trace_warn(outcome->run, "%s: %s.", sentence, list);
+	free(list);
+	return count;
 }
 
-/* A launcher kills the job when one rank stops early, and that rank is the one to look at. */
-static void describe_early_exits(struct trace *run, const struct census *census)
+static void describe_endings(const struct outcome *outcome)
 {
-	char *exited = list_endings(census, ENDING_RANK_EXITED);
+	struct trace *run = outcome->run;
 
-	if (exited &&
-	    count_endings(census, ENDING_RANK_EXITED) <= count_endings(census, ENDING_KILLED))
-		trace_warn(run, "Left by exit or STOP, which may have ended the job: %s.", exited);
-	free(exited);
-}
-
-static void describe_endings(struct trace *run, const struct census *census)
-{
-	char *killed = list_endings(census, ENDING_KILLED);
-	char *running = list_endings(census, ENDING_RUNNING);
-
-	if (killed)
-		trace_warn(run, "Killed or crashed, and recorded up to that moment: %s.", killed);
-	describe_early_exits(run, census);
-	if (running)
-		trace_warn(run, "Still running, and shown up to now: %s.", running);
-	vec_each (problem, &census->problems)
-		trace_warn(run, "A process is left out: %s.", *problem);
-	if (killed || running || census->problems.count)
+	if (warn_of(outcome, ENDING_KILLED, "Killed or crashed, and recorded up to that moment"))
 		run->complete = false;
-	free(killed);
-	free(running);
+	/* A launcher kills the job when one rank stops early, and that rank is the one to look at.
+	 */
+	if (count_endings(outcome, ENDING_RANK_EXITED) <= count_endings(outcome, ENDING_KILLED))
+		warn_of(outcome, ENDING_RANK_EXITED,
+		        "Left by exit or STOP, which may have ended the job");
+	warn_of(outcome, ENDING_FAILED, "Failed with an exit status that the job did not pass on");
+	warn_of(outcome, ENDING_UNFLUSHED,
+	        "Ended without exit(), so that on this file system up to half a second is missing");
+	if (warn_of(outcome, ENDING_RUNNING, "Still running, and shown up to now"))
+		run->complete = false;
+	vec_each (problem, &outcome->census->problems) {
+		trace_warn(run, "A process is left out: %s.", *problem);
+		run->complete = false;
+	}
+}
+
+/* A system command that was over at once, such as a static ldconfig, is no loss. */
+static bool matters(const struct unrecorded *process)
+{
+	if (!*process->name)
+		return false;
+	return (*process->name == '/' && !class_is_installed(process->name)) ||
+	       process->end >= process->begin + WORK_NS;
+}
+
+static void describe_unrecorded(struct trace *run, const struct census *census)
+{
+	size_t earlier = run->warnings.count;
+
+	vec_each (process, &census->unrecorded) {
+		const char *obstacle = matters(process) ? program_obstacle(process->name) : NULL;
+
+		/* One that ended within moments may have failed to load, or was killed first. */
+		if (obstacle || (matters(process) && process->end >= process->begin + WORK_NS))
+			trace_warn(run, "%s ran, but was not recorded: %s.", process->name,
+			           obstacle ?: "the recorder was not loaded into it");
+	}
+	vec_each (command, &census->lost_spawns)
+		trace_warn(run,
+		           "The processes of %s that MPI_Comm_spawn started were not recorded; put "
+		           "accrecord before the launcher.",
+		           *command);
+	vec_each (shortfall, &census->shortfalls)
+		trace_warn(run,
+		           "Child processes of %s used %.1f s of CPU time that was not recorded.",
+		           shortfall->parent, shortfall->cpu / 1e9);
+	run->complete &= run->warnings.count == earlier;
+}
+
+static void describe_left_out(struct trace *run, const struct census *census)
+{
+	struct pool names = { 0 };
+	char *list = NULL;
+	uint64_t cpu = 0;
+
+	for (size_t i = census->kept; i < census->processes.count; i++) {
+		const struct spooled *process = &census->processes.items[i];
+
+		cpu += process->cpu;
+		if (process->header.state != SPOOL_REPLACED)
+			pool_id(&names, basename(process->header.program));
+	}
+	for (size_t i = 0; i < names.texts.count && i <= NAMED_MAX; i++)
+		append(&list, mem_strdup(i < NAMED_MAX ? names.texts.items[i] : "..."));
+	if (list)
+		trace_set_fact(run, "left_out", "%s (%.3f s of CPU time)", list, cpu / 1e9);
+	free(list);
+	pool_free(&names);
+}
+
+/* A command that runs several installed ones, as make does, names the run better than any of them.
+ */
+static const struct spooled *title_process(const struct census *census)
+{
+	const struct spooled *first = census->processes.items, *named = first;
+	bool several = false;
+
+	for (const struct spooled *process = first; process < first + census->kept; process++) {
+		if (!process->installed || spooled_uses_mpi(process))
+			return first;
+		if (process->named && process->supervises)
+			named = process;
+		else
+			several |= strcmp(process->header.program, first->header.program) != 0;
+	}
+	return several ? named : first;
 }
 
 static void describe_losses(struct trace *run, const struct census *census)
@@ -137,13 +255,16 @@ static void describe_sampling(struct trace *run, const struct census *census)
 
 void outcome_describe(struct trace *run, const struct census *census, const int *wait_status)
 {
-	const struct spool_header *program = &census->processes.items[0].header;
+	const struct spool_header *program = &title_process(census)->header;
+	struct outcome outcome = { run, census, wait_status && !*wait_status };
 
 	run->program = trace_text(run, basename(program->program));
 	run->command = trace_text(run, program->command);
 	if (wait_status)
 		describe_status(run, *wait_status);
 	describe_sampling(run, census);
-	describe_endings(run, census);
+	describe_endings(&outcome);
+	describe_unrecorded(run, census);
+	describe_left_out(run, census);
 	describe_losses(run, census);
 }

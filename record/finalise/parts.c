@@ -10,12 +10,19 @@
 #include "formats/base/order.h"
 #include "formats/otf2/merge.h"
 #include "record/finalise/conversion.h"
+#include "record/finalise/process_filter.h"
 
 #define WORKERS_MAX 8
 
+/* Its part depends on what is yet to happen, or on the other processes. */
+static bool is_provisional(const struct spooled *process)
+{
+	return process->live || process->supervises || process->first_rank;
+}
+
 char *part_folder(const struct spooled *process)
 {
-	return mem_format("%s.%s", process->path, process->live ? "live" : "part");
+	return mem_format("%s.%s", process->path, is_provisional(process) ? "live" : "part");
 }
 
 /* The anchor is written last, so a part that has one is whole. */
@@ -50,6 +57,14 @@ static uint32_t rank_in_trace(const struct census *census, const struct spooled 
 	return spooled_rank(&census->processes.items[0]) == TRACE_NONE ? 0 : spooled_rank(process);
 }
 
+/* Waiting for other programs would count their time twice. */
+static enum thread_use main_thread_use(const struct spooled *process)
+{
+	if (spooled_only_waits(process))
+		return THREAD_HELPER;
+	return process->supervises ? THREAD_LIBRARY_POOL : THREAD_PROGRAM;
+}
+
 /* Makes the missing ones among the parts `first`, `first + step` and so on. */
 static int make_share(const struct census *census, size_t first, size_t step, struct error *error)
 {
@@ -57,11 +72,12 @@ static int make_share(const struct census *census, size_t first, size_t step, st
 
 	for (size_t i = first; i < census->kept && !status; i += step) {
 		const struct spooled *process = &census->processes.items[i];
+		struct placement placement = { rank_in_trace(census, process), process->first_rank,
+			                       main_thread_use(process) };
 		char *folder = part_folder(process);
 
 		if (!is_made(process))
-			status = convert_spool(process->path, rank_in_trace(census, process),
-			                       folder, error);
+			status = convert_spool(process->path, &placement, folder, error);
 		free(folder);
 	}
 	return status;
@@ -111,7 +127,7 @@ int parts_make(const struct census *census, struct error *error)
 		const struct spooled *process = &census->processes.items[i];
 
 		/* A part made before the job's ranks began gave rank 0 to one without. */
-		if (process->live || rank_in_trace(census, process) == TRACE_NONE)
+		if (is_provisional(process) || rank_in_trace(census, process) == TRACE_NONE)
 			discard(process);
 		missing += !is_made(process);
 	}

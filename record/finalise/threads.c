@@ -60,8 +60,9 @@ enum thread_use thread_classify(struct conversion *conversion, const struct spoo
 	struct spool_cursor cursor;
 	const struct spool_record *head;
 
-	if (thread->role == SPOOL_THREAD_MAIN)
-		return THREAD_PROGRAM;
+	if (thread->role == SPOOL_THREAD_MAIN ||
+	    conversion->placement->main_thread == THREAD_HELPER)
+		return conversion->placement->main_thread;
 	cursor = spool_cursor_open(conversion->spool, thread->id,
 	                           SPOOL_TYPE_BIT(SPOOL_SAMPLE) | SPOOL_TYPE_BIT(SPOOL_ENTER));
 	while (!is_decided(&evidence) && (head = spool_next(&cursor))) {

@@ -66,16 +66,33 @@ void module_open(struct symbol_module *module)
 	module->opened = true;
 	module->readable = !image_open(&module->image, module->path, &module->identity, &error);
 	if (!module->readable && gets_rows)
-		trace_warn(
-			module->symbols->trace,
-			"%s %s, so its routines are shown as one row; keep it as it is until the "
-			"trace is finished.",
-			module->path, error.text);
+		trace_warn(module->symbols->trace, "%s %s, so its routines are shown as one row.",
+		           module->path, error.text);
 	/* A runtime's lines are never shown, and its DWARF takes long to decompress. */
 	units_open(&module->units, gets_rows ? image_dwarf(&module->image) : NULL, module->pool);
 	for (size_t i = 0; i < PLT_SECTIONS; i++)
 		if (!image_section(&module->image, plt_names[i], &module->plt[i], NULL))
 			module->plt[i].sh_size = 0;
+}
+
+void symbols_each_missing(const struct symbols *symbols, missing_file_visitor *visit, void *user)
+{
+	vec_each (known, &symbols->modules) {
+		const struct symbol_module *module = *known;
+
+		if (module->opened && !module->readable && class_gets_rows(module->kind))
+			visit(user, module->path, &module->identity);
+	}
+}
+
+bool symbols_file_is_there(const char *path, const struct file_identity *identity)
+{
+	struct image image = { 0 };
+	struct error ignored;
+	bool found = !image_open(&image, path, identity, &ignored);
+
+	image_close(&image);
+	return found;
 }
 
 bool module_in_plt(const struct symbol_module *module, uint64_t address)

@@ -31,6 +31,12 @@ struct file_identity {
 struct symbol_module *symbols_module(struct symbols *symbols, const char *path,
                                      const struct file_identity *identity, bool is_program);
 
+/* Visits the files that were needed for rows so far, and were gone or rebuilt. */
+typedef void missing_file_visitor(void *user, const char *path,
+                                  const struct file_identity *identity);
+void symbols_each_missing(const struct symbols *symbols, missing_file_visitor *visit, void *user);
+bool symbols_file_is_there(const char *path, const struct file_identity *identity);
+
 /* Fills in the physical function, then the routines inlined at the address. Returns at least 1. */
 size_t symbols_frames(struct symbol_module *module, uint64_t address,
                       struct symbol_frame frames[SYMBOLS_INLINE_MAX]);

@@ -69,7 +69,7 @@ static void assert_processes(const struct process_story *stories, size_t count, 
 static void a_script_and_its_tools_are_not_the_program(void **state)
 {
 	const struct process_story stories[] = {
-		{ "/usr/bin/bash", 1, 0, SPOOL_RUNNING, 900, 200, false },
+		{ "/usr/bin/bash", 1, 0, SPOOL_RUNNING, 900, 20, false },
 		{ "/usr/bin/hostname", 2, 1, SPOOL_EXITED, 2, 1, false },
 		{ "/opt/bind_gpu", 3, 1, SPOOL_REPLACED, 2, 1, false },
 		{ "/home/app", 3, 1, SPOOL_EXITED, 800, 5, false },

@@ -1,0 +1,138 @@
+/* Reads a host's process log: how processes ended, and which of them left no spool. */
+#include <stdio.h>
+#include <string.h>
+
+#include "record/finalise/process_tree.h"
+#include "record/process_state.h"
+
+struct log_reader {
+	struct census *census;
+	const char *host;
+	struct map unrecorded; /* pid -> index in the census, until that process ends */
+};
+
+/* The image that had the event's pid at its time, or NULL. */
+static struct spooled *subject_of(const struct log_reader *reader,
+                                  const struct spool_process_event *event)
+{
+	size_t after = process_tree_find(reader->census, reader->host, event->pid, event->time);
+
+	return process_tree_image(reader->census, after - 1, reader->host, event->pid);
+}
+
+static struct unrecorded *unrecorded_of(const struct log_reader *reader, uint32_t pid)
+{
+	uint32_t index = map_get(&reader->unrecorded, pid);
+
+	return index == MAP_ABSENT ? NULL : &reader->census->unrecorded.items[index];
+}
+
+static void take_start(struct log_reader *reader, const struct spool_process_event *event)
+{
+	struct census *census = reader->census;
+	size_t next = process_tree_find(census, reader->host, event->pid, event->time);
+	struct unrecorded *known = unrecorded_of(reader, event->pid);
+
+	if (process_tree_image(census, next, reader->host, event->pid))
+		return;
+	if (!known) {
+		map_put(&reader->unrecorded, event->pid, census->unrecorded.count);
+		vec_push(&census->unrecorded, (struct unrecorded){ .name = mem_strdup(event->name),
+		                                                   .pid = event->pid,
+		                                                   .begin = event->time });
+	} else if (*event->name) { /* a parent may log the fork after its child has logged the exec
+		                    */
+		free(known->name);
+		known->name = mem_strdup(event->name);
+	}
+}
+
+static void take_end(struct log_reader *reader, const struct spool_process_event *event)
+{
+	struct unrecorded *unrecorded = unrecorded_of(reader, event->pid);
+	struct spooled *process = subject_of(reader, event);
+
+	if (unrecorded) {
+		unrecorded->end = event->time;
+		map_remove(&reader->unrecorded, event->pid);
+	}
+	if (process && !process->has_status) {
+		process->has_status = true;
+		process->wait_status = (int)event->value;
+		process->live = false;
+	}
+	if (process && process->named && process->header.rank == SPOOL_NO_RANK) {
+		reader->census->has_status = true;
+		reader->census->wait_status = process->wait_status;
+	}
+}
+
+static void take_dismissal(struct log_reader *reader, const struct spool_process_event *event)
+{
+	struct spooled *target = subject_of(reader, event);
+
+	if (target)
+		target->dismissed = true;
+	if (event->pid)
+		return;
+	vec_each (process, &reader->census->processes)
+		if (process->header.begin < event->time && !process->has_status &&
+		    !strcmp(process->header.host, reader->host))
+			process->dismissed = true;
+}
+
+static void take_spawn(struct census *census, const struct spool_process_event *event)
+{
+	vec_each (process, &census->processes)
+		if (process->header.world == event->value)
+			return;
+	vec_push(&census->lost_spawns, mem_strdup(event->name));
+}
+
+static void take_event(struct log_reader *reader, const struct spool_process_event *event)
+{
+	struct unrecorded *unrecorded = unrecorded_of(reader, event->pid);
+
+	if (event->kind == SPOOL_PROCESS_STARTED)
+		take_start(reader, event);
+	else if (event->kind == SPOOL_PROCESS_NOT_STARTED && unrecorded)
+		*unrecorded->name = '\0';
+	else if (event->kind == SPOOL_PROCESS_ENDED)
+		take_end(reader, event);
+	else if (event->kind == SPOOL_PROCESS_DISMISSED)
+		take_dismissal(reader, event);
+	else if (event->kind == SPOOL_PROCESS_SPAWNED)
+		take_spawn(reader->census, event);
+}
+
+static bool is_of_this_boot(const struct census *census, const char *host)
+{
+	size_t first = process_tree_find(census, host, 0, 0);
+
+	return first < census->processes.count &&
+	       !strcmp(census->processes.items[first].header.host, host) &&
+	       is_this_boot(&census->processes.items[first].header);
+}
+
+void process_log_read(struct census *census, const char *path, const char *host)
+{
+	struct log_reader reader = { .census = census, .host = host };
+	size_t first = census->unrecorded.count;
+	struct spool_process_event event;
+	FILE *log = fopen(path, "re");
+
+	if (!log)
+		return;
+	while (fread(&event, sizeof(event), 1, log) == 1) {
+		event.name[sizeof(event.name) - 1] = '\0';
+		take_event(&reader, &event);
+	}
+	fclose(log);
+	map_free(&reader.unrecorded);
+	for (size_t i = first; i < census->unrecorded.count; i++) {
+		struct unrecorded *process = &census->unrecorded.items[i];
+
+		process->live = !process->end && is_of_this_boot(census, host) &&
+		                process_is_alive((pid_t)process->pid, process->begin);
+	}
+}
