@@ -125,3 +125,10 @@ both_worked() {
 	near "$(routine b cpu_s)" "$(own_cpu b)" 5 0.01
 	holds '.run.warnings | any(test("perf events"))'
 }
+
+@test "a child that is forked while another thread is in the loader runs" {
+	compile app faults/fork_in_loader.c
+	unharmed -- ./app
+	grep -x 'the child ended with 0' truth.txt
+	holds .run.complete
+}

@@ -58,15 +58,20 @@ static bool driver_will_call(char reason[REASON_SIZE])
 	return false;
 }
 
-/* Until the driver starts there is no GPU work, and with CUPTI at hand that is a measured 0. */
+/*
+ * Until the driver starts there is no GPU work, and with CUPTI at hand that is a measured 0. A
+ * forked child does not search again: another thread may have held the loader's lock at the fork.
+ */
 static void start(bool forked)
 {
-	char reason[REASON_SIZE];
+	static char reason[REASON_SIZE];
+	static bool is_at_hand;
 
-	/* CUDA does not survive a fork. */
-	if (forked)
-		tracing = false;
-	note_measure(driver_will_call(reason) && cupti_is_installed(reason) ? NULL : reason);
+	if (!forked)
+		is_at_hand = driver_will_call(reason) && cupti_is_installed(reason);
+	else if (__atomic_exchange_n(&tracing, false, __ATOMIC_RELAXED)) /* CUDA ends at a fork */
+		is_at_hand = true;
+	note_measure(is_at_hand ? NULL : reason);
 }
 
 static void flush_unless_busy(void)

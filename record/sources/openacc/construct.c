@@ -22,7 +22,7 @@ static void start(bool forked)
 		present_after_fork();
 		live_after_fork();
 	}
-	vendor_note_measure();
+	vendor_note_measure(forked);
 }
 
 AGENT_SOURCE(openacc) = { .thread_state_size = sizeof(struct openacc_thread), .start = start };

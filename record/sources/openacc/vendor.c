@@ -295,7 +295,7 @@ AGENT_EXPORT void accprof_openacc_start(void *subscribe)
 	for (int event = 0; event < EVENT_COUNT; event++)
 		if (is_followed(event))
 			((registrar *)subscribe)(event, on_event, 0);
-	vendor_note_measure();
+	vendor_note_measure(false);
 }
 
 static int find_runtime(struct dl_phdr_info *module, size_t size, void *found)
@@ -311,13 +311,15 @@ static int find_runtime(struct dl_phdr_info *module, size_t size, void *found)
 	return 0;
 }
 
-void vendor_note_measure(void)
+void vendor_note_measure(bool forked)
 {
-	const char *silent_runtime = NULL;
+	static const char *silent_runtime;
 	struct thread *thread;
 	char reason[256];
 
-	if (!__atomic_load_n(&registered, __ATOMIC_RELAXED))
+	if (__atomic_load_n(&registered, __ATOMIC_RELAXED))
+		silent_runtime = NULL;
+	else if (!forked) /* in a child the loader's lock may be held for ever */
 		dl_iterate_phdr(find_runtime, &silent_runtime);
 	thread = agent_enter();
 	if (!thread)
