@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "record/agent/children.h"
+#include "record/agent/dynamic_symbols.h"
+#include "record/agent/exports.h"
 #include "record/agent/sample_signal.h"
 #include "record/agent/system_call.h"
 #include "record/agent/thread.h"
@@ -27,12 +29,20 @@ static long as_syscall_returns(long result)
 	return -1;
 }
 
+/* Another library's function of that name may be the very one that makes the call by number. */
+static bool leads_to_libc(const char *wrapper)
+{
+	return exports_next(wrapper) == system_function(wrapper);
+}
+
 /* The functions called here are the agent's wrappers. */
 long numbered_call_follow(long number, long a, long b, long c, long d)
 {
 	switch (number) {
 	case SYS_execve:
-		return execve((const char *)a, (char *const *)b, (char *const *)c);
+		if (leads_to_libc("execve"))
+			return execve((const char *)a, (char *const *)b, (char *const *)c);
+		break;
 	case SYS_exit_group:
 		_exit((int)a);
 #ifdef SYS_fork
@@ -40,13 +50,21 @@ long numbered_call_follow(long number, long a, long b, long c, long d)
 		return as_syscall_returns(children_fork_by_number(number));
 #endif
 	case SYS_mlockall:
-		return mlockall((int)a);
+		if (leads_to_libc("mlockall"))
+			return mlockall((int)a);
+		break;
 	case SYS_setns:
-		return setns((int)a, (int)b);
+		if (leads_to_libc("setns"))
+			return setns((int)a, (int)b);
+		break;
 	case SYS_sigaltstack:
-		return sigaltstack((const stack_t *)a, (stack_t *)b);
+		if (leads_to_libc("sigaltstack"))
+			return sigaltstack((const stack_t *)a, (stack_t *)b);
+		break;
 	case SYS_unshare:
-		return unshare((int)a);
+		if (leads_to_libc("unshare"))
+			return unshare((int)a);
+		break;
 	case SYS_exit: /* the agent's threads must not keep the process alive */
 		if (agent_thread && agent_thread->tid == system_call(SYS_gettid))
 			thread_end();

@@ -69,3 +69,10 @@ survives() {
 	MAKEFLAGS='' run ! make -j2 BUILD=build CFLAGS=-O1 SANITIZE='' build/lib/accprof/libaccprof.so
 	[[ $output == *"undefined reference to \`munmap'"* ]]
 }
+
+@test "a library may make its own execve or unshare out of syscall" {
+	compile libown.so faults/by_number.c -DLIBRARY -shared -fPIC
+	compile app faults/by_number.c ./libown.so
+	unharmed -- ./app
+	grep -x replaced truth.txt
+}
