@@ -14,6 +14,9 @@
 /* After a slow sample, as of a very deep stack, ticks are skipped for this many times as long. */
 enum { RESPITE = 10 };
 
+/* Each thread's timer takes a place in the queue of signals, which all of a user's jobs share. */
+enum { LEAST_QUEUE = 1024 };
+
 /* CPU time: far more than a call needs to fall asleep, and than lies between two ticks. */
 #define POSTPONEMENT (20 * AGENT_MILLISECOND)
 #define LONGEST_SILENCE (100 * AGENT_MILLISECOND)
@@ -65,6 +68,13 @@ static bool start_timer(struct thread *thread)
 	if (thread->sampling.has_timer)
 		set_timer(thread, 1000);
 	return thread->sampling.has_timer;
+}
+
+/* If the perf event's signal finds the user's queue full, the kernel sends a fatal SIGIO instead.
+ */
+static bool queue_has_room(const struct thread *thread)
+{
+	return thread->sampling.has_timer && system_limit(RLIMIT_SIGPENDING) >= LEAST_QUEUE;
 }
 
 /* A mapping keeps the event, so that it costs no descriptor and no child inherits it. */
@@ -126,7 +136,7 @@ static void renew_perf_event(struct thread *thread)
 {
 	end_perf_event(thread);
 	thread->sampling.perf_stopped = false;
-	if (faster_than_kernel_tick(thread))
+	if (faster_than_kernel_tick(thread) && queue_has_room(thread))
 		thread->sampling.perf_page = start_perf_event(thread);
 }
 
@@ -170,14 +180,13 @@ void sampler_begin(struct thread *thread)
 		agent_note(
 			thread, SPOOL_NOTE_WARNING, 0,
 			"A thread could not be sampled, for lack of a timer; raise `ulimit -i`.");
-	if (!faster_than_kernel_tick(thread))
-		return;
-	thread->sampling.perf_page = start_perf_event(thread);
-	if (!thread->sampling.perf_page && thread->tid == agent.pid)
+	renew_perf_event(thread);
+	if (faster_than_kernel_tick(thread) && !thread->sampling.perf_page &&
+	    thread->tid == agent.pid)
 		agent_note(thread, SPOOL_NOTE_WARNING, 0,
 		           "Running threads were sampled at the kernel's tick rate, below the rate "
 		           "asked for: perf events are not allowed here "
-		           "(kernel.perf_event_paranoid).");
+		           "(kernel.perf_event_paranoid), or `ulimit -i` is below 1024.");
 }
 
 void sampler_end(struct thread *thread)

@@ -47,6 +47,12 @@ survives() {
 	survives changes_ids
 }
 
+@test "a full queue of signals costs samples, and not the program's life" {
+	(ulimit -i 0 && accrecord -q --rate 2000 -o run.accprof signals ignored_by_default)
+	accreport flat --format json run.accprof >flat.json
+	holds '.run | .complete and any(.warnings[]; contains("ulimit -i"))'
+}
+
 @test "on an old kernel samples are put off around sleeps, and none is lost" {
 	setarch --uname-2.6 true || skip "setarch cannot pretend an old kernel here"
 	survives brief_sleeps setarch --uname-2.6
