@@ -48,6 +48,7 @@ static struct {
 	struct latch latch;
 	const struct link_map *last;
 	uint64_t hash;
+	bool has_hidden;               /* a wrapper that libraries may be bound to */
 	uint8_t meanings[SYMBOLS_MAX]; /* by the index of the agent's symbol */
 } seen;
 
@@ -106,10 +107,46 @@ static void learn_meaning(uint32_t index, uint32_t hash, const void *library)
 static void set_switch(uint32_t index, uint32_t hash, const void *unused)
 {
 	Elf64_Sym *symbol = &own.tables.symbols[index];
+	int before = type_of(symbol);
 
 	if ((type_of(symbol) == STT_FUNC || type_of(symbol) == HIDDEN_TYPE) &&
 	    memcmp(own_name(index), OWN_PREFIX, strlen(OWN_PREFIX)) != 0)
 		set_type(symbol, seen.meanings[index] == FUNCTION ? STT_FUNC : HIDDEN_TYPE);
+	seen.has_hidden |= before == STT_FUNC && type_of(symbol) == HIDDEN_TYPE;
+}
+
+/* The loader may have made the page read-only. A system call that writes there tells. */
+static void overwrite(uintptr_t *slot, uintptr_t value)
+{
+	uintptr_t page = (uintptr_t)slot & -MACHINE_PAGE;
+	bool sealed = system_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, slot, 8) == -EFAULT;
+
+	if (sealed && system_call(SYS_mprotect, page, MACHINE_PAGE, PROT_READ | PROT_WRITE))
+		return;
+	*slot = value;
+	if (sealed)
+		system_call(SYS_mprotect, page, MACHINE_PAGE, PROT_READ);
+}
+
+/* Gives a library that was bound before a wrapper was hidden what it would have found alone. */
+static void rebind(const struct link_map *object)
+{
+	struct dynamic_tables library = dynamic_tables(object);
+
+	for (const Elf64_Rela *at = library.relocations; at < library.relocations_end; at++) {
+		uintptr_t *slot = (uintptr_t *)(library.bias + at->r_offset);
+		const Elf64_Sym *wrapper;
+		const char *name;
+
+		if (!machine_relocates_address(ELF64_R_TYPE(at->r_info)) ||
+		    *slot - at->r_addend < (uintptr_t)&__ehdr_start ||
+		    *slot - at->r_addend >= (uintptr_t)_end)
+			continue;
+		name = library.names + library.symbols[ELF64_R_SYM(at->r_info)].st_name;
+		wrapper = dynamic_definition(&own.tables, name, gnu_hash_of(name));
+		if (wrapper && type_of(wrapper) == HIDDEN_TYPE)
+			overwrite(slot, (uintptr_t)exports_next(name) + at->r_addend);
+	}
 }
 
 /* Those before the agent do not count: a call reaches a wrapper only if it has got past them. */
@@ -136,6 +173,12 @@ static void follow_libraries(void)
 	}
 	each_export(set_switch, NULL);
 	protect_tables(PROT_READ);
+	/* A dlopen that fails unloads unseen, which shows only when the next library is half bound.
+	 */
+	for (const struct link_map *object = own.object->l_next; object && seen.has_hidden;
+	     object = object->l_next)
+		rebind(object);
+	seen.has_hidden = false;
 	seen.last = last;
 	seen.hash = hash;
 }
@@ -173,40 +216,6 @@ void *exports_next(const char *name)
 	return own.object ? dynamic_address(own.object->l_next, name) : system_function(name);
 }
 
-/* The loader may have made the page read-only. A system call that writes there tells. */
-static void overwrite(uintptr_t *slot, uintptr_t value)
-{
-	uintptr_t page = (uintptr_t)slot & -MACHINE_PAGE;
-	bool sealed = system_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, slot, 8) == -EFAULT;
-
-	if (sealed && system_call(SYS_mprotect, page, MACHINE_PAGE, PROT_READ | PROT_WRITE))
-		return;
-	*slot = value;
-	if (sealed)
-		system_call(SYS_mprotect, page, MACHINE_PAGE, PROT_READ);
-}
-
-/* Gives a library that was bound before the agent what it would have found without it. */
-static void rebind(const struct link_map *object)
-{
-	struct dynamic_tables library = dynamic_tables(object);
-
-	for (const Elf64_Rela *at = library.relocations; at < library.relocations_end; at++) {
-		uintptr_t *slot = (uintptr_t *)(library.bias + at->r_offset);
-		const Elf64_Sym *wrapper;
-		const char *name;
-
-		if (!machine_relocates_address(ELF64_R_TYPE(at->r_info)) ||
-		    *slot - at->r_addend < (uintptr_t)&__ehdr_start ||
-		    *slot - at->r_addend >= (uintptr_t)_end)
-			continue;
-		name = library.names + library.symbols[ELF64_R_SYM(at->r_info)].st_name;
-		wrapper = dynamic_definition(&own.tables, name, gnu_hash_of(name));
-		if (wrapper && type_of(wrapper) == HIDDEN_TYPE)
-			overwrite(slot, (uintptr_t)exports_next(name) + at->r_addend);
-	}
-}
-
 static void take_over_finalize(void)
 {
 	const char *name = "__cxa_finalize";
@@ -234,8 +243,6 @@ static void start(void)
 	own.tables_size = segment->p_memsz;
 	follow_libraries();
 	take_over_finalize();
-	for (const struct link_map *object = own.object->l_next; object; object = object->l_next)
-		rebind(object);
 }
 
 /*

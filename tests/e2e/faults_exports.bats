@@ -52,6 +52,14 @@ build_probe() {
 	grep -x 'closed acc_init weak=0 dlsym=0' truth.txt
 }
 
+@test "a plug-in that failed to load leaves no name of its runtime to the next" {
+	echo 'void missing(void); void run(void) { missing(); }' |
+		gcc -x c - -shared -fPIC -Wl,--no-as-needed -lgomp -o broken.so
+	build_probe
+	unharmed -- ./probe '!./broken.so' plugin.so
+	grep -x 'plug-in GOMP_parallel weak=0 dlsym=0' truth.txt
+}
+
 @test "a plug-in that needs a missing function does not load" {
 	echo 'void MPI_Send_c(void); void run(void) { MPI_Send_c(); }' |
 		gcc -x c - -shared -fPIC -o needy.so

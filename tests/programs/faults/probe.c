@@ -40,14 +40,16 @@ static __attribute__((constructor)) void probe_early(void)
 	probe(LIBRARY);
 }
 #else
-/* Opens each argument for all to see. One that starts with '-' is closed again at once. */
+/* Opens each argument for all to see. One with '-' is closed at once; one with '!' must fail. */
 int main(int argc, char **argv)
 {
 	probe("program");
 	for (int i = 1; i < argc; i++) {
-		int closes = argv[i][0] == '-';
-		void *library = dlopen(argv[i] + closes, RTLD_NOW | RTLD_GLOBAL);
+		int closes = argv[i][0] == '-', fails = argv[i][0] == '!';
+		void *library = dlopen(argv[i] + closes + fails, RTLD_NOW | RTLD_GLOBAL);
 
+		if (fails && !library)
+			continue;
 		if (!library)
 			return 1;
 		if (closes)
