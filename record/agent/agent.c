@@ -1,6 +1,7 @@
 /* The agent's start and end. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -110,6 +111,16 @@ static void detach_child(void)
 	agent_thread = NULL;
 }
 
+/* A runtime that was opened with dlmopen gets a copy of its own, along with the tool library. */
+static bool is_second_copy(void)
+{
+	const struct link_map *object = _r_debug.r_map;
+
+	while (object && object->l_ld != _DYNAMIC)
+		object = object->l_next;
+	return _r_debug.r_map && !object;
+}
+
 bool agent_start(void)
 {
 	bool *page;
@@ -119,7 +130,8 @@ bool agent_start(void)
 	clock_start();
 	sleeps_start();
 	real_start();
-	if (!settings_read(&agent.settings) || !(page = agent_allocate(SPOOL_PAGE)))
+	if (is_second_copy() || !settings_read(&agent.settings) ||
+	    !(page = agent_allocate(SPOOL_PAGE)))
 		return false;
 	if (agent.settings.summary && !totals_start())
 		return false;

@@ -91,3 +91,10 @@ build_probe() {
 		gprof -b -p app | grep -E ' 3 .* step$'
 	done
 }
+
+@test "a runtime in another namespace starts no second recording of the process" {
+	compile app faults/namespace.c
+	unharmed -- ./app libgomp.so.1
+	holds '.run | .complete and .threads == 1'
+	near "$(routine work cpu_s)" "$(own_cpu work)" 5 0.01
+}
