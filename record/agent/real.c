@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "record/agent/definitions.h"
+#include "record/agent/dynamic_symbols.h"
 #include "record/agent/unwind/modules.h"
 
 enum { LOADERS_FAILURE = 127 };
@@ -87,7 +88,8 @@ void *agent_real(const char *name, const void *caller)
 	Dl_info info;
 
 	if (!function) {
-		if (caller && dladdr(caller, &info))
+		function = system_function(name); /* the user may have preloaded libc before us */
+		if (caller && !function && dladdr(caller, &info))
 			function = find_from(info.dli_fname, name);
 		if (caller && !function)
 			function = find_anywhere(name);

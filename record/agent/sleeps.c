@@ -57,7 +57,7 @@ static void *resolve(struct stub_target *target, const void *caller)
 {
 	struct sleep_target *sleep = (struct sleep_target *)target;
 	int saved_errno = errno;
-	void *function = dlsym(RTLD_NEXT, sleep->name);
+	void *function = agent_real(sleep->name, NULL);
 
 	/* Before glibc 2.36, RTLD_NEXT finds the obsolete condition variables first. */
 	if (!strncmp(sleep->name, "pthread_cond_", strlen("pthread_cond_")) &&

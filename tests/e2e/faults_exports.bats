@@ -81,6 +81,12 @@ build_probe() {
 	unharmed -- ./linked
 }
 
+@test "the C library may be preloaded" {
+	compile app faults/three_calls.c -Wno-unknown-pragmas
+	LD_PRELOAD=libc.so.6 unharmed -- ./app
+	holds .run.complete
+}
+
 @test "gmon.out keeps its call graph" {
 	need gprof
 	for flags in -pg '-pg -mfentry'; do
