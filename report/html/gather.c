@@ -174,12 +174,15 @@ int page_gather(const struct subject *subject, const struct subject *before,
 	list_ranks(&page, subject->input);
 	weigh_routines(&page);
 	failed = add_event_sections(&page, subject->input, *data, error);
-	if (failed) {
-		json_decref(*data);
-	} else {
+	if (!failed) {
 		add_totals(&page, subject, before, *data);
 		add_details(&page, *data);
 	}
+	if (page.replaces_source)
+		failed = error_set(error, "%s is the input; name another file with -o",
+		                   options->output);
+	if (failed)
+		json_decref(*data);
 	pool_free(&page.paths);
 	vec_free(&page.ranks);
 	free(page.rank_of_process);

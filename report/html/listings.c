@@ -1,6 +1,7 @@
 /* Each routine's source lines with their figures, and its directives, kernels and calls. */
 #include <string.h>
 
+#include "formats/base/files.h"
 #include "formats/base/order.h"
 #include "formats/model/kinds.h"
 #include "report/html/sections.h"
@@ -214,8 +215,11 @@ json_t *listings_section(struct page *page, size_t *budget)
 		           json_pack("[oo]", passages, sites_json(&lister, routine)));
 	}
 	tell_refusals(&lister);
-	vec_each (text, &lister.texts)
+	vec_each (text, &lister.texts) {
+		page->replaces_source |= page->options->output && text->path &&
+		                         files_are_same(page->options->output, text->path);
 		source_text_free(text);
+	}
 	vec_free(&lister.texts);
 	pool_free(&lister.paths);
 	free(lister.line_starts);

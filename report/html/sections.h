@@ -9,6 +9,7 @@
 #include "report/views/view.h"
 
 struct page_options {
+	const char *output; /* from -o, or NULL */
 	const char *source_folders;
 	bool no_source;
 	bool full; /* however large the page becomes */
@@ -22,6 +23,7 @@ struct page {
 	VEC(uint32_t) ranks;       /* those selected, ascending */
 	uint32_t *rank_of_process; /* an index in `ranks`, or TRACE_NONE */
 	uint32_t *by_weight;       /* the routines, most important first */
+	bool replaces_source;      /* the output is a file that the listings have read */
 };
 
 /* So many neighbouring ranks share a lane or a cell, if there is room for `most` of those. */

@@ -36,10 +36,12 @@ static int write_file(const char *path, const char *stem, const json_t *data, st
 static int write_page(const struct report *report, const struct subject *subject,
                       const struct subject *before, struct error *error)
 {
+	struct page_options *settings = report->settings;
 	json_t *data;
 	int failed;
 
-	if (page_gather(subject, before, report->settings, &data, error))
+	settings->output = report->output_path;
+	if (page_gather(subject, before, settings, &data, error))
 		return -1;
 	failed = write_file(report->output_path, subject->input->name, data, error);
 	json_decref(data);

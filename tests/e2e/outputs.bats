@@ -140,6 +140,7 @@ refreshes_until_edited() {
 		'accconvert --to otf2 pack.tar.zst -o pack.tar.zst' \
 		'accreport html timing.txt -o timing.txt' \
 		'accreport source main trace -o t.c' \
+		'accreport html trace --source-dir . -o t.c' \
 		'accreport source main trace --feedback build.txt -o build.txt' \
 		'echo print timing.txt | accreport shell timing.txt' \
 		'echo "print > trace/traces.def" | accreport shell trace'; do
