@@ -60,7 +60,7 @@ survives() {
 
 @test "of two threads that exit, the same one ends the process" {
 	survives two_exits
-	by_timing holds '.run.elapsed_s < 0.39'
+	by_timing holds ".run.elapsed_s < $(own_wall work) + 0.09"
 }
 
 @test "a sample calls no function that a library has hooked" {
