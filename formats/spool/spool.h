@@ -85,6 +85,7 @@ struct spool_header {
 	uint64_t mpi_begin;            /* when MPI_Init returned */
 	uint64_t world;  /* not 0 under MPI_Comm_spawn, whose processes have ranks of their own */
 	uint64_t mapped; /* 1 if records reach the file at once, and not twice a second */
+	uint64_t stray_cpu; /* of threads that could not be followed, at least */
 };
 
 enum spool_process_event_kind {

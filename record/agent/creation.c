@@ -3,6 +3,7 @@
 #include <threads.h>
 
 #include "record/agent/real.h"
+#include "record/agent/strays.h"
 #include "record/agent/thread.h"
 
 static size_t stack_size(const pthread_attr_t *attributes)
@@ -21,8 +22,10 @@ static struct thread *prepare(const void *routine, void *argument, const pthread
 {
 	struct thread *creator = agent_enter(), *thread;
 
-	if (!creator)
+	if (!creator) {
+		strays_ignore();
 		return NULL;
+	}
 	thread = thread_new();
 	if (thread) {
 		thread->inheritance =

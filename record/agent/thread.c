@@ -167,8 +167,7 @@ struct thread *thread_begin(struct thread *thread, enum spool_thread_role role, 
 	thread->stream.id = definition_id(SPOOL_THREAD_BEGIN);
 	thread->tid = system_call(SYS_gettid);
 	thread->sleep_call = &sleep_call;
-	/* As pthread_getcpuclockid() encodes it, whose own thread id is stale after a raw fork. */
-	thread->cpu_clock = (clockid_t)(~(unsigned)thread->tid << 3 | 6);
+	thread->cpu_clock = thread_clock(thread->tid);
 	find_stack(thread);
 	record = agent_record(thread, SPOOL_THREAD_BEGIN, thread->stream.id, sizeof(*record));
 	if (record) {

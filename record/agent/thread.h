@@ -101,6 +101,12 @@ void thread_end(void);
 void thread_count_down(void);
 /* A stream for the agent's own use. It is in the list, but is no thread's until the caller says. */
 struct thread *thread_new_internal(void);
+
+/* As pthread_getcpuclockid() encodes it, whose own thread id is stale after a raw fork. */
+static inline clockid_t thread_clock(pid_t tid)
+{
+	return (clockid_t)(~(unsigned)tid << 3 | 6);
+}
 /* Closes the thread's account and writes its end, in the stream of `writer`. */
 void thread_write_end(struct thread *writer, struct thread *thread, uint64_t time);
 /* True once the calling thread's end was written. */

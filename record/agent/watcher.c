@@ -10,6 +10,7 @@
 #include "record/agent/account.h"
 #include "record/agent/pace.h"
 #include "record/agent/sampler.h"
+#include "record/agent/strays.h"
 #include "record/agent/system_call.h"
 #include "record/agent/teams.h"
 #include "record/agent/unwind/modules.h"
@@ -34,6 +35,7 @@ struct watcher {
 	int spool_descriptor;
 	uint64_t random;
 	struct pace pace;
+	struct strays strays;
 };
 
 enum state { RUNNABLE, ASLEEP, STATE_UNKNOWN };
@@ -202,12 +204,14 @@ static void make_round(struct watcher *watcher)
 			*link = thread->next;
 			close_task_files(thread);
 			thread_free(thread);
+			watcher->strays.continues = false;
 			continue;
 		}
 		if (!thread->internal && agent_recording())
 			watch_thread(watcher, thread, now);
 		link = &thread->next;
 	}
+	strays_update(&watcher->strays, now);
 }
 
 /* Between half a period and one and a half, so that it keeps step with no program. */

@@ -177,6 +177,14 @@ static void describe_unrecorded(struct trace *run, const struct census *census)
 		trace_warn(run,
 		           "Child processes of %s used %.1f s of CPU time that was not recorded.",
 		           shortfall->parent, shortfall->cpu / 1e9);
+	vec_each (process, &census->processes)
+		if (process->header.stray_cpu >= MAX(WORK_NS, spooled_lifetime(process) / 20))
+			trace_warn(run,
+			           "Threads of %s that pthread_create did not make used at least "
+			           "%.1f s "
+			           "of CPU time that was not recorded.",
+			           basename(process->header.program),
+			           process->header.stray_cpu / 1e9);
 	run->complete &= run->warnings.count == earlier;
 }
 

@@ -102,6 +102,11 @@ is_missing() {
 	is_missing "Child processes of workers used 0.[234] s"
 }
 
+@test "threads that a raw clone made are named as missing" {
+	record ./workers raw-thread
+	is_missing "Threads of workers .* at least 0.[2345] s"
+}
+
 @test "the workers of MPI_Comm_spawn are further ranks, in either launch order" {
 	mpi_compile openmpi spawn processes/spawn.c
 	export OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo

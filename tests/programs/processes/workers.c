@@ -27,6 +27,21 @@ static void exit_raw(long status)
 	__asm__ volatile("syscall" : : "a"(SYS_exit_group), "D"(status) : "rcx", "r11", "memory");
 }
 
+static int spin(void *unused)
+{
+	for (;;)
+		continue;
+}
+
+/* As Go does without cgo. It computes for 0.5 s, and ends with the process. */
+static void run_raw_thread(void *stack)
+{
+	clone(spin, stack, CLONE_VM | CLONE_SIGHAND | CLONE_THREAD, NULL);
+	while (clock() < CLOCKS_PER_SEC / 2)
+		usleep(10000);
+	exit_raw(0);
+}
+
 static void dismiss_worker(int signal_number)
 {
 	int done[2];
@@ -62,6 +77,8 @@ int main(int argc, char **argv)
 		return work(NULL);
 	if (!strcmp(how, "clone"))
 		clone(work, stack + sizeof(stack), SIGCHLD, NULL);
+	if (!strcmp(how, "raw-thread"))
+		run_raw_thread(stack + sizeof(stack));
 	if (!strcmp(how, "popen"))
 		return pclose(popen(argv[2], "r"));
 	if (!strcmp(how, "cleared"))
