@@ -28,6 +28,7 @@ struct spooled {
 	bool installed;  /* it belongs to the system, or to a software stack */
 	bool worked;     /* enough to be kept on its own account */
 	bool supervises; /* not the user's program, and it mostly waited for others */
+	bool attends;    /* it ran beside the work until it was told to end, as a monitor does */
 	bool kept;       /* it goes into the trace */
 };
 

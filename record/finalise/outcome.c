@@ -55,7 +55,9 @@ struct outcome {
 /* As opposed to a worker or a command, whose end is its parent's business. */
 static bool is_principal(const struct outcome *outcome, const struct spooled *process)
 {
-	return process == outcome->census->processes.items || process->named ||
+	return (process == outcome->census->processes.items &&
+	        (process->worked || !process->dismissed)) ||
+	       process->named ||
 	       (spooled_uses_mpi(process) && !process->header.forked && !process->header.world);
 }
 

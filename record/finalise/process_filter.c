@@ -120,6 +120,23 @@ static void keep_if_it_adds_up(struct spooled *first, struct spooled *end, uint6
 			is_tool(process) && (adds_up || (stands_out && !process->supervises));
 }
 
+static bool attends(const struct spooled *process, const struct spooled *first,
+                    const struct spooled *end)
+{
+	if (!process->dismissed || !process->kept || process->header.forked ||
+	    spooled_uses_mpi(process))
+		return false;
+	for (const struct spooled *other = first; other < end; other++) {
+		uint64_t middle = other->header.begin + spooled_lifetime(other) / 2;
+
+		if (other->worked && !other->supervises && !other->dismissed &&
+		    other->header.parent_pid != process->header.pid &&
+		    middle > process->header.begin && middle < process->header.alive)
+			return true;
+	}
+	return false;
+}
+
 /* Negative if `a` has the better claim to be the program. */
 static int compare_claims(const struct spooled *a, const struct spooled *b)
 {
@@ -127,6 +144,8 @@ static int compare_claims(const struct spooled *a, const struct spooled *b)
 
 	if (!order)
 		order = ORDER(spooled_only_waits(a), spooled_only_waits(b));
+	if (!order)
+		order = ORDER(a->attends, b->attends);
 	if (!order)
 		order = ORDER(a->header.forked, b->header.forked);
 	if (!order)
@@ -167,6 +186,8 @@ static void choose(struct spooled *first, struct spooled *end, bool program_is_e
 			other++;
 		keep_if_it_adds_up(same, other, total, has_program);
 	}
+	for (struct spooled *process = first; process < end; process++)
+		process->attends = attends(process, first, end);
 	if (!program_is_elsewhere && !only_launchers)
 		keep_at_least_one(first, end);
 }

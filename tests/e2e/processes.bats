@@ -157,6 +157,16 @@ is_missing() {
 	is_missing "Killed or crashed.*workers"
 }
 
+@test "a monitor that a script ends is neither the program nor a crash" {
+	cp workers monitor
+	record bash -c './monitor popen "exec sleep 1" & ./workers; sleep 0.1; kill $!; sleep 1'
+	holds '.run | .program == "workers" and .complete'
+	record bash -c 'sleep 9 & read -rt 0.3 < <(exec sleep 0.4); kill $!; wait'
+	is_clean
+	record sh -c 'uname; timeout 0.1 ./workers; true'
+	is_missing "Killed or crashed.*workers"
+}
+
 @test "Python's pools are complete, however they start their workers" {
 	need python3
 	cat >pool.py <<-'END'
