@@ -12,6 +12,7 @@
 #include "formats/base/files.h"
 #include "formats/base/folders.h"
 #include "formats/base/memory.h"
+#include "formats/otf2/writer.h"
 #include "formats/spool/spool.h"
 #include "record/finalise/finalise.h"
 #include "record/finalise/folder.h"
@@ -33,6 +34,10 @@ struct claim {
 	struct recording *recording;
 	char *token;
 };
+
+/* Finalising deletes these. With -f, the first may be the trace that another rank has set aside. */
+static const char *const working_folders[] = { REPLACED_FOLDER, ARCHIVE_DRAFT,
+	                                       (SPOOL_FOLDER RETIRED_SUFFIX), NULL };
 
 /* Open and locked from joining a run until its program has ended. */
 static int job_file = -1;
@@ -111,6 +116,17 @@ static int create_spool_folder(const struct claim *claim, const char *directory)
 	return cause;
 }
 
+static int check_free(const char *directory, const char *const *names, struct error *error)
+{
+	for (; *names; names++)
+		if (trace_has_entry(directory, *names) && !is_trace(directory))
+			return error_set(error,
+			                 "%s is no trace, and its '%s' is in the way; name another "
+			                 "directory with -o",
+			                 directory, *names);
+	return 0;
+}
+
 /* Returns 0, 1 if the directory is another run's, or -1. */
 static int try_directory(const struct claim *claim, const char *directory, struct error *error)
 {
@@ -126,12 +142,9 @@ static int try_directory(const struct claim *claim, const char *directory, struc
 			return error_set(error, "cannot replace %s: %s; name another trace with -o",
 			                 directory, strerror(cause));
 	}
-	for (size_t i = 0; trace_entries[i]; i++)
-		if (trace_has_entry(directory, trace_entries[i]) && !is_trace(directory))
-			return error_set(error,
-			                 "%s is no trace, and its '%s' is in the way; name another "
-			                 "directory with -o",
-			                 directory, trace_entries[i]);
+	if (check_free(directory, trace_entries, error) ||
+	    (!taken && check_free(directory, working_folders + claim->recording->force, error)))
+		return -1;
 	if ((cause = create_spool_folder(claim, directory))) {
 		if (taken)
 			replaced_restore(directory);

@@ -208,7 +208,7 @@ static int remove_unless_recorded(const char *path, const struct stat *status, i
 
 int folder_retire(struct spool_folder *folder, bool keep, struct error *error)
 {
-	char *retired = mem_format("%s%s", folder->path, keep ? SPOOL_KEPT_SUFFIX : ".old");
+	char *retired = mem_format("%s%s", folder->path, keep ? SPOOL_KEPT_SUFFIX : RETIRED_SUFFIX);
 	int status = 0;
 
 	nftw(retired, remove_any, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);

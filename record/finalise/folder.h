@@ -8,6 +8,8 @@
 
 /* Says whose run this is. Each accrecord of the run holds a shared flock on it. */
 #define JOB_FILE "job"
+/* Of the folder, while it is being deleted. */
+#define RETIRED_SUFFIX ".old"
 
 struct spool_folder {
 	const char *trace;

@@ -69,6 +69,15 @@ holds_family() {
 	[[ ! -e trace/traces.replaced ]]
 }
 
+@test "a folder of the user's loses nothing that has the name of a working folder" {
+	for name in .draft spool.old traces.replaced; do
+		mkdir -p "in$name/$name"
+		touch "in$name/$name/mine"
+		run -125 accrecord -o "in$name" true
+		[[ $output == *"'$name' is in the way"* && -e in$name/$name/mine ]]
+	done
+}
+
 @test "finalising follows no link in the trace's folder" {
 	accrecord -q --keep-spool -o kept ./family
 	mkdir -p outside/traces
