@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "formats/base/memory.h"
@@ -145,9 +146,25 @@ void folder_revive(const struct spool_folder *folder)
 	free(kept);
 }
 
+/* A launcher ends the other ranks with these signals when one has failed. */
+static bool was_told_to_end(int wait_status)
+{
+	return WIFSIGNALED(wait_status) &&
+	       (WTERMSIG(wait_status) == SIGTERM || WTERMSIG(wait_status) == SIGKILL);
+}
+
+static bool tells_more(unsigned rank, int wait_status, const struct markers *so_far)
+{
+	bool told = was_told_to_end(wait_status);
+
+	if (!so_far->wait_status)
+		return true;
+	return told == was_told_to_end(so_far->wait_status) ? rank < so_far->failed_rank : !told;
+}
+
 static struct markers read_markers(const struct spool_folder *folder)
 {
-	struct markers markers = { .failed_rank = UINT_MAX };
+	struct markers markers = { 0 };
 	DIR *listing = opendir(folder->path);
 	const struct dirent *entry;
 
@@ -158,7 +175,7 @@ static struct markers read_markers(const struct spool_folder *folder)
 		if (sscanf(entry->d_name, MARKER_PREFIX "%u.%d", &rank, &wait_status) != 2)
 			continue;
 		markers.count++;
-		if (wait_status && rank < markers.failed_rank) {
+		if (wait_status && tells_more(rank, wait_status, &markers)) {
 			markers.failed_rank = rank;
 			markers.wait_status = wait_status;
 		}

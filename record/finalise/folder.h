@@ -44,7 +44,9 @@ void folder_revive(const struct spool_folder *folder);
 int folder_mark_done(const struct spool_folder *folder, unsigned rank, unsigned ranks,
                      int wait_status, struct error *error);
 
-/* The wait status of the lowest marked rank that failed, or 0 if all are marked. False otherwise.
+/*
+ * The wait status of the lowest marked rank that failed, by itself if any did, or 0 if all are
+ * marked. False otherwise.
  */
 bool folder_wait_status(const struct spool_folder *folder, unsigned ranks, int *wait_status);
 

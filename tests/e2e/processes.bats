@@ -203,3 +203,9 @@ is_missing() {
 	record sh -c './workers work 1; true'
 	holds 'any(.run.warnings[]; test("Failed with an exit status.*workers"))'
 }
+
+@test "a job's status is that of the rank that failed, not of one that the launcher then ended" {
+	PMI_RANK=1 PMI_SIZE=2 run -3 accrecord -o trace ./workers work 3
+	PMI_RANK=0 PMI_SIZE=2 run -143 accrecord -o trace sh -c 'kill $$'
+	[[ $output == *"The run failed, with exit status 3"* ]]
+}
