@@ -1,7 +1,9 @@
 #include "record/witness.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -42,6 +44,16 @@ static _Noreturn void serve(int socket, pid_t recorder, pid_t program)
 	}
 }
 
+/*
+ * A signal for all that are called accrecord misses the program, so it must miss the witness too.
+ * The rest of the command line stays, since a pattern that matches it also matches the program's.
+ */
+static void take_own_name(void)
+{
+	prctl(PR_SET_NAME, "signal-witness");
+	strncpy(program_invocation_name, "witness", strlen(program_invocation_name));
+}
+
 struct witness witness_start(pid_t program)
 {
 	struct witness witness = { -1, -1 };
@@ -52,7 +64,7 @@ struct witness witness_start(pid_t program)
 		return witness;
 	witness = (struct witness){ fork(), ends[0] };
 	if (!witness.pid) {
-		prctl(PR_SET_NAME, "signal-witness");
+		take_own_name();
 		dup2(ends[1], STDIN_FILENO);
 		closefrom(STDIN_FILENO + 1);
 		serve(STDIN_FILENO, recorder, program);

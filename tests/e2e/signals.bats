@@ -21,6 +21,11 @@ check() {
 	check job_control
 }
 
+@test "a signal for every process with accrecord in its command line reaches the program" {
+	need pgrep
+	check by_command_line
+}
+
 @test "killing accrecord kills the program, and the trace opens" {
 	check killed
 	accreport flat --format json >flat.json

@@ -69,6 +69,17 @@ def job_control():
     finish(job)
 
 
+def by_command_line():
+    """As pkill -f does, but within this job."""
+    job, _ = start()
+    time.sleep(0.2)
+    for word in ("accrecord", "signal_log"):
+        for pid in subprocess.check_output(["pgrep", "-g", str(job.pid), "-f", word]).split():
+            os.kill(int(pid), signal.SIGRTMIN)
+        expect(job, int(signal.SIGRTMIN))
+    finish(job)
+
+
 def killed():
     job, program = start()
     job.kill()
