@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -57,6 +58,9 @@ static _Noreturn void become_program(const struct recording *recording,
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != inherited->recorder)
 		raise(SIGKILL);
+	/* Until the witness is there, a signal that the program sent could not be placed. */
+	if (read(report, &cause, 1) < 0)
+		_exit(STATUS_OWN_FAILURE);
 	log_program(recording, SPOOL_PROCESS_STARTED, getpid(), 0);
 	snprintf(launch, sizeof(launch), "%d:%" PRIu64, getpid(), now());
 	setenv(ENV_LAUNCH, launch, 1);
@@ -69,18 +73,23 @@ static _Noreturn void become_program(const struct recording *recording,
 
 /* Returns 0 once the exec has succeeded, or an errno. */
 static int start_program(const struct recording *recording, const struct inherited *inherited,
-                         pid_t *child)
+                         pid_t *child, struct witness *witness)
 {
 	int report[2], cause = 0;
 
-	if (pipe2(report, O_CLOEXEC))
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report))
 		return errno;
 	*child = fork();
-	if (!*child)
+	if (!*child) {
+		close(report[0]);
 		become_program(recording, inherited, report[1]);
+	}
 	if (*child < 0)
 		cause = errno;
 	close(report[1]);
+	if (*child > 0)
+		*witness = witness_start(*child);
+	shutdown(report[0], SHUT_WR);
 	if (*child > 0 && read(report[0], &cause, sizeof(cause)) > 0)
 		waitpid(*child, NULL, 0);
 	close(report[0]);
@@ -88,7 +97,7 @@ static int start_program(const struct recording *recording, const struct inherit
 }
 
 /* The timer's signal is for accrecord alone, and so is passed on like any other. */
-static int wait_within(uint64_t timeout, pid_t child, int signals)
+static int wait_within(uint64_t timeout, pid_t child, struct witness *witness, int signals)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGTERM };
 	struct itimerspec when = { .it_value = { timeout / 1000000000, timeout % 1000000000 } };
@@ -96,9 +105,9 @@ static int wait_within(uint64_t timeout, pid_t child, int signals)
 	int status;
 
 	if (!timeout || timer_create(CLOCK_MONOTONIC, &event, &timer))
-		return relay_until_exit(child, signals);
+		return relay_until_exit(child, witness, signals);
 	timer_settime(timer, 0, &when, NULL);
-	status = relay_until_exit(child, signals);
+	status = relay_until_exit(child, witness, signals);
 	timer_delete(timer);
 	return status;
 }
@@ -126,6 +135,7 @@ static void stop_relaying(int signals, const sigset_t *inherited)
 int launch_and_wait(struct recording *recording, struct error *error)
 {
 	struct inherited inherited = { .recorder = getpid() };
+	struct witness witness = { -1, -1 };
 	pid_t child = -1;
 	int cause, signals;
 	sigset_t all;
@@ -134,11 +144,12 @@ int launch_and_wait(struct recording *recording, struct error *error)
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &inherited.on_child);
 	sigprocmask(SIG_BLOCK, &all, &inherited.mask);
 	signals = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC);
-	cause = signals < 0 ? errno : start_program(recording, &inherited, &child);
+	cause = signals < 0 ? errno : start_program(recording, &inherited, &child, &witness);
 	if (!cause) {
-		recording->wait_status = wait_within(recording->timeout, child, signals);
+		recording->wait_status = wait_within(recording->timeout, child, &witness, signals);
 		log_program(recording, SPOOL_PROCESS_ENDED, child, recording->wait_status);
 	}
+	witness_end(&witness);
 	if (signals >= 0)
 		stop_relaying(signals, &inherited.mask);
 	if (!cause)

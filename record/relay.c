@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "formats/base/vec.h"
-#include "record/witness.h"
 
 enum {
 	SPREAD_MS =
@@ -31,8 +30,9 @@ struct arrivals {
 
 struct relay {
 	pid_t program;
+	bool ended;
 	int signals;
-	struct witness witness;
+	struct witness *witness;
 	struct arrivals held;      /* ours, until it is known whether the witness got them too */
 	struct arrivals witnessed; /* the witness's, until ours have come */
 	int stop_signal;           /* that stopped the program, if accrecord has yet to follow */
@@ -81,8 +81,13 @@ static void take_signals(struct relay *relay)
 
 	while (read(relay->signals, &info, sizeof(info)) > 0)
 		if (!(info.ssi_signo == SIGCHLD && info.ssi_code > 0) &&
-		    !(info.ssi_signo == SIGCONT && (pid_t)info.ssi_pid == relay->witness.pid))
+		    !(info.ssi_signo == SIGCONT && (pid_t)info.ssi_pid == relay->witness->pid))
 			add_or_cancel(&relay->held, &relay->witnessed, &info);
+}
+
+static bool is_from_program(const struct relay *relay, const struct signalfd_siginfo *info)
+{
+	return info->ssi_code <= 0 && (pid_t)info->ssi_pid == relay->program;
 }
 
 /* With `flush`, waits for all that the witness has had so far, however busy the machine is. */
@@ -91,40 +96,54 @@ static void take_reports(struct relay *relay, bool flush)
 	struct signalfd_siginfo info;
 
 	if (flush)
-		witness_ask(&relay->witness, WITNESS_FLUSH);
-	while (witness_read(&relay->witness, flush ? ANSWER_MS : 0, &info)) {
+		witness_ask(relay->witness, WITNESS_FLUSH);
+	while (witness_read(relay->witness, flush ? ANSWER_MS : 0, &info)) {
 		/* A program that has left the group does not get what the witness gets. */
-		if (info.ssi_signo && getpgid(relay->program) == getpgrp())
+		if (info.ssi_signo &&
+		    (is_from_program(relay, &info) || getpgid(relay->program) == getpgrp()))
 			add_or_cancel(&relay->witnessed, &relay->held, &info);
 		flush &= info.ssi_signo != 0;
 	}
 }
 
-/* False if the program's queue is full. A queued signal keeps its value and its sender. */
-static bool pass_on(pid_t program, const struct signalfd_siginfo *info)
+/*
+ * What the program sent to accrecord alone was meant for its parent. Without a witness, it may have
+ * been for the group. Returns 0 for nobody.
+ */
+static pid_t addressee(const struct relay *relay, const struct signalfd_siginfo *info)
+{
+	if (is_from_program(relay, info))
+		return relay->witness->pid > 0 ? getppid() : 0;
+	return relay->ended ? 0 : relay->program;
+}
+
+/* False if the target's queue is full. A queued signal keeps its value and its sender. */
+static bool pass_on(pid_t target, const struct signalfd_siginfo *info)
 {
 	siginfo_t queued = { .si_signo = (int)info->ssi_signo, .si_code = SI_QUEUE };
 
+	if (!target)
+		return true;
 	if (info->ssi_code != SI_QUEUE) {
-		kill(program, queued.si_signo);
+		kill(target, queued.si_signo);
 		return true;
 	}
 	queued.si_pid = (pid_t)info->ssi_pid;
 	queued.si_uid = info->ssi_uid;
 	queued.si_ptr = (void *)info->ssi_ptr;
-	return !syscall(SYS_rt_sigqueueinfo, program, queued.si_signo, &queued) || errno != EAGAIN;
+	return !syscall(SYS_rt_sigqueueinfo, target, queued.si_signo, &queued) || errno != EAGAIN;
 }
 
 /* Deals with whatever has waited long enough for its twin. */
 static void settle(struct relay *relay)
 {
-	int64_t due = now_ms() - SPREAD_MS;
+	int64_t due = relay->ended ? INT64_MAX : now_ms() - SPREAD_MS;
 	struct arrival *arrival = oldest(&relay->held);
 
 	take_reports(relay, arrival && arrival->time <= due);
 	take_signals(relay);
 	while ((arrival = oldest(&relay->held)) && arrival->time <= due &&
-	       pass_on(relay->program, &arrival->info))
+	       pass_on(addressee(relay, &arrival->info), &arrival->info))
 		arrival->info.ssi_signo = 0;
 	while ((arrival = oldest(&relay->witnessed)) && arrival->time <= due)
 		arrival->info.ssi_signo = 0;
@@ -138,7 +157,7 @@ static void stop_like_program(struct relay *relay)
 	sigemptyset(&set);
 	sigaddset(&set, relay->stop_signal);
 	signal(relay->stop_signal, SIG_DFL);
-	witness_ask(&relay->witness, WITNESS_WAKE);
+	witness_ask(relay->witness, WITNESS_WAKE);
 	raise(relay->stop_signal);
 	sigprocmask(SIG_UNBLOCK, &set, NULL);
 	sigprocmask(SIG_BLOCK, &set, NULL);
@@ -162,25 +181,25 @@ static bool has_ended(struct relay *relay, int *status)
 static void await_news(struct relay *relay)
 {
 	struct pollfd inputs[] = { { relay->signals, POLLIN, 0 },
-		                   { relay->witness.socket, POLLIN, 0 } };
+		                   { relay->witness->socket, POLLIN, 0 } };
 	bool waiting = oldest(&relay->held) || oldest(&relay->witnessed);
 
 	if (!poll(inputs, 2, waiting ? 2 : relay->stop_signal ? 0 : -1) && !waiting)
 		stop_like_program(relay);
 }
 
-int relay_until_exit(pid_t program, int signals)
+int relay_until_exit(pid_t program, struct witness *witness, int signals)
 {
-	struct relay relay = { .program = program,
-		               .signals = signals,
-		               .witness = witness_start(program) };
+	struct relay relay = { .program = program, .signals = signals, .witness = witness };
 	int status = 0;
 
 	while (!has_ended(&relay, &status)) {
 		await_news(&relay);
 		settle(&relay);
 	}
-	witness_end(&relay.witness);
+	relay.ended = true;
+	take_signals(&relay);
+	settle(&relay);
 	vec_free(&relay.held.list);
 	vec_free(&relay.witnessed.list);
 	return status;

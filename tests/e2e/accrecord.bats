@@ -33,10 +33,8 @@ print(s.run(["accrecord", "-q", "sh", "-c", "kill -TERM $$"]).returncode)'
 	[ "$output" = -15 ]
 }
 
-@test "a signal reaches the program once, whether sent to accrecord or to the group" {
+@test "a signal that the program sends to its group reaches it once" {
 	compile counter sampling/signal_counter.c
-	run -0 setsid -w accrecord -q ./counter parent
-	[ "$output" = 1 ]
 	run -0 setsid -w accrecord -q ./counter group
 	[ "$output" = 1 ]
 }

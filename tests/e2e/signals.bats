@@ -26,6 +26,15 @@ check() {
 	check by_command_line
 }
 
+@test "a signal that the program sends to its parent goes to accrecord's parent" {
+	run -0 bash -c "trap 'echo ready' USR1; accrecord -q sh -c 'kill -USR1 \$PPID; sleep 0.2' && :"
+	[[ $output == ready ]]
+	run -0 bash -c "trap 'echo ready' USR1; accrecord -q sh -c 'kill -USR1 \$PPID' && :"
+	[[ $output == ready ]]
+	run -0 bash -c "trap 'echo ready' USR1; setsid accrecord -q sh -c 'trap : USR1; kill -USR1 0' && :"
+	[[ ! $output ]]
+}
+
 @test "killing accrecord kills the program, and the trace opens" {
 	check killed
 	accreport flat --format json >flat.json
