@@ -69,6 +69,19 @@ int program_find(const char *name, char **path, struct error *error)
 
 enum linkage { NOT_ELF, DYNAMIC, STATIC, NARROW };
 
+/* Of the files that run with no loader, only the loader has a library's name. */
+static bool has_soname(Elf *elf, const GElf_Phdr *dynamic)
+{
+	Elf_Data *entries =
+		elf_getdata_rawchunk(elf, (int64_t)dynamic->p_offset, dynamic->p_filesz, ELF_T_DYN);
+	GElf_Dyn entry;
+
+	for (int i = 0; entries && gelf_getdyn(entries, i, &entry); i++)
+		if (entry.d_tag == DT_SONAME)
+			return true;
+	return false;
+}
+
 static enum linkage read_linkage(Elf *elf)
 {
 	size_t count = 0;
@@ -80,7 +93,9 @@ static enum linkage read_linkage(Elf *elf)
 		return NARROW;
 	elf_getphdrnum(elf, &count);
 	for (size_t i = 0; i < count; i++)
-		if (gelf_getphdr(elf, i, &part) && part.p_type == PT_INTERP)
+		if (gelf_getphdr(elf, i, &part) &&
+		    (part.p_type == PT_INTERP ||
+		     (part.p_type == PT_DYNAMIC && has_soname(elf, &part))))
 			return DYNAMIC;
 	return STATIC;
 }

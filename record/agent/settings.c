@@ -1,7 +1,10 @@
 /* What the agent learns from its environment when it starts. */
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "record/agent/definitions.h"
@@ -74,8 +77,19 @@ static uint64_t spawned_world(void)
 	return number(ENV_WORLD, spawned ? hash_text(job ? job : "") | 1 : 0);
 }
 
+/* Under `ld.so ./app` the kernel's executable is the loader, and so it mapped no loader. */
+const char *settings_program_file(void)
+{
+	static char named[PATH_MAX];
+
+	if (*named || (!getauxval(AT_BASE) && realpath((const char *)getauxval(AT_EXECFN), named)))
+		return named;
+	return "/proc/self/exe";
+}
+
 void settings_describe_process(struct spool_header *header)
 {
+	const char *program = settings_program_file();
 	struct launcher_place place;
 
 	header->pid = getpid();
@@ -90,7 +104,11 @@ void settings_describe_process(struct spool_header *header)
 	gethostname(header->host, sizeof(header->host) - 1);
 	read_words("/proc/sys/kernel/random/boot_id", header->boot_id, sizeof(header->boot_id));
 	read_words("/proc/self/cmdline", header->command, sizeof(header->command));
-	if (readlink("/proc/self/exe", header->program, sizeof(header->program) - 1) < 0)
+	if (readlink(program, header->program, sizeof(header->program) - 1) >= 0)
+		return;
+	if (errno == EINVAL) /* no link, but the file itself */
+		memcpy(header->program, program, strnlen(program, sizeof(header->program) - 1));
+	else
 		memcpy(header->program, header->command,
 		       strcspn(header->command, " ") % sizeof(header->program));
 }

@@ -47,6 +47,8 @@ void clock_start(void);
 
 /* False without ENV_SPOOL. */
 bool settings_read(struct agent_settings *settings);
+/* A path that leads to the executable. The first call is made as the agent starts. */
+const char *settings_program_file(void);
 /* Fills in what says which process this is. */
 void settings_describe_process(struct spool_header *header);
 /* Signal-safe. */

@@ -182,8 +182,7 @@ static void describe_unrecorded(struct trace *run, const struct census *census)
 	vec_each (process, &census->processes)
 		if (process->header.stray_cpu >= MAX(WORK_NS, spooled_lifetime(process) / 20))
 			trace_warn(run,
-			           "Threads of %s that pthread_create did not make used at least "
-			           "%.1f s "
+			           "Threads of %s could not be followed, and used at least %.1f s "
 			           "of CPU time that was not recorded.",
 			           basename(process->header.program),
 			           process->header.stray_cpu / 1e9);

@@ -107,6 +107,24 @@ is_missing() {
 	is_missing "Threads of workers .* at least 0.[2345] s"
 }
 
+@test "threads of a plug-in that binds straight to libc are named as missing" {
+	compile plugin processes/plugin.c -pthread
+	compile plugin.so processes/plugin.c -pthread -shared -fPIC
+	for how in deep apart; do
+		record ./plugin $how
+		is_missing "Threads of plugin .* at least 0.[2345] s"
+	done
+}
+
+@test "a program that is started through the loader is recorded as itself" {
+	run -0 accrecord -o trace "$(ldd ./workers | grep -o '/.*/ld-[^ ]*')" ./workers
+	[[ $output != *static* ]]
+	report
+	worked
+	is_clean
+	holds '.run.program == "workers"'
+}
+
 @test "the workers of MPI_Comm_spawn are further ranks, in either launch order" {
 	mpi_compile openmpi spawn processes/spawn.c
 	export OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "record/agent/state.h"
 #include "record/environment.h"
 
 /* Tells files apart well enough here, and stays the same when a job copies its program. */
@@ -15,7 +16,7 @@ static uint64_t size_of_file_at(uintptr_t address)
 	Dl_info info;
 
 	if (!dladdr1((void *)address, &info, (void **)&object, RTLD_DL_LINKMAP) ||
-	    stat(*object->l_name ? object->l_name : "/proc/self/exe", &status))
+	    stat(*object->l_name ? object->l_name : settings_program_file(), &status))
 		return 0;
 	return status.st_size;
 }

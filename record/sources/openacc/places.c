@@ -18,6 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "record/agent/state.h"
 #include "record/agent/system_call.h"
 #include "record/resolve.h"
 
@@ -83,14 +84,14 @@ static void launch_helper(struct launch *launch)
 /* The agent is PREFIX/lib/accprof/NAME, or a link to it. The caller frees the result. */
 static char *find_accrecord(void)
 {
-	char *agent = NULL, *path = NULL;
+	char *library = NULL, *path = NULL;
 	Dl_info info;
 
 	if (dladdr(find_accrecord, &info))
-		agent = realpath(info.dli_fname, NULL);
-	if (agent && asprintf(&path, "%s/../../bin/accrecord", dirname(agent)) < 0)
+		library = realpath(info.dli_fname, NULL);
+	if (library && asprintf(&path, "%s/../../bin/accrecord", dirname(library)) < 0)
 		path = NULL;
-	free(agent);
+	free(library);
 	return path;
 }
 
@@ -159,7 +160,7 @@ static bool exchange(char message[RESOLVE_MESSAGE_MAX])
 static void ask(struct place *place, const struct link_map *module)
 {
 	char *message = malloc(RESOLVE_MESSAGE_MAX), *rest;
-	char *program = module->l_name[0] ? NULL : realpath("/proc/self/exe", NULL);
+	char *program = module->l_name[0] ? NULL : realpath(settings_program_file(), NULL);
 
 	if (message && !helper_failed) {
 		snprintf(message, RESOLVE_MESSAGE_MAX, "%" PRIxPTR "\t%s\t%s",
