@@ -3,7 +3,7 @@ module timing
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int64
   implicit none
-  integer, parameter :: n = 1024, steps = 2000000
+  integer, parameter :: n = 1024, steps = 8000000
   real :: x(n, 4) = 1
 
   interface
