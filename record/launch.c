@@ -14,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "formats/base/clock.h"
 #include "formats/base/memory.h"
 #include "record/environment.h"
 #include "record/preload.h"
@@ -26,19 +27,12 @@ struct inherited {
 	struct sigaction on_child;
 };
 
-static uint64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
-}
-
 /* As the agent does for the program's own children. */
 static void log_program(const struct recording *recording, enum spool_process_event_kind kind,
                         pid_t pid, int wait_status)
 {
-	struct spool_process_event event = { kind, pid, now(), wait_status, "" };
+	struct spool_process_event event = { kind, pid, clock_ns(CLOCK_MONOTONIC), wait_status,
+		                             "" };
 	char host[HOST_NAME_MAX + 1] = "", *path;
 
 	gethostname(host, sizeof(host) - 1);
@@ -62,7 +56,7 @@ static _Noreturn void become_program(const struct recording *recording,
 	if (read(report, &cause, 1) < 0)
 		_exit(STATUS_OWN_FAILURE);
 	log_program(recording, SPOOL_PROCESS_STARTED, getpid(), 0);
-	snprintf(launch, sizeof(launch), "%d:%" PRIu64, getpid(), now());
+	snprintf(launch, sizeof(launch), "%d:%" PRIu64, getpid(), clock_ns(CLOCK_MONOTONIC));
 	setenv(ENV_LAUNCH, launch, 1);
 	sigaction(SIGCHLD, &inherited->on_child, NULL);
 	sigprocmask(SIG_SETMASK, &inherited->mask, NULL);

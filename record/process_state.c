@@ -4,8 +4,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "formats/base/clock.h"
 
 #define SECOND UINT64_C(1000000000)
 
@@ -45,18 +46,10 @@ bool process_is_stopped(pid_t pid)
 	return state == 'T' || state == 't';
 }
 
-static uint64_t read_clock(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * SECOND + now.tv_nsec;
-}
-
 bool process_is_alive(pid_t pid, uint64_t time)
 {
-	uint64_t start, monotonic = read_clock(CLOCK_MONOTONIC);
-	uint64_t suspended = read_clock(CLOCK_BOOTTIME) - monotonic;
+	uint64_t start, monotonic = clock_ns(CLOCK_MONOTONIC);
+	uint64_t suspended = clock_ns(CLOCK_BOOTTIME) - monotonic;
 	char state = read_state(pid, &start);
 
 	/* One that started clearly later is another process, which was given the same id. */

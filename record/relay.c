@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "formats/base/clock.h"
 #include "formats/base/vec.h"
 
 enum {
@@ -38,14 +38,6 @@ struct relay {
 	int stop_signal;           /* that stopped the program, if accrecord has yet to follow */
 };
 
-static int64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
-}
-
 static struct arrival *oldest(struct arrivals *arrivals)
 {
 	for (; arrivals->first < arrivals->list.count; arrivals->first++)
@@ -71,7 +63,7 @@ static void add_or_cancel(struct arrivals *own, struct arrivals *other,
 			return;
 		}
 	}
-	vec_push(&own->list, (struct arrival){ *info, now_ms() });
+	vec_push(&own->list, (struct arrival){ *info, (int64_t)clock_ms() });
 }
 
 /* Leaves out the news of accrecord's own children, and the witness's wake-up calls. */
@@ -137,7 +129,7 @@ static bool pass_on(pid_t target, const struct signalfd_siginfo *info)
 /* Deals with whatever has waited long enough for its twin. */
 static void settle(struct relay *relay)
 {
-	int64_t due = relay->ended ? INT64_MAX : now_ms() - SPREAD_MS;
+	int64_t due = relay->ended ? INT64_MAX : (int64_t)clock_ms() - SPREAD_MS;
 	struct arrival *arrival = oldest(&relay->held);
 
 	take_reports(relay, arrival && arrival->time <= due);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "formats/base/memory.h"
-#include "record/agent/agent.h"
+#include "record/agent/state.h"
 #include "record/sources/cuda/library.h"
 
 #define BUFFER_SIZE ((size_t)512 * 1024)
@@ -244,11 +244,9 @@ void activity_follow_migration(void)
 
 int activity_start(void)
 {
-	struct timespec day;
 	int result;
 
-	agent_clock_gettime(CLOCK_REALTIME, &day);
-	clock_offset = (uint64_t)day.tv_sec * 1000000000 + day.tv_nsec - agent_now();
+	clock_offset = agent_read_clock(CLOCK_REALTIME) - agent_now();
 	result = cupti.set_clock(read_clock);
 	if (result == RESULT_SUCCESS)
 		result = cupti.set_buffers(lend_buffer, take_buffer);
