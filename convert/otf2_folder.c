@@ -10,22 +10,12 @@
 #include "formats/base/files.h"
 #include "formats/base/folders.h"
 #include "formats/base/temporary.h"
+#include "formats/spool/spool.h"
 
 #define ARCHIVE_DEFINITIONS ARCHIVE_NAME ".def"
 
 /* In the order in which they are put in place: without its anchor there is no archive. */
 static const char *const parts[] = { ARCHIVE_NAME, ARCHIVE_DEFINITIONS, ARCHIVE_ANCHOR };
-
-/* The file type of an entry of the folder, without following a link; 0 if there is none. */
-static mode_t entry_type(const char *folder, const char *name)
-{
-	char *path = mem_format("%s/%s", folder, name);
-	struct stat status;
-	mode_t type = lstat(path, &status) ? 0 : status.st_mode & S_IFMT;
-
-	free(path);
-	return type;
-}
 
 /* "12.evt", "12.def" or "12.snap" */
 static bool is_location_name(const char *name)
@@ -45,7 +35,7 @@ static bool holds_only_locations(const char *folder)
 	for (struct dirent *entry; only && (entry = readdir(entries));)
 		only = !strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..") ||
 		       (is_location_name(entry->d_name) &&
-		        entry_type(path, entry->d_name) == S_IFREG);
+		        folder_entry_type(path, entry->d_name) == S_IFREG);
 	if (entries)
 		closedir(entries);
 	free(path);
@@ -55,12 +45,12 @@ static bool holds_only_locations(const char *folder)
 /* What stands where the archive will, and is no part of an older one; or NULL. */
 static const char *find_obstacle(const char *folder)
 {
-	mode_t locations = entry_type(folder, ARCHIVE_NAME);
-	mode_t definitions = entry_type(folder, ARCHIVE_DEFINITIONS);
-	mode_t anchor = entry_type(folder, ARCHIVE_ANCHOR);
+	mode_t locations = folder_entry_type(folder, ARCHIVE_NAME);
+	mode_t definitions = folder_entry_type(folder, ARCHIVE_DEFINITIONS);
+	mode_t anchor = folder_entry_type(folder, ARCHIVE_ANCHOR);
 
-	if (entry_type(folder, "spool"))
-		return "spool";
+	if (folder_has(folder, SPOOL_FOLDER))
+		return SPOOL_FOLDER;
 	if (locations && (locations != S_IFDIR || !holds_only_locations(folder)))
 		return ARCHIVE_NAME;
 	if (definitions && (definitions != S_IFREG || (!anchor && !locations)))
@@ -84,7 +74,7 @@ static int check_folder(const struct folder_export *export, const char *folder, 
 			"name another folder with -o",
 			folder, obstacle);
 	for (size_t i = COUNT_OF(parts); !export->force && i--;)
-		if (entry_type(folder, parts[i]))
+		if (folder_has(folder, parts[i]))
 			return error_set(
 				error, "%s/%s exists; replace it with -f, or name another with -o",
 				folder, parts[i]);
@@ -96,12 +86,8 @@ static int move_into_place(const char *draft, const char *folder, bool force)
 {
 	int failure = 0;
 
-	for (size_t i = COUNT_OF(parts); force && !failure && i--;) {
-		char *old = mem_format("%s/%s", folder, parts[i]);
-
-		failure = folder_remove(old);
-		free(old);
-	}
+	for (size_t i = COUNT_OF(parts); force && !failure && i--;)
+		failure = folder_remove_entry(folder, parts[i]);
 	for (size_t i = 0; !failure && i < COUNT_OF(parts); i++) {
 		char *from = mem_format("%s/%s", draft, parts[i]);
 		char *to = mem_format("%s/%s", folder, parts[i]);
@@ -149,7 +135,7 @@ int export_to_folder(const struct folder_export *export, const char *folder, str
 static bool is_earlier_export(const char *folder)
 {
 	char *anchor = mem_format("%s/" ARCHIVE_ANCHOR, folder);
-	bool is_ours = entry_type(".", folder) == S_IFDIR && stamp_holds(anchor, folder) &&
+	bool is_ours = folder_entry_type(".", folder) == S_IFDIR && stamp_holds(anchor, folder) &&
 	               !find_obstacle(folder);
 
 	free(anchor);
@@ -161,7 +147,7 @@ static char *find_earlier_export(const char *stem, const char *suffix)
 {
 	for (unsigned choice = 1;; choice++) {
 		char *folder = default_name(stem, suffix, choice);
-		bool is_free = !entry_type(".", folder);
+		bool is_free = !folder_has(".", folder);
 
 		if (!is_free && is_earlier_export(folder))
 			return folder;

@@ -44,7 +44,7 @@ static int job_file = -1;
 
 static bool is_trace(const char *directory)
 {
-	return trace_has_entry(directory, ANCHOR) || trace_has_entry(directory, JOB_PATH);
+	return folder_has(directory, ANCHOR) || folder_has(directory, JOB_PATH);
 }
 
 static int create_file(const char *path, const char *text)
@@ -119,7 +119,7 @@ static int create_spool_folder(const struct claim *claim, const char *directory)
 static int check_free(const char *directory, const char *const *names, struct error *error)
 {
 	for (; *names; names++)
-		if (trace_has_entry(directory, *names) && !is_trace(directory))
+		if (folder_has(directory, *names) && !is_trace(directory))
 			return error_set(error,
 			                 "%s is no trace, and its '%s' is in the way; name another "
 			                 "directory with -o",
@@ -262,7 +262,7 @@ void directory_release(void)
 
 void directory_abandon(const char *directory)
 {
-	if (trace_has_entry(directory, REPLACED_FOLDER))
+	if (folder_has(directory, REPLACED_FOLDER))
 		say("%s is still the earlier trace", directory);
 	replaced_restore(directory);
 	rmdir(directory);

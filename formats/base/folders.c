@@ -1,5 +1,6 @@
 #include "formats/base/folders.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -10,8 +11,33 @@
 #include <unistd.h>
 
 #include "formats/base/memory.h"
+#include "formats/base/text.h"
 
 enum { OPEN_FOLDERS = 8, COPY_STEP = 1 << 30 };
+
+mode_t folder_entry_type(const char *folder, const char *name)
+{
+	char *path = mem_format("%s/%s", folder, name);
+	struct stat status;
+	mode_t type = lstat(path, &status) ? 0 : status.st_mode & S_IFMT;
+
+	free(path);
+	return type;
+}
+
+bool subfolder_has_suffix(const char *folder, const char *subfolder, const char *suffix)
+{
+	char *path = mem_format("%s/%s", folder, subfolder);
+	DIR *listing = opendir(path);
+	bool found = false;
+
+	for (struct dirent *entry; listing && !found && (entry = readdir(listing));)
+		found = text_ends_with(entry->d_name, suffix);
+	if (listing)
+		closedir(listing);
+	free(path);
+	return found;
+}
 
 static int make_one(const char *path)
 {
@@ -43,6 +69,15 @@ int folder_remove(const char *path)
 
 	if (failure < 0)
 		return errno == ENOENT ? 0 : errno;
+	return failure;
+}
+
+int folder_remove_entry(const char *folder, const char *name)
+{
+	char *path = mem_format("%s/%s", folder, name);
+	int failure = folder_remove(path);
+
+	free(path);
 	return failure;
 }
 

@@ -1,5 +1,4 @@
 /* A recording that was killed, or is still running, has spools and no current archive. */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -7,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "formats/base/folders.h"
 #include "formats/base/installation.h"
-#include "formats/base/text.h"
 #include "formats/input/locate.h"
 #include "formats/otf2/writer.h"
 #include "formats/spool/spool.h"
@@ -25,16 +24,7 @@ static bool holds(const char *folder, const char *name)
 /* Spools are kept for a binary that was missing, and it may be back. */
 static bool awaits_binaries(const char *folder)
 {
-	char *path = mem_format("%s/" SPOOL_FOLDER SPOOL_KEPT_SUFFIX, folder);
-	DIR *listing = opendir(path);
-	bool found = false;
-
-	for (struct dirent *entry; listing && !found && (entry = readdir(listing));)
-		found = text_ends_with(entry->d_name, SPOOL_MISSING_SUFFIX);
-	if (listing)
-		closedir(listing);
-	free(path);
-	return found;
+	return subfolder_has_suffix(folder, SPOOL_FOLDER SPOOL_KEPT_SUFFIX, SPOOL_MISSING_SUFFIX);
 }
 
 /* Reads to the end, and keeps the first line without the command's name. */

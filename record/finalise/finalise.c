@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "formats/base/folders.h"
 #include "formats/base/text.h"
 #include "formats/otf2/writer.h"
 #include "record/finalise/clocks.h"
@@ -66,8 +67,7 @@ static void describe_folder(struct trace *run, const struct job *job)
 			run,
 			"The raw recording is kept: put back the binary that ran, under the same "
 			"path, and the next report names its routines.");
-	if (!job->running && failed_to_start(job) &&
-	    trace_has_entry(job->directory, REPLACED_FOLDER))
+	if (!job->running && failed_to_start(job) && folder_has(job->directory, REPLACED_FOLDER))
 		trace_warn(
 			run,
 			"The command failed before any work, so the earlier trace is kept, in the "
@@ -151,7 +151,7 @@ static bool never_started(const struct job *job)
 /* Fails if there is no archive to make. */
 static int check_recording(struct spool_folder *folder, const struct job *job, struct error *error)
 {
-	if (never_started(job) && trace_has_entry(folder->trace, REPLACED_FOLDER)) {
+	if (never_started(job) && folder_has(folder->trace, REPLACED_FOLDER)) {
 		folder_unlock(folder);
 		if (!replaced_restore(folder->trace))
 			return error_set(
@@ -163,7 +163,7 @@ static int check_recording(struct spool_folder *folder, const struct job *job, s
 	if (job->census.problems.count)
 		return error_set(error, "%s", job->census.problems.items[0]);
 	return error_set(error, "nothing was recorded in %s%s", folder->trace,
-	                 trace_has_entry(folder->trace, REPLACED_FOLDER)
+	                 folder_has(folder->trace, REPLACED_FOLDER)
 	                         ? "; the earlier trace is in its folder " REPLACED_FOLDER
 	                         : "");
 }

@@ -1,6 +1,5 @@
 #include "record/finalise/replaced.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,8 +7,6 @@
 #include <unistd.h>
 
 #include "formats/base/folders.h"
-#include "formats/base/memory.h"
-#include "formats/base/text.h"
 #include "formats/otf2/writer.h"
 #include "formats/spool/spool.h"
 
@@ -19,37 +16,10 @@ const char *const trace_entries[] = {
 	SPOOL_FOLDER, (ARCHIVE_ANCHOR),      NULL
 };
 
-bool trace_has_entry(const char *directory, const char *name)
-{
-	char *path = mem_format("%s/%s", directory, name);
-	struct stat status;
-	bool found = !lstat(path, &status);
-
-	free(path);
-	return found;
-}
-
 bool trace_has_recording(const char *directory)
 {
-	char *path = mem_format("%s/" SPOOL_FOLDER, directory);
-	bool found = trace_has_entry(directory, ARCHIVE_ANCHOR);
-	DIR *folder = found ? NULL : opendir(path);
-
-	for (struct dirent *entry; folder && !found && (entry = readdir(folder));)
-		found = text_ends_with(entry->d_name, SPOOL_SUFFIX);
-	if (folder)
-		closedir(folder);
-	free(path);
-	return found;
-}
-
-static int remove_entry(const char *directory, const char *name)
-{
-	char *path = mem_format("%s/%s", directory, name);
-	int cause = folder_remove(path);
-
-	free(path);
-	return cause;
+	return folder_has(directory, ARCHIVE_ANCHOR) ||
+	       subfolder_has_suffix(directory, SPOOL_FOLDER, SPOOL_SUFFIX);
 }
 
 static int remove_trace(const char *directory)
@@ -57,7 +27,7 @@ static int remove_trace(const char *directory)
 	int cause = 0;
 
 	for (const char *const *name = trace_entries; !cause && *name; name++)
-		cause = remove_entry(directory, *name);
+		cause = folder_remove_entry(directory, *name);
 	return cause;
 }
 
@@ -85,24 +55,24 @@ static int move_trace(const char *directory, bool aside)
 
 int replaced_set_aside(const char *directory)
 {
-	bool has_spool = trace_has_entry(directory, SPOOL_FOLDER);
+	bool has_spool = folder_has(directory, SPOOL_FOLDER);
 
 	/* After a run that did not start, the trace to save is aside already. */
 	if (!trace_has_recording(directory) ||
-	    (!has_spool && trace_has_entry(directory, REPLACED_FOLDER)))
+	    (!has_spool && folder_has(directory, REPLACED_FOLDER)))
 		return remove_trace(directory);
 	return replaced_delete(directory) ?: move_trace(directory, true);
 }
 
 int replaced_delete(const char *directory)
 {
-	return remove_entry(directory, REPLACED_FOLDER);
+	return folder_remove_entry(directory, REPLACED_FOLDER);
 }
 
 int replaced_restore(const char *directory)
 {
 	int cause = remove_trace(directory);
 
-	return cause || !trace_has_entry(directory, REPLACED_FOLDER) ? cause
-	                                                             : move_trace(directory, false);
+	return cause || !folder_has(directory, REPLACED_FOLDER) ? cause
+	                                                        : move_trace(directory, false);
 }

@@ -12,8 +12,6 @@
 /* What a trace consists of, up to a NULL. Whatever else is in its directory is the user's. */
 extern const char *const trace_entries[];
 
-bool trace_has_entry(const char *directory, const char *name);
-
 /* Whether any process wrote a spool there, or a reader has made an archive of them already. */
 bool trace_has_recording(const char *directory);
 
