@@ -3,12 +3,19 @@
 #define ACCPROF_RECORD_PROCESS_LOG_H
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "formats/spool/spool.h"
 #include "record/agent/system_call.h"
+
+/* The signals by which one process dismisses another. */
+static inline bool signal_asks_to_end(int number)
+{
+	return number == SIGTERM || number == SIGKILL || number == SIGINT || number == SIGQUIT;
+}
 
 /* Growing a file past its limit would raise SIGXFSZ, and other processes append meanwhile. */
 static inline bool process_log_has_room(long file)

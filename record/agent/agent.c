@@ -1,13 +1,13 @@
 /* The agent's start and end. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "record/agent/account.h"
 #include "record/agent/definitions.h"
+#include "record/agent/dynamic_symbols.h"
 #include "record/agent/exit.h"
 #include "record/agent/real.h"
 #include "record/agent/sleeps.h"
@@ -114,11 +114,7 @@ static void detach_child(void)
 /* A runtime that was opened with dlmopen gets a copy of its own, along with the tool library. */
 static bool is_second_copy(void)
 {
-	const struct link_map *object = _r_debug.r_map;
-
-	while (object && object->l_ld != _DYNAMIC)
-		object = object->l_next;
-	return _r_debug.r_map && !object;
+	return _r_debug.r_map && !dynamic_own_object();
 }
 
 bool agent_start(void)

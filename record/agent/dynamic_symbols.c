@@ -19,6 +19,15 @@ static void *dynamic_pointer(const struct link_map *object, Elf64_Sxword tag)
 	return (void *)(value && value < object->l_addr ? value + object->l_addr : value);
 }
 
+const struct link_map *dynamic_own_object(void)
+{
+	const struct link_map *object = _r_debug.r_map;
+
+	while (object && object->l_ld != _DYNAMIC)
+		object = object->l_next;
+	return object;
+}
+
 struct dynamic_tables dynamic_tables(const struct link_map *object)
 {
 	const Elf64_Rela *relocations = dynamic_pointer(object, DT_RELA);

@@ -24,6 +24,9 @@ struct dynamic_tables {
 	const Elf64_Rela *relocations, *relocations_end; /* those that name a symbol */
 };
 
+/* The agent among the program's libraries. NULL for a copy of it in a dlmopen namespace. */
+const struct link_map *dynamic_own_object(void);
+
 struct dynamic_tables dynamic_tables(const struct link_map *object);
 
 /* Each bucket is the index of its chain's first symbol, or 0. */

@@ -233,8 +233,7 @@ static void start(void)
 {
 	const Elf64_Phdr *segment = (const void *)((char *)&__ehdr_start + __ehdr_start.e_phoff);
 
-	for (own.object = _r_debug.r_map; own.object && own.object->l_ld != _DYNAMIC;)
-		own.object = own.object->l_next;
+	own.object = dynamic_own_object();
 	if (!own.object)
 		return;
 	while (segment->p_type != PT_LOAD)

@@ -81,8 +81,7 @@ void *process_events_wrapper(const char *name)
 /* A worker that the program itself ends has not failed. Logged first: the caller may end too. */
 static void log_dismissal(pid_t target, int number)
 {
-	if (target != getpid() &&
-	    (number == SIGTERM || number == SIGKILL || number == SIGINT || number == SIGQUIT))
+	if (target != getpid() && signal_asks_to_end(number))
 		process_event(SPOOL_PROCESS_DISMISSED, target > 0 ? target : 0, agent_now(), number,
 		              NULL);
 }

@@ -181,8 +181,8 @@ void sampler_begin(struct thread *thread)
 			thread, SPOOL_NOTE_WARNING, 0,
 			"A thread could not be sampled, for lack of a timer; raise `ulimit -i`.");
 	renew_perf_event(thread);
-	if (faster_than_kernel_tick(thread) && !thread->sampling.perf_page &&
-	    thread->tid == agent.pid)
+	if (thread->tid == agent.pid && !thread->sampling.perf_page &&
+	    faster_than_kernel_tick(thread))
 		agent_note(thread, SPOOL_NOTE_WARNING, 0,
 		           "Running threads were sampled at the kernel's tick rate, below the rate "
 		           "asked for: perf events are not allowed here "

@@ -47,12 +47,13 @@ AGENT_EXPORT int sigaltstack(const stack_t *wanted, stack_t *before)
 
 void signal_stack_begin(void *memory)
 {
+	const stack_t own = { .ss_sp = memory, .ss_size = SIGNAL_STACK_SIZE };
+
 	if (own_stack)
 		return;
 	own_stack = memory;
 	if (!REAL(sigaltstack)(NULL, &programs_stack) && is_too_small(&programs_stack))
-		REAL(sigaltstack)
-	(&(stack_t){ .ss_sp = memory, .ss_size = SIGNAL_STACK_SIZE }, NULL);
+		REAL(sigaltstack)(&own, NULL);
 }
 
 void signal_stack_end(void)

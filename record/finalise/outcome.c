@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "formats/names/classes.h"
+#include "record/process_log.h"
 #include "record/program.h"
 
 #define NAMED_MAX 8
@@ -61,12 +62,6 @@ static bool is_principal(const struct outcome *outcome, const struct spooled *pr
 	       (spooled_uses_mpi(process) && !process->header.forked && !process->header.world);
 }
 
-static bool asks_to_end(int signal_number)
-{
-	return signal_number == SIGTERM || signal_number == SIGKILL || signal_number == SIGINT ||
-	       signal_number == SIGQUIT;
-}
-
 /* For a process that ended without the C library's exit, as Go programs and pools' workers do. */
 static bool was_cut_short(const struct outcome *outcome, const struct spooled *process)
 {
@@ -78,7 +73,8 @@ static bool was_cut_short(const struct outcome *outcome, const struct spooled *p
 		return process->dismissed ? !expendable
 		                          : !outcome->succeeded || spooled_uses_mpi(process);
 	return WIFSIGNALED(process->wait_status) &&
-	       !(expendable && (number == SIGPIPE || (process->dismissed && asks_to_end(number))));
+	       !(expendable &&
+	         (number == SIGPIPE || (process->dismissed && signal_asks_to_end(number))));
 }
 
 static enum ending ending_of(const struct outcome *outcome, const struct spooled *process)
@@ -163,10 +159,13 @@ static void describe_unrecorded(struct trace *run, const struct census *census)
 	size_t earlier = run->warnings.count;
 
 	vec_each (process, &census->unrecorded) {
-		const char *obstacle = matters(process) ? program_obstacle(process->name) : NULL;
+		const char *obstacle;
 
+		if (!matters(process))
+			continue;
+		obstacle = program_obstacle(process->name);
 		/* One that ended within moments may have failed to load, or was killed first. */
-		if (obstacle || (matters(process) && process->end >= process->begin + WORK_NS))
+		if (obstacle || process->end >= process->begin + WORK_NS)
 			trace_warn(run, "%s ran, but was not recorded: %s.", process->name,
 			           obstacle ?: "the recorder was not loaded into it");
 	}
