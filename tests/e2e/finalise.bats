@@ -2,20 +2,7 @@
 # Which processes make the trace, and finalising under faults.
 load common
 load mpi
-
-setup_file() {
-	compile "$BATS_FILE_TMPDIR/family" family.c
-}
-
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	cp "$BATS_FILE_TMPDIR/family" .
-}
-
-teardown() {
-	touch go
-	chmod -R u+w .
-}
+load family
 
 report() {
 	accreport flat --format json trace >flat.json

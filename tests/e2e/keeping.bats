@@ -3,19 +3,7 @@
 # shellcheck disable=SC2016,SC2154 # scripts for sh -c; run sets stderr_lines
 
 load common
-
-setup_file() {
-	compile "$BATS_FILE_TMPDIR/family" family.c
-}
-
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	cp "$BATS_FILE_TMPDIR/family" .
-}
-
-teardown() {
-	touch go
-}
+load family
 
 # holds_family [TRACE]: it is a whole recording of that program.
 holds_family() {
