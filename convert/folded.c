@@ -13,7 +13,7 @@ static const struct option_spec options[] = {
 
 static int write_folded(struct conversion *conversion, struct error *error)
 {
-	return folded_write(conversion->input, conversion->team, &settings, conversion->output,
+	return folded_write(conversion->input, conversion->mpi, &settings, conversion->output,
 	                    error);
 }
 

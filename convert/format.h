@@ -19,7 +19,7 @@
 
 struct conversion {
 	struct input *input;
-	struct team *team;     /* NULL without --mpi; only its leader has an output */
+	struct mpi_job *mpi;   /* NULL without --mpi; only its root has an output */
 	const char *path;      /* from -o; NULL is stdout, unless there is a `suffix` */
 	const char *suffix;    /* the format's, if the output is to have a default name */
 	char *default_name;    /* that name, once it is written */
@@ -31,7 +31,7 @@ struct format {
 	const char *suffix; /* without -o: the trace's name with this ending; if NULL, stdout */
 	const struct option_spec *options; /* its own, parsed into `settings`; may be NULL */
 	void *settings;
-	bool shares_work; /* with a team; otherwise only its leader converts */
+	bool shares_work; /* with an MPI job; otherwise only its root converts */
 	bool reads_logs;  /* accepts an input without a trace */
 	bool own_output;  /* creates `path` itself, such as a folder */
 	/* Reads the input and concludes it. The caller then prints the trace's warnings. */

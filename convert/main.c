@@ -114,7 +114,7 @@ static int write_output(const struct format *format, struct conversion *conversi
                         struct error *error)
 {
 	const struct input *input = conversion->input;
-	struct team *team = conversion->team;
+	struct mpi_job *mpi = conversion->mpi;
 	int result = 0;
 
 	if (!input->trace && !format->reads_logs)
@@ -125,17 +125,17 @@ static int write_output(const struct format *format, struct conversion *conversi
 		return -1;
 	if (format->own_output)
 		return format->convert(conversion, error);
-	if (team_leads(team) && conversion->suffix)
+	if (mpi_job_is_root(mpi) && conversion->suffix)
 		result = output_open_default(input->name, conversion->suffix,
 		                             &conversion->default_name, &conversion->output, error);
-	else if (team_leads(team))
+	else if (mpi_job_is_root(mpi))
 		result = output_open(conversion->path, input->jobs, &conversion->output, error);
-	if (team_agree(team, result, error) || format->convert(conversion, error)) {
+	if (mpi_job_agree(mpi, result, error) || format->convert(conversion, error)) {
 		output_discard(conversion->output);
 		return -1;
 	}
-	return team_agree(team, team_leads(team) ? output_commit(conversion->output, error) : 0,
-	                  error);
+	return mpi_job_agree(
+		mpi, mpi_job_is_root(mpi) ? output_commit(conversion->output, error) : 0, error);
 }
 
 static void tell_outcome(const struct input *input, const char *default_path)
@@ -148,19 +148,19 @@ static void tell_outcome(const struct input *input, const char *default_path)
 }
 
 static int convert(const struct format *format, const struct settings *settings, const char *trace,
-                   struct team *team, struct error *error)
+                   struct mpi_job *mpi, struct error *error)
 {
-	struct conversion conversion = { .team = team, .path = settings->output };
+	struct conversion conversion = { .mpi = mpi, .path = settings->output };
 	int result;
 
-	if (input_open_shared(team, trace, &settings->input, &conversion.input, error))
+	if (input_open_shared(mpi, trace, &settings->input, &conversion.input, error))
 		return -1;
 	if (!conversion.path)
 		conversion.suffix = format->suffix;
 	if (conversion.path && !strcmp(conversion.path, "-"))
 		conversion.path = NULL;
 	result = write_output(format, &conversion, error);
-	if (!result && team_leads(team))
+	if (!result && mpi_job_is_root(mpi))
 		tell_outcome(conversion.input, conversion.default_name);
 	free(conversion.default_name);
 	input_close(conversion.input);
@@ -170,16 +170,15 @@ static int convert(const struct format *format, const struct settings *settings,
 static enum exit_status run(const struct format *format, const struct settings *settings,
                             const char *trace)
 {
-	struct team *team = NULL;
+	struct mpi_job *mpi = NULL;
 	struct error error;
-	int failed = settings->mpi ? team_join(&team, &error) : 0;
+	int failed = settings->mpi ? mpi_job_join(&mpi, &error) : 0;
 
-	if (!failed && (format->shares_work || team_leads(team)))
-		failed =
-			convert(format, settings, trace, format->shares_work ? team : NULL, &error);
-	if (failed && team_leads(team))
+	if (!failed && (format->shares_work || mpi_job_is_root(mpi)))
+		failed = convert(format, settings, trace, format->shares_work ? mpi : NULL, &error);
+	if (failed && mpi_job_is_root(mpi))
 		say("%s", error.text);
-	team_leave(team);
+	mpi_job_leave(mpi);
 	return failed ? STATUS_BAD_INPUT : STATUS_OK;
 }
 

@@ -7,13 +7,13 @@ static struct timeline_options options;
 
 static int write_chrome(struct conversion *conversion, struct error *error)
 {
-	return timeline_write(conversion->input, conversion->team, &options, &chrome_writer,
+	return timeline_write(conversion->input, conversion->mpi, &options, &chrome_writer,
 	                      conversion->output, error);
 }
 
 static int write_perfetto(struct conversion *conversion, struct error *error)
 {
-	return timeline_write(conversion->input, conversion->team, &options, &perfetto_writer,
+	return timeline_write(conversion->input, conversion->mpi, &options, &perfetto_writer,
 	                      conversion->output, error);
 }
 

@@ -178,17 +178,17 @@ static enum exit_status run_with_team(const struct view *view, struct report *re
 	enum exit_status status = STATUS_OK;
 	struct error error;
 
-	if (team_join(&report->team, &error)) {
+	if (mpi_job_join(&report->mpi, &error)) {
 		say("%s", error.text);
 		return STATUS_BAD_INPUT;
 	}
-	if (team_leads(report->team)) {
+	if (mpi_job_is_root(report->mpi)) {
 		status = run(view, report);
-		profile_dismiss(report->team);
+		profile_dismiss(report->mpi);
 	} else {
-		profile_serve(report->team, &report->input_options);
+		profile_serve(report->mpi, &report->input_options);
 	}
-	team_leave(report->team);
+	mpi_job_leave(report->mpi);
 	return status;
 }
 

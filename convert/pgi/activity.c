@@ -4,7 +4,6 @@
 
 #include "formats/base/order.h"
 #include "formats/base/text.h"
-#include "formats/model/kinds.h"
 
 /* Regions are held by index, since a reader may add some as it goes. */
 struct place {
@@ -38,17 +37,17 @@ static const struct place nowhere = { TRACE_NONE, TRACE_NONE, 0, "" };
 static bool is_part_of(const struct trace *trace, uint32_t directive, const struct region *inner)
 {
 	return directive != TRACE_NONE &&
-	       (trace->regions.items[directive].kind != REGION_ACC_DATA_ENTER ||
-	        inner->kind == REGION_ACC_WAIT);
+	       (trace->regions.items[directive].role != REGION_DATA_ENTER ||
+	        inner->role == REGION_WAIT);
 }
 
 static struct place step_into(const struct trace *trace, struct place place, uint32_t index)
 {
 	const struct region *region = &trace->regions.items[index];
 
-	if (region->kind == REGION_USER)
+	if (region->role == REGION_USER)
 		return (struct place){ index, TRACE_NONE, region->line, region->file };
-	if (!kind_is_acc_request(region->kind) || is_part_of(trace, place.directive, region))
+	if (!role_is(region->role, IS_REQUEST) || is_part_of(trace, place.directive, region))
 		return place;
 	place.directive = index;
 	if (region->line) {
@@ -97,20 +96,20 @@ static const char *event_of_driver_call(const char *name)
 
 static const char *event_of(const struct region *region, const struct open_region *parent)
 {
-	switch (region->kind) {
-	case REGION_ACC_COMPUTE:
-	case REGION_ACC_HOST_COMPUTE:
+	switch (region->role) {
+	case REGION_COMPUTE:
+	case REGION_HOST_COMPUTE:
 		return "acc_compute_construct";
-	case REGION_ACC_DATA_ENTER:
+	case REGION_DATA_ENTER:
 		return "acc_enter_data";
-	case REGION_ACC_DATA_EXIT:
+	case REGION_DATA_EXIT:
 		return "acc_exit_data";
-	case REGION_ACC_UPDATE:
+	case REGION_UPDATE:
 		return "acc_update";
-	case REGION_ACC_WAIT:
+	case REGION_WAIT:
 		return "acc_wait";
-	case REGION_ACC_API:
-	case REGION_ACC_DETAIL:
+	case REGION_OFFLOAD_API:
+	case REGION_OFFLOAD_STEP:
 		return region->name;
 	case REGION_GPU_STARTUP:
 		return !parent->in_startup && (parent->place.directive != TRACE_NONE ||
@@ -126,8 +125,8 @@ static const char *event_of(const struct region *region, const struct open_regio
 
 static bool is_cuda_call(const struct region *region)
 {
-	return region->kind == REGION_GPU_API ||
-	       (region->kind == REGION_GPU_STARTUP && !starts_with(region->name, "acc_"));
+	return region->role == REGION_GPU_API ||
+	       (region->role == REGION_GPU_STARTUP && !starts_with(region->name, "acc_"));
 }
 
 static const struct open_region *innermost(const struct walk *walk)
@@ -155,7 +154,7 @@ static void on_enter(void *user, const struct entry *entry)
 		open.place = step_into(walk->trace, parent->place, entry->region);
 	open.is_directive = open.place.directive == entry->region;
 	open.in_api_call = parent->in_api_call || is_cuda_call(region);
-	open.in_startup = parent->in_startup || region->kind == REGION_GPU_STARTUP;
+	open.in_startup = parent->in_startup || region->role == REGION_GPU_STARTUP;
 	open.call.start = entry->time;
 	open.call.thread = walk->location->number;
 	open.call.event = event_of(region, parent);
@@ -257,6 +256,6 @@ enum direction activity_transfer(const struct activity *activity)
 {
 	uint64_t direction = attribute_or(activity->attributes, ATTR_DIRECTION, 0);
 
-	return activity->region->kind == REGION_COPY && direction <= DIRECTION_TO_HOST ? direction
+	return activity->region->role == REGION_COPY && direction <= DIRECTION_TO_HOST ? direction
 	                                                                               : 0;
 }

@@ -93,13 +93,13 @@ static void add_transfer(struct notifier *notifier, const struct activity *activ
 
 static void add_region(struct notifier *notifier, const struct activity *activity)
 {
-	static const char *const words[REGION_KIND_COUNT] = {
-		[REGION_ACC_COMPUTE] = "compute",       [REGION_ACC_HOST_COMPUTE] = "compute",
-		[REGION_ACC_DATA_ENTER] = "enter data", [REGION_ACC_DATA_EXIT] = "exit data",
-		[REGION_ACC_UPDATE] = "update",
+	static const char *const words[REGION_ROLE_COUNT] = {
+		[REGION_COMPUTE] = "compute",       [REGION_HOST_COMPUTE] = "compute",
+		[REGION_DATA_ENTER] = "enter data", [REGION_DATA_EXIT] = "exit data",
+		[REGION_UPDATE] = "update",
 	};
 	const struct origin *origin = &activity->origin;
-	const char *word = words[activity->region->kind];
+	const char *word = words[activity->region->role];
 
 	if (!word)
 		return;
@@ -117,7 +117,7 @@ static void add_wait(struct notifier *notifier, const struct activity *activity)
 	if (activity->is_directive)
 		add(notifier, activity->start, INSIDE,
 		    mem_format("Wait  %s", place_of(notifier, activity).text));
-	else if (activity->origin.directive->kind != REGION_ACC_WAIT)
+	else if (activity->origin.directive->role != REGION_WAIT)
 		add(notifier, activity->start, INSIDE,
 		    mem_format("Implicit wait  %s%s", place_of(notifier, activity).text,
 		               activity->call.async ? "" : " queue=acc_async_sync"));
@@ -163,7 +163,7 @@ static bool is_announced(const struct activity *copy)
 
 static void collect(void *user, const struct activity *activity)
 {
-	if (activity->region->kind == REGION_KERNEL) {
+	if (activity->region->role == REGION_KERNEL) {
 		if (wanted & LAUNCHES)
 			add_launch(user, activity);
 	} else if (activity_transfer(activity)) {

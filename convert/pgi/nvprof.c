@@ -8,7 +8,6 @@
 #include "formats/base/pool.h"
 #include "formats/base/print.h"
 #include "formats/base/text.h"
-#include "formats/model/kinds.h"
 #include "formats/pgi/summary.h"
 
 #define HOST_ROWS TRACE_NONE
@@ -68,7 +67,7 @@ static void describe_transfer(const struct activity *activity, struct nvprof_eve
 	uint64_t direction = attribute_or(attributes, ATTR_DIRECTION, 0);
 	const char *host = attribute_or(attributes, ATTR_PAGEABLE, 0) ? "Pageable" : "Pinned";
 
-	if (activity->region->kind == REGION_MEMSET) {
+	if (activity->region->role == REGION_MEMSET) {
 		event->name = "[CUDA memset]";
 		event->source = "Device";
 		return;
@@ -104,7 +103,7 @@ static void add_gpu_work(struct collector *collector, const struct activity *act
 	const struct attributes *attributes = activity->attributes;
 	struct nvprof_event event = event_of(activity, activity->region->name);
 
-	event.is_kernel = activity->region->kind == REGION_KERNEL;
+	event.is_kernel = activity->region->role == REGION_KERNEL;
 	event.grid = attribute_or(attributes, ATTR_GRID, 0);
 	event.block = attribute_or(attributes, ATTR_BLOCK, 0);
 	event.registers = attribute_or(attributes, ATTR_REGISTERS, 0);
@@ -181,12 +180,12 @@ static void collect(void *user, const struct activity *activity)
 	struct collector *collector = user;
 	const struct attributes *attributes = activity->attributes;
 	const struct host_call *call = &activity->call;
-	enum region_kind kind = activity->region->kind;
+	enum region_role role = activity->region->role;
 
-	if (kind_is_gpu_work(kind)) {
+	if (role_is(role, IS_GPU_WORK)) {
 		add_gpu_work(collector, activity);
 		/* A driver's launch call is listed here, where its kernel's name is known. */
-		if (kind == REGION_KERNEL && activity->joined && call->event)
+		if (role == REGION_KERNEL && activity->joined && call->event)
 			add_openacc(collector, activity, activity->region->name,
 			            call->end - call->start);
 		return;
@@ -194,7 +193,7 @@ static void collect(void *user, const struct activity *activity)
 	if (activity->is_api_call)
 		add_api_call(collector, activity);
 	if (call->event &&
-	    !(kind == REGION_GPU_API && attribute_has(attributes, ATTR_CORRELATION) &&
+	    !(role == REGION_GPU_API && attribute_has(attributes, ATTR_CORRELATION) &&
 	      !strcmp(call->event, "acc_enqueue_launch")))
 		add_openacc(collector, activity,
 		            pool_text(&collector->trace->strings,

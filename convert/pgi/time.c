@@ -6,7 +6,7 @@
 #include "convert/pgi/activity.h"
 #include "formats/base/order.h"
 #include "formats/pgi/quantity.h"
-#include "report/logs/logs.h"
+#include "report/analysis/logs/logs.h"
 
 /* A line of the block while it is added up. Its times are still nanoseconds. */
 struct tally {
@@ -38,16 +38,16 @@ static enum timing_kind region_kind_of(const struct region *directive)
 {
 	static const char *const moving[] = { "copy", "create", "delete", "map", "tach" };
 
-	switch (directive->kind) {
-	case REGION_ACC_COMPUTE:
-	case REGION_ACC_HOST_COMPUTE:
+	switch (directive->role) {
+	case REGION_COMPUTE:
+	case REGION_HOST_COMPUTE:
 		return TIMING_COMPUTE;
-	case REGION_ACC_DATA_ENTER:
-	case REGION_ACC_DATA_EXIT:
+	case REGION_DATA_ENTER:
+	case REGION_DATA_EXIT:
 		return TIMING_DATA;
-	case REGION_ACC_UPDATE:
+	case REGION_UPDATE:
 		return TIMING_UPDATE;
-	case REGION_ACC_API:
+	case REGION_OFFLOAD_API:
 		for (size_t i = 0; i < COUNT_OF(moving); i++)
 			if (strstr(directive->name, moving[i]))
 				return TIMING_DATA;
@@ -117,7 +117,7 @@ static void widen(uint64_t range[2], uint64_t shape)
 
 static void add_work(struct spot *spot, enum timing_kind region, const struct activity *activity)
 {
-	bool is_kernel = activity->region->kind == REGION_KERNEL;
+	bool is_kernel = activity->region->role == REGION_KERNEL;
 	enum timing_kind kind =
 		activity_transfer(activity) == DIRECTION_TO_DEVICE ? TIMING_COPYIN : TIMING_COPYOUT;
 	struct tally *tally;
@@ -143,17 +143,17 @@ static void collect(void *user, const struct activity *activity)
 {
 	struct collector *collector = user;
 	const struct region *directive = activity->origin.directive;
-	bool is_work = activity->region->kind == REGION_KERNEL || activity_transfer(activity);
+	bool is_work = activity->region->role == REGION_KERNEL || activity_transfer(activity);
 	enum timing_kind region = directive ? region_kind_of(directive) : TIMING_KINDS;
 	struct spot *spot;
 
-	if (!directive && activity->region->kind == REGION_KERNEL)
+	if (!directive && activity->region->role == REGION_KERNEL)
 		collector->foreign_kernels += activity->count;
 	if (region == TIMING_KINDS || !(is_work || activity->is_directive))
 		return;
 	spot = spot_of(collector, &activity->origin);
 	tally_of(spot, region, region, NULL)->entry.count += is_work ? 0 : activity->count;
-	spot->on_device |= is_work || directive->kind == REGION_ACC_COMPUTE;
+	spot->on_device |= is_work || directive->role == REGION_COMPUTE;
 	collector->async |= activity->call.async;
 	if (is_work) {
 		spot->device = activity_device(collector->trace, activity);

@@ -87,7 +87,7 @@ static void on_enter(void *user, const struct entry *entry)
 	struct folder *folder = user;
 	const struct folding *folding = folder->folding;
 	const struct trace *trace = folding->input->trace;
-	enum region_kind kind = trace->regions.items[entry->region].kind;
+	enum region_role role = trace->regions.items[entry->region].role;
 	struct open_region top = folder->open.count ? *vec_last(&folder->open)
 	                                            : (struct open_region){ .path = PATH_ROOT };
 	uint64_t cause = attribute_or(entry->attributes, ATTR_CAUSE, TRACE_NONE);
@@ -97,10 +97,10 @@ static void on_enter(void *user, const struct entry *entry)
 		top.path = context_path(folder, frames_shown(&folding->frames, cause));
 	else if (!top.is_timed && entry->context != TRACE_NONE)
 		top.path = context_path(folder, frames_caller(&folding->frames, entry->context));
-	if (kind != REGION_RANGE)
+	if (role != REGION_RANGE)
 		top.path = child_path(folder, top.path, entry->region);
 	top.is_timed |= folding->options->gpu || entry->context == TRACE_NONE ||
-	                region_runtime(kind) != RUNTIME_NONE;
+	                role_runtime(role) != RUNTIME_NONE;
 	vec_push(&folder->open, top);
 }
 
@@ -152,7 +152,7 @@ static int fold_location(void *user, unsigned worker, uint32_t location, struct 
 	return 0;
 }
 
-static void gather(struct folding *folding, struct team *team, struct paths *sum)
+static void gather(struct folding *folding, struct mpi_job *mpi, struct paths *sum)
 {
 	for (unsigned worker = 0; worker < folding->input->jobs; worker++) {
 		struct folder *folder = &folding->folders[worker];
@@ -163,18 +163,18 @@ static void gather(struct folding *folding, struct team *team, struct paths *sum
 		vec_free(&folder->unplaced);
 		vec_free(&folder->open);
 	}
-	if (!team_leads(team))
-		team_send(team, sum->nodes.items, sum->nodes.count * sizeof(struct path_node));
-	for (unsigned member = 1; team_leads(team) && member < team_size(team); member++) {
+	if (!mpi_job_is_root(mpi))
+		mpi_job_send(mpi, sum->nodes.items, sum->nodes.count * sizeof(struct path_node));
+	for (unsigned peer = 1; mpi_job_is_root(mpi) && peer < mpi_job_size(mpi); peer++) {
 		size_t size;
-		struct path_node *nodes = team_receive(team, member, &size);
+		struct path_node *nodes = mpi_job_receive(mpi, peer, &size);
 
 		paths_merge(sum, nodes, size / sizeof(*nodes));
 		free(nodes);
 	}
 }
 
-int folded_write(struct input *input, struct team *team, const struct folded_options *options,
+int folded_write(struct input *input, struct mpi_job *mpi, const struct folded_options *options,
                  struct output *output, struct error *error)
 {
 	struct trace *trace = input->trace;
@@ -190,12 +190,12 @@ int folded_write(struct input *input, struct team *team, const struct folded_opt
 	folding.unattributed = pool_id(&folding.labels, "[unattributed]");
 	for (size_t i = 0; i < trace->regions.count; i++)
 		folding.region_labels[i] = add_label(&folding.labels, &trace->regions.items[i]);
-	input_take_share(input, team);
-	result =
-		team_agree(team, input_each_location(input, fold_location, &folding, error), error);
-	gather(&folding, team, &sum);
+	input_take_share(input, mpi);
+	result = mpi_job_agree(mpi, input_each_location(input, fold_location, &folding, error),
+	                       error);
+	gather(&folding, mpi, &sum);
 	if (!result)
-		result = input_conclude_shared(input, team, error);
+		result = input_conclude_shared(input, mpi, error);
 	if (!result && !sum.nodes.count)
 		trace_warn(trace, "There is no %s in this part of the trace.",
 		           options->gpu ? "GPU work" : "time");

@@ -10,8 +10,9 @@ struct folded_options {
 	bool gpu; /* the time of kernels and copies, under their callers, instead of the threads' */
 };
 
-/* Reads and concludes the input. Every member of a team calls it; only the leader has an output. */
-int folded_write(struct input *input, struct team *team, const struct folded_options *options,
+/* Reads and concludes the input. Every process of an MPI job calls it; only the root has an output.
+ */
+int folded_write(struct input *input, struct mpi_job *mpi, const struct folded_options *options,
                  struct output *output, struct error *error);
 
 #endif

@@ -7,23 +7,23 @@ struct numbered_outcome {
 	struct location_outcome outcome;
 };
 
-int input_open_shared(struct team *team, const char *path, const struct input_options *options,
+int input_open_shared(struct mpi_job *mpi, const char *path, const struct input_options *options,
                       struct input **out, struct error *error)
 {
 	char found[PATH_MAX] = "";
 	int result = 0;
 
 	*out = NULL;
-	if (team_leads(team))
+	if (mpi_job_is_root(mpi))
 		result = input_open(path, options, out, error);
-	if (team_agree(team, result, error))
+	if (mpi_job_agree(mpi, result, error))
 		return -1;
 	if (*out)
 		snprintf(found, sizeof(found), "%s", (*out)->path);
-	team_broadcast(team, found, sizeof(found));
-	if (!team_leads(team))
+	mpi_job_broadcast(mpi, found, sizeof(found));
+	if (!mpi_job_is_root(mpi))
 		result = input_open(found, options, out, error);
-	if (!team_agree(team, result, error))
+	if (!mpi_job_agree(mpi, result, error))
 		return 0;
 	input_close(*out);
 	*out = NULL;
@@ -31,7 +31,7 @@ int input_open_shared(struct team *team, const char *path, const struct input_op
 }
 
 /* Dealt in turn rather than in ranges, since neighbouring ranks tend to be alike in size. */
-void input_take_share(struct input *input, const struct team *team)
+void input_take_share(struct input *input, const struct mpi_job *mpi)
 {
 	const struct trace *trace = input->trace;
 	struct map turns = { 0 };
@@ -43,7 +43,7 @@ void input_take_share(struct input *input, const struct team *team)
 
 		if (map_get(&turns, rank) == MAP_ABSENT)
 			map_put(&turns, rank, turns.count);
-		if (map_get(&turns, rank) % team_size(team) == team_member(team))
+		if (map_get(&turns, rank) % mpi_job_size(mpi) == mpi_job_rank(mpi))
 			input->selected.items[kept++] = *location;
 	}
 	map_free(&turns);
@@ -51,32 +51,32 @@ void input_take_share(struct input *input, const struct team *team)
 	map_free(&turns);
 }
 
-static void send_outcomes(const struct input *input, struct team *team)
+static void send_outcomes(const struct input *input, struct mpi_job *mpi)
 {
 	struct numbered_outcome *list = mem_zeroed(input->selected.count, sizeof(*list)),
 				*end = list;
 
 	vec_each (location, &input->selected)
 		*end++ = (struct numbered_outcome){ *location, input->outcomes[*location] };
-	team_send(team, list, input->selected.count * sizeof(*list));
+	mpi_job_send(mpi, list, input->selected.count * sizeof(*list));
 	free(list);
 }
 
-static void receive_outcomes(struct input *input, struct team *team, unsigned member)
+static void receive_outcomes(struct input *input, struct mpi_job *mpi, unsigned peer)
 {
 	size_t size;
-	struct numbered_outcome *list = team_receive(team, member, &size);
+	struct numbered_outcome *list = mpi_job_receive(mpi, peer, &size);
 
 	for (size_t i = 0; i < size / sizeof(*list); i++)
 		input->outcomes[list[i].location] = list[i].outcome;
 	free(list);
 }
 
-int input_conclude_shared(struct input *input, struct team *team, struct error *error)
+int input_conclude_shared(struct input *input, struct mpi_job *mpi, struct error *error)
 {
-	if (!team_leads(team))
-		send_outcomes(input, team);
-	for (unsigned member = 1; team_leads(team) && member < team_size(team); member++)
-		receive_outcomes(input, team, member);
-	return team_agree(team, team_leads(team) ? input_conclude(input, error) : 0, error);
+	if (!mpi_job_is_root(mpi))
+		send_outcomes(input, mpi);
+	for (unsigned peer = 1; mpi_job_is_root(mpi) && peer < mpi_job_size(mpi); peer++)
+		receive_outcomes(input, mpi, peer);
+	return mpi_job_agree(mpi, mpi_job_is_root(mpi) ? input_conclude(input, error) : 0, error);
 }

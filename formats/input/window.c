@@ -57,7 +57,7 @@ static void on_enter(void *user, const struct entry *entry)
 	struct window *window = user;
 	bool inside = advance(window, entry->time, false);
 	bool opaque = (window->stack.count && vec_last(&window->stack)->opaque) ||
-	              region_runtime(window->trace->regions.items[entry->region].kind);
+	              role_runtime(window->trace->regions.items[entry->region].role);
 	struct window_frame *frame;
 
 	vec_extend(&window->stack, window->stack.count + 1);

@@ -1,8 +1,8 @@
 #include "formats/model/frames.h"
 
-static bool is_shown(enum region_kind kind, bool libraries)
+static bool is_shown(enum region_role role, bool libraries)
 {
-	switch (kind) {
+	switch (role) {
 	case REGION_SYSTEM_FRAME:
 	case REGION_GPU_FRAME:
 	case REGION_MPI_FRAME:
@@ -30,12 +30,12 @@ void frames_init(struct frames *frames, const struct trace *trace, bool librarie
 	frames->source = mem_zeroed(trace->contexts.count, sizeof(uint32_t));
 	for (uint32_t i = 0; i < trace->contexts.count; i++) {
 		const struct context *context = &trace->contexts.items[i];
-		enum region_kind kind = trace->regions.items[context->region].kind;
+		enum region_role role = trace->regions.items[context->region].role;
 		uint32_t caller = frames_caller(frames, i);
-		bool shown = is_shown(kind, libraries) && !is_outlined(frames, context, caller);
+		bool shown = is_shown(role, libraries) && !is_outlined(frames, context, caller);
 
 		frames->shown[i] = shown ? i : caller;
-		if (kind == REGION_USER)
+		if (role == REGION_USER)
 			frames->source[i] = i;
 		else if (context->parent == TRACE_NONE)
 			frames->source[i] = TRACE_NONE;

@@ -1,6 +1,6 @@
 #include "formats/model/matching.h"
 
-#include "formats/base/sorter.h"
+#include "formats/parallel/sorter.h"
 
 /* Some tools never record the end of a send. Beyond this many, a send can't be cancelled. */
 enum { OPEN_SENDS_MAX = 1 << 14 };
@@ -194,10 +194,10 @@ void match_feed_close(struct match_feed *feed)
 	free(feed);
 }
 
-void matcher_gather(struct matcher *matcher, struct team *team)
+void matcher_gather(struct matcher *matcher, struct mpi_job *mpi)
 {
-	sorter_gather(matcher->sends, team);
-	sorter_gather(matcher->receives, team);
+	sorter_gather(matcher->sends, mpi);
+	sorter_gather(matcher->receives, mpi);
 }
 
 /* An end that is missing comes last. */

@@ -6,8 +6,8 @@
 #ifndef ACCPROF_MODEL_MATCHING_H
 #define ACCPROF_MODEL_MATCHING_H
 
-#include "formats/base/team.h"
 #include "formats/model/trace.h"
+#include "formats/parallel/mpi_job.h"
 
 /* One end of a point-to-point message. */
 struct message_end {
@@ -35,8 +35,8 @@ void match_feed_add(struct match_feed *feed, uint64_t time, const struct message
                     const uint64_t notes[2]);
 void match_feed_close(struct match_feed *feed);
 
-/* When a team shared the reading, every member calls this; only the leader then gets matches. */
-void matcher_gather(struct matcher *matcher, struct team *team);
+/* When an MPI job shared the reading, every process calls this; only the root then gets matches. */
+void matcher_gather(struct matcher *matcher, struct mpi_job *mpi);
 
 /* Either end is NULL if the other has no partner. Clock skew can put a receive before its send. */
 typedef void match_fn(void *user, const struct message_end *send,

@@ -21,9 +21,11 @@ struct region {
 	const char *symbol; /* as the linker knows it */
 	const char *file, *module; /* source path; executable or library */
 	uint32_t line, end_line;
-	uint8_t kind;     /* enum region_kind */
-	uint8_t language; /* enum language */
-	uint8_t mpi_role; /* enum mpi_role */
+	uint8_t role;      /* enum region_role */
+	uint8_t language;  /* enum language */
+	uint8_t action;    /* enum action */
+	uint8_t paradigm;  /* enum paradigm */
+	bool asynchronous; /* a driver call that returns before its work is done */
 };
 
 /*

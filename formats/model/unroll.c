@@ -42,9 +42,9 @@ struct unroller {
 	bool started, off;
 };
 
-static enum region_kind kind_of(const struct unroller *unroller, uint32_t region)
+static enum region_role role_of(const struct unroller *unroller, uint32_t region)
 {
-	return unroller->trace->regions.items[region].kind;
+	return unroller->trace->regions.items[region].role;
 }
 
 static size_t anchored_depth(const struct unroller *unroller)
@@ -104,15 +104,15 @@ static void pass_time(struct unroller *unroller, uint64_t time, uint32_t sampled
 
 static void pass_enter(struct unroller *unroller, const struct event *event)
 {
-	enum region_kind kind = kind_of(unroller, event->id);
+	enum region_role role = role_of(unroller, event->id);
 	struct anchor anchor = { .depth = anchored_depth(unroller),
-		                 .opaque = is_opaque(unroller) || region_runtime(kind),
-		                 .shown = kind !=
+		                 .opaque = is_opaque(unroller) || role_runtime(role),
+		                 .shown = role !=
 		                          REGION_TIMED_CALL }; /* the samples show the routine */
 
 	if (anchor.shown) {
 		/* A range may outlast the routine that began it, so it goes under the frames. */
-		if (kind == REGION_RANGE)
+		if (role == REGION_RANGE)
 			pop_to(unroller, anchor.depth, NULL);
 		else if (event->context != TRACE_NONE && !is_opaque(unroller))
 			show(unroller, unroller->trace->contexts.items[event->context].parent);

@@ -5,66 +5,7 @@
 #ifndef ACCPROF_MODEL_VOCABULARY_H
 #define ACCPROF_MODEL_VOCABULARY_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-/* Whom an instant belongs to. RUNTIME_NONE leaves it to the thread's state. */
-enum runtime { RUNTIME_NONE, RUNTIME_GPU, RUNTIME_MPI, RUNTIME_OMP };
-
-/* X(id, name in archives, runtime) */
-#define REGION_KINDS(X)                                                                            \
-	/* Stack frames. The first three get rows; the others are charged to their caller. */      \
-	X(USER, "user", NONE)                                                                      \
-	X(LIBRARY, "library", NONE) /* third party: its GPU work and messages go to the caller */  \
-	X(PSEUDO, "pseudo", NONE)   /* [start-up], [unattributed] and the like */                  \
-	X(SYSTEM_FRAME, "system", NONE)  /* C, maths and language libraries */                     \
-	X(GPU_FRAME, "gpu-runtime", GPU) /* OpenACC and CUDA runtimes, the driver */               \
-	X(MPI_FRAME, "mpi-runtime", MPI)                                                           \
-	X(OMP_FRAME, "omp-runtime", OMP)                                                           \
-	/* Entered and left on a host thread. */                                                   \
-	X(ACC_COMPUTE, "acc-compute", GPU)                                                         \
-	X(ACC_HOST_COMPUTE, "acc-host-compute", NONE) /* its body runs on the host */              \
-	X(ACC_DATA_ENTER, "acc-data-enter", GPU)                                                   \
-	X(ACC_DATA_EXIT, "acc-data-exit", GPU)                                                     \
-	X(ACC_UPDATE, "acc-update", GPU)                                                           \
-	X(ACC_WAIT, "acc-wait", GPU)                                                               \
-	X(ACC_API, "acc-api", GPU)       /* acc_copyin, acc_init and so on: no directive */        \
-	X(ACC_DETAIL, "acc-detail", GPU) /* inside one of the above: an upload, a launch */        \
-	X(GPU_API, "gpu-api", GPU)                                                                 \
-	X(GPU_STARTUP, "gpu-startup", GPU) /* its time is the row [GPU start-up] */                \
-	X(MPI_CALL, "mpi-call", MPI)                                                               \
-	X(RANGE, "range", NONE)           /* NVTX */                                               \
-	X(TIMED_CALL, "timed-call", NONE) /* entry and exit of the routine that is its parent */   \
-	/* Entered and left on a GPU stream. */                                                    \
-	X(KERNEL, "kernel", NONE)                                                                  \
-	X(COPY, "copy", NONE)                                                                      \
-	X(MEMSET, "memset", NONE)                                                                  \
-	/* Only in other tools' traces. */                                                         \
-	X(OMP_BODY, "omp-body", NONE) /* parallel region, loop, task: its owner's own time */      \
-	X(OMP_WAIT, "omp-wait", OMP)                                                               \
-	X(TOOL, "tool", NONE)
-
-enum region_kind {
-#define X(id, name, runtime) REGION_##id,
-	REGION_KINDS(X)
-#undef X
-		REGION_KIND_COUNT
-};
-
-/*
- * While a thread is in an entered region that has a runtime, it is "opaque": that time is exact,
- * belongs to the outermost such region, and no sample covers it. Samples cover all other time.
- */
-static inline enum runtime region_runtime(enum region_kind kind)
-{
-	static const uint8_t runtimes[] = {
-#define X(id, name, runtime) RUNTIME_##runtime,
-		REGION_KINDS(X)
-#undef X
-	};
-
-	return runtimes[kind];
-}
+#include "formats/model/roles.h"
 
 enum attribute_type {
 	ATTRIBUTE_UINT,
@@ -140,7 +81,7 @@ static inline uint64_t attribute_or(const struct attributes *set, enum attribute
 /* Groups of columns that a run may or may not have measured. X(id, name in archives) */
 #define MEASURES(X)                                                                                \
 	X(STATES, "states") /* cpu_s, blocked_s and preempted_s told apart */                      \
-	X(OPENACC, "openacc")                                                                      \
+	X(DIRECTIVES, "openacc")                                                                   \
 	X(GPU, "gpu") /* kernels and copies */                                                     \
 	X(MPI, "mpi")                                                                              \
 	X(CALLS, "calls")
@@ -150,19 +91,6 @@ enum measure {
 	MEASURES(X)
 #undef X
 		MEASURE_COUNT
-};
-
-/* The shape of an MPI call, for the role of its region. */
-enum mpi_role {
-	MPI_ROLE_OTHER,
-	MPI_ROLE_POINT_TO_POINT,
-	MPI_ROLE_BARRIER,
-	MPI_ROLE_ONE_TO_ALL,
-	MPI_ROLE_ALL_TO_ONE,
-	MPI_ROLE_ALL_TO_ALL,
-	MPI_ROLE_COLLECTIVE,
-	MPI_ROLE_ONE_SIDED,
-	MPI_ROLE_FILE
 };
 
 /* One for each of OTF2's MPI records. */

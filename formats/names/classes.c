@@ -7,7 +7,7 @@
 
 /* Shell patterns, separated by single spaces. The first rule that matches decides. */
 struct rule {
-	enum region_kind kind;
+	enum region_role role;
 	const char *patterns;
 };
 
@@ -129,12 +129,12 @@ static bool matches_any(const char *patterns, const char *text)
 	return false;
 }
 
-static enum region_kind apply(const struct rule *rules, size_t count, const char *text,
-                              enum region_kind otherwise)
+static enum region_role apply(const struct rule *rules, size_t count, const char *text,
+                              enum region_role otherwise)
 {
 	for (size_t i = 0; i < count; i++)
 		if (matches_any(rules[i].patterns, text))
-			return rules[i].kind;
+			return rules[i].role;
 	return otherwise;
 }
 
@@ -154,7 +154,7 @@ static bool comes_with_program(const char *path, const char *program)
 	       !matches_any("/usr/bin/* /usr/sbin/* /usr/local/bin/* */python*", program);
 }
 
-enum region_kind class_of_library(const char *path, const char *program)
+enum region_role class_of_library(const char *path, const char *program)
 {
 	bool third_party = class_is_installed(path) && !comes_with_program(path, program);
 
@@ -162,9 +162,9 @@ enum region_kind class_of_library(const char *path, const char *program)
 	             third_party ? REGION_LIBRARY : REGION_USER);
 }
 
-enum region_kind class_of_function(enum region_kind module, const char *name, bool has_source)
+enum region_role class_of_function(enum region_role module, const char *name, bool has_source)
 {
-	enum region_kind kind = module;
+	enum region_role role = module;
 
 	/* Only the OpenMP libraries are mixed: libgomp is the OpenACC runtime too. */
 	if (!class_gets_rows(module) && module != REGION_OMP_FRAME)
@@ -173,16 +173,16 @@ enum region_kind class_of_function(enum region_kind module, const char *name, bo
 	if (strstr(name, "_MOD_"))
 		return module;
 	if (!has_source || module == REGION_OMP_FRAME)
-		kind = apply(usual_names, COUNT_OF(usual_names), name, kind);
-	return apply(reserved_names, COUNT_OF(reserved_names), name, kind);
+		role = apply(usual_names, COUNT_OF(usual_names), name, role);
+	return apply(reserved_names, COUNT_OF(reserved_names), name, role);
 }
 
-enum region_kind class_of_source(enum region_kind module, const char *path)
+enum region_role class_of_source(enum region_role module, const char *path)
 {
 	return apply(sources, COUNT_OF(sources), path, module);
 }
 
-enum region_kind class_of_archive(const char *symbol)
+enum region_role class_of_archive(const char *symbol)
 {
 	return apply(archive_names, COUNT_OF(archive_names), symbol, REGION_USER);
 }

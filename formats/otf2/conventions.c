@@ -24,9 +24,9 @@ const char *const measure_names[MEASURE_COUNT] = {
 #undef X
 };
 
-static const char *const kind_names[REGION_KIND_COUNT] = {
-#define X(id, name, runtime) name,
-	REGION_KINDS(X)
+static const char *const role_names[REGION_ROLE_COUNT] = {
+#define X(id, name, runtime, paradigm, flags) name,
+	REGION_ROLES(X)
 #undef X
 };
 
@@ -38,28 +38,28 @@ static const char *const language_names[] = {
 };
 
 static const OTF2_RegionRole mpi_roles[] = {
-	[MPI_ROLE_OTHER] = OTF2_REGION_ROLE_FUNCTION,
-	[MPI_ROLE_POINT_TO_POINT] = OTF2_REGION_ROLE_POINT2POINT,
-	[MPI_ROLE_BARRIER] = OTF2_REGION_ROLE_BARRIER,
-	[MPI_ROLE_ONE_TO_ALL] = OTF2_REGION_ROLE_COLL_ONE2ALL,
-	[MPI_ROLE_ALL_TO_ONE] = OTF2_REGION_ROLE_COLL_ALL2ONE,
-	[MPI_ROLE_ALL_TO_ALL] = OTF2_REGION_ROLE_COLL_ALL2ALL,
-	[MPI_ROLE_COLLECTIVE] = OTF2_REGION_ROLE_COLL_OTHER,
-	[MPI_ROLE_ONE_SIDED] = OTF2_REGION_ROLE_RMA,
-	[MPI_ROLE_FILE] = OTF2_REGION_ROLE_FILE_IO,
+	[ACTION_OTHER] = OTF2_REGION_ROLE_FUNCTION,
+	[ACTION_POINT_TO_POINT] = OTF2_REGION_ROLE_POINT2POINT,
+	[ACTION_BARRIER] = OTF2_REGION_ROLE_BARRIER,
+	[ACTION_ONE_TO_ALL] = OTF2_REGION_ROLE_COLL_ONE2ALL,
+	[ACTION_ALL_TO_ONE] = OTF2_REGION_ROLE_COLL_ALL2ONE,
+	[ACTION_ALL_TO_ALL] = OTF2_REGION_ROLE_COLL_ALL2ALL,
+	[ACTION_COLLECTIVE] = OTF2_REGION_ROLE_COLL_OTHER,
+	[ACTION_ONE_SIDED] = OTF2_REGION_ROLE_RMA,
+	[ACTION_FILE] = OTF2_REGION_ROLE_FILE_IO,
 };
 
 struct region_style region_style(const struct region *region, bool sampled)
 {
-	switch (region->kind) {
-	case REGION_ACC_COMPUTE:
-	case REGION_ACC_HOST_COMPUTE:
-	case REGION_ACC_DATA_ENTER:
-	case REGION_ACC_DATA_EXIT:
-	case REGION_ACC_UPDATE:
-	case REGION_ACC_WAIT:
-	case REGION_ACC_API:
-	case REGION_ACC_DETAIL:
+	switch (region->role) {
+	case REGION_COMPUTE:
+	case REGION_HOST_COMPUTE:
+	case REGION_DATA_ENTER:
+	case REGION_DATA_EXIT:
+	case REGION_UPDATE:
+	case REGION_WAIT:
+	case REGION_OFFLOAD_API:
+	case REGION_OFFLOAD_STEP:
 		return (struct region_style){ OTF2_PARADIGM_OPENACC, OTF2_REGION_ROLE_WRAPPER };
 	case REGION_GPU_API:
 	case REGION_GPU_STARTUP:
@@ -70,7 +70,7 @@ struct region_style region_style(const struct region *region, bool sampled)
 	case REGION_MEMSET:
 		return (struct region_style){ OTF2_PARADIGM_CUDA, OTF2_REGION_ROLE_DATA_TRANSFER };
 	case REGION_MPI_CALL:
-		return (struct region_style){ OTF2_PARADIGM_MPI, mpi_roles[region->mpi_role] };
+		return (struct region_style){ OTF2_PARADIGM_MPI, mpi_roles[region->action] };
 	case REGION_RANGE:
 		return (struct region_style){ OTF2_PARADIGM_USER, OTF2_REGION_ROLE_CODE };
 	case REGION_TIMED_CALL:
@@ -90,18 +90,18 @@ struct region_style region_style(const struct region *region, bool sampled)
 	}
 }
 
-enum mpi_role mpi_role_from_otf2(OTF2_RegionRole role)
+enum action mpi_action_from_otf2(OTF2_RegionRole role)
 {
 	for (size_t i = 0; i < COUNT_OF(mpi_roles); i++)
 		if (mpi_roles[i] == role)
 			return i;
-	return MPI_ROLE_OTHER;
+	return ACTION_OTHER;
 }
 
 /* KIND;LANGUAGE;LENGTH:SCOPE;MODULE, since the last two may hold any character. */
 char *region_describe(const struct region *region)
 {
-	return mem_format("%s;%s;%zu:%s;%s", kind_names[region->kind],
+	return mem_format("%s;%s;%zu:%s;%s", role_names[region->role],
 	                  language_names[region->language], strlen(region->scope), region->scope,
 	                  region->module);
 }
@@ -124,7 +124,7 @@ void region_parse_description(struct trace *trace, const char *description, stru
 	char *rest, *scope;
 	size_t length;
 
-	region->kind = take_word(&description, kind_names, COUNT_OF(kind_names));
+	region->role = take_word(&description, role_names, COUNT_OF(role_names));
 	region->language = take_word(&description, language_names, COUNT_OF(language_names));
 	length = strtoul(description, &rest, 10);
 	if (*rest++ != ':' || length >= strlen(rest))

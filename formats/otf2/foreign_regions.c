@@ -9,26 +9,26 @@
 enum { ROLE_KERNEL = 40 };
 
 /* Score-P's names are acc_KIND@file:line. */
-static enum region_kind openacc_kind(const char *name)
+static enum region_role openacc_kind(const char *name)
 {
 	static const struct {
 		const char *start;
-		enum region_kind kind;
+		enum region_role role;
 	} constructs[] = {
-		{ "acc_compute", REGION_ACC_COMPUTE }, { "acc_data_exit", REGION_ACC_DATA_EXIT },
-		{ "acc_data", REGION_ACC_DATA_ENTER }, { "acc_update", REGION_ACC_UPDATE },
-		{ "acc_wait", REGION_ACC_WAIT },       { "acc_launch", REGION_ACC_DETAIL },
-		{ "acc_upload", REGION_ACC_DETAIL },   { "acc_download", REGION_ACC_DETAIL },
+		{ "acc_compute", REGION_COMPUTE },     { "acc_data_exit", REGION_DATA_EXIT },
+		{ "acc_data", REGION_DATA_ENTER },     { "acc_update", REGION_UPDATE },
+		{ "acc_wait", REGION_WAIT },           { "acc_launch", REGION_OFFLOAD_STEP },
+		{ "acc_upload", REGION_OFFLOAD_STEP }, { "acc_download", REGION_OFFLOAD_STEP },
 		{ "acc_init", REGION_GPU_STARTUP },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(constructs); i++)
 		if (starts_with(name, constructs[i].start))
-			return constructs[i].kind;
-	return REGION_ACC_API;
+			return constructs[i].role;
+	return REGION_OFFLOAD_API;
 }
 
-static enum region_kind openmp_kind(const char *name, OTF2_RegionRole role)
+static enum region_role openmp_kind(const char *name, OTF2_RegionRole role)
 {
 	if (starts_with(name, "!$omp target") || starts_with(name, "!$omp offloading"))
 		return REGION_GPU_API;
@@ -62,7 +62,7 @@ static bool is_gpu_startup(const char *name)
 	return false;
 }
 
-static enum region_kind accelerator_kind(const struct region *region, OTF2_RegionRole role)
+static enum region_role accelerator_kind(const struct region *region, OTF2_RegionRole role)
 {
 	if (role == ROLE_KERNEL || strstr(region->file, "_KERNEL"))
 		return REGION_KERNEL;
@@ -71,7 +71,7 @@ static enum region_kind accelerator_kind(const struct region *region, OTF2_Regio
 	return is_gpu_startup(region->name) ? REGION_GPU_STARTUP : REGION_GPU_API;
 }
 
-static enum region_kind kind_by_role(OTF2_RegionRole role)
+static enum region_role kind_by_role(OTF2_RegionRole role)
 {
 	switch (role) {
 	case OTF2_REGION_ROLE_ARTIFICIAL:
@@ -89,7 +89,7 @@ static enum region_kind kind_by_role(OTF2_RegionRole role)
 	}
 }
 
-static enum region_kind kind_of(const struct raw_region *raw, const struct region *region)
+static enum region_role role_of(const struct raw_region *raw, const struct region *region)
 {
 	const char *name = region->name;
 
@@ -119,25 +119,25 @@ static enum region_kind kind_of(const struct raw_region *raw, const struct regio
 }
 
 /* For tools that give every MPI call the role "function". */
-static enum mpi_role mpi_role_by_name(const char *name)
+static enum action mpi_action_by_name(const char *name)
 {
 	static const struct {
 		const char *part;
-		enum mpi_role role;
+		enum action role;
 	} roles[] = {
-		{ "MPI_File", MPI_ROLE_FILE },        { "neighbor", MPI_ROLE_COLLECTIVE },
-		{ "barrier", MPI_ROLE_BARRIER },      { "allreduce", MPI_ROLE_ALL_TO_ALL },
-		{ "allgather", MPI_ROLE_ALL_TO_ALL }, { "alltoall", MPI_ROLE_ALL_TO_ALL },
-		{ "bcast", MPI_ROLE_ONE_TO_ALL },     { "reduce_scatter", MPI_ROLE_ALL_TO_ALL },
-		{ "scatter", MPI_ROLE_ONE_TO_ALL },   { "gather", MPI_ROLE_ALL_TO_ONE },
-		{ "reduce", MPI_ROLE_ALL_TO_ONE },    { "send", MPI_ROLE_POINT_TO_POINT },
-		{ "recv", MPI_ROLE_POINT_TO_POINT },
+		{ "MPI_File", ACTION_FILE },        { "neighbor", ACTION_COLLECTIVE },
+		{ "barrier", ACTION_BARRIER },      { "allreduce", ACTION_ALL_TO_ALL },
+		{ "allgather", ACTION_ALL_TO_ALL }, { "alltoall", ACTION_ALL_TO_ALL },
+		{ "bcast", ACTION_ONE_TO_ALL },     { "reduce_scatter", ACTION_ALL_TO_ALL },
+		{ "scatter", ACTION_ONE_TO_ALL },   { "gather", ACTION_ALL_TO_ONE },
+		{ "reduce", ACTION_ALL_TO_ONE },    { "send", ACTION_POINT_TO_POINT },
+		{ "recv", ACTION_POINT_TO_POINT },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(roles); i++)
 		if (strcasestr(name, roles[i].part))
 			return roles[i].role;
-	return MPI_ROLE_OTHER;
+	return ACTION_OTHER;
 }
 
 static enum language language_of(const char *file)
@@ -176,9 +176,9 @@ void classify_foreign_region(struct trace *trace, const struct raw_region *raw,
 		region->line = 0;
 	if (region->end_line == UINT32_MAX)
 		region->end_line = 0;
-	region->kind = kind_of(raw, region);
-	if (region->kind == REGION_MPI_CALL && raw->paradigm != OTF2_PARADIGM_MPI)
-		region->mpi_role = mpi_role_by_name(region->name);
+	region->role = role_of(raw, region);
+	if (region->role == REGION_MPI_CALL && raw->paradigm != OTF2_PARADIGM_MPI)
+		region->action = mpi_action_by_name(region->name);
 	/* The file field may hold a group ("MPI", "CUDRV") or a binary's name. */
 	if (!region->line && !strchr(region->file, '.')) {
 		if (*region->file != '<')

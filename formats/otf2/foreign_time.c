@@ -34,7 +34,7 @@ void foreign_enter(struct reading *reading, uint32_t context)
 
 	foreign_cover(reading);
 	nesting_enter(reading, region, context);
-	if (!reading->opaque_depth && region_runtime(trace->regions.items[region].kind))
+	if (!reading->opaque_depth && role_runtime(trace->regions.items[region].role))
 		reading->opaque_depth = reading->stack.count;
 }
 

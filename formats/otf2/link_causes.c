@@ -4,7 +4,6 @@
  * counts differ, work goes to the last such call before it, or else to the last directive.
  */
 #include "formats/base/order.h"
-#include "formats/model/kinds.h"
 #include "formats/otf2/reading.h"
 #include "formats/otf2/unify.h"
 
@@ -62,7 +61,7 @@ static enum work_class class_of_call(const struct region *region)
 		{ "EnqueueCopy", WORK_ON_DEVICE },  { "Memcpy", WORK_ANY_COPY },
 	};
 
-	if (region->kind != REGION_GPU_API && region->kind != REGION_ACC_DETAIL)
+	if (region->role != REGION_GPU_API && region->role != REGION_OFFLOAD_STEP)
 		return WORK_NONE;
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (strstr(region->name, names[i].part))
@@ -119,15 +118,15 @@ static void on_host_enter(void *user, const struct entry *entry)
 	struct linker *linker = user;
 	const struct region *region = &linker->archive->trace->regions.items[entry->region];
 	bool is_target =
-		region->kind == REGION_GPU_API && !strncmp(region->name, "!$omp target", 12);
+		region->role == REGION_GPU_API && !strncmp(region->name, "!$omp target", 12);
 
 	linker->on_host[entry->region] = true;
 	vec_push(&linker->stack, (struct host_frame){ entry->region, entry->context, WORK_NONE });
 	if (linker->classes[entry->region] != WORK_NONE)
 		note_call(linker, linker->classes[entry->region]);
-	if (is_target || region->kind == REGION_ACC_COMPUTE)
+	if (is_target || region->role == REGION_COMPUTE)
 		vec_push(&linker->computes, current_call(linker));
-	if (is_target || kind_may_copy(region->kind))
+	if (is_target || role_is(region->role, MAY_COPY))
 		vec_push(&linker->directives, current_call(linker));
 }
 
@@ -139,15 +138,15 @@ static void on_host_leave(void *user, uint64_t time, const struct attributes *at
 static void on_stream_enter(void *user, const struct entry *entry)
 {
 	struct linker *linker = user;
-	enum region_kind kind = linker->archive->trace->regions.items[entry->region].kind;
+	enum region_role role = linker->archive->trace->regions.items[entry->region].role;
 	struct item item = current_item(linker, linker->reading->location, TRACE_NONE);
 
-	if (kind == REGION_COPY) {
+	if (role == REGION_COPY) {
 		vec_push(&linker->work[attribute_or(entry->attributes, ATTR_DIRECTION,
 		                                    WORK_ANY_COPY)],
 		         item);
-	} else if (kind == REGION_KERNEL || (linker->reading->stack.count == 1 &&
-	                                     kind != REGION_TOOL && kind != REGION_OMP_WAIT)) {
+	} else if (role == REGION_KERNEL || (linker->reading->stack.count == 1 &&
+	                                     role != REGION_TOOL && role != REGION_OMP_WAIT)) {
 		linker->on_stream[entry->region] = true;
 		vec_push(&linker->work[WORK_KERNEL], item);
 	}
@@ -327,13 +326,13 @@ static void mark_kernels(struct linker *linker)
 	struct trace *trace = linker->archive->trace;
 
 	for (size_t i = 0, count = trace->regions.count; i < count; i++) {
-		if (!linker->on_stream[i] || trace->regions.items[i].kind == REGION_KERNEL)
+		if (!linker->on_stream[i] || trace->regions.items[i].role == REGION_KERNEL)
 			continue;
 		if (linker->on_host[i]) {
 			map_put(&linker->archive->kernel_twins, i, trace->regions.count);
 			vec_push(&trace->regions, trace->regions.items[i]);
 		}
-		trace->regions.items[linker->on_host[i] ? trace->regions.count - 1 : i].kind =
+		trace->regions.items[linker->on_host[i] ? trace->regions.count - 1 : i].role =
 			REGION_KERNEL;
 	}
 }

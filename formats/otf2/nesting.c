@@ -72,7 +72,7 @@ void nesting_end_transfer(struct reading *reading)
 {
 	const struct region *regions = reading->archive->trace->regions.items;
 
-	if (reading->stack.count && regions[vec_last(&reading->stack)->region].kind == REGION_COPY)
+	if (reading->stack.count && regions[vec_last(&reading->stack)->region].role == REGION_COPY)
 		nesting_leave(reading, vec_last(&reading->stack)->region);
 }
 

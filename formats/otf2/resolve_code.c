@@ -21,8 +21,8 @@ static void resolve_region(struct catalog *catalog, struct unifier *unifier,
 		region_parse_description(trace, catalog_text(catalog, raw->description), &region);
 	else
 		classify_foreign_region(trace, raw, &region);
-	if (region.kind == REGION_MPI_CALL && !region.mpi_role)
-		region.mpi_role = mpi_role_from_otf2(raw->role);
+	if (region.role == REGION_MPI_CALL && !region.action)
+		region.action = mpi_action_from_otf2(raw->role);
 	if (archive->native) {
 		id_put(&archive->regions, raw->id, trace->regions.count);
 		vec_push(&trace->regions, region);
@@ -43,7 +43,7 @@ static void add_copy_regions(struct archive *archive, struct unifier *unifier)
 	for (size_t i = DIRECTION_TO_DEVICE; i < COUNT_OF(names); i++)
 		archive->copy_regions[i] = unify_region(
 			unifier, &(struct region){ trace_text(archive->trace, names[i]), none, none,
-		                                   none, none, .kind = REGION_COPY });
+		                                   none, none, .role = REGION_COPY });
 }
 
 /* One whose region is undefined stays undefined; one whose parent is becomes a root. */

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "formats/base/text.h"
-#include "formats/model/kinds.h"
 #include "formats/otf2/catalog.h"
 #include "formats/otf2/clock.h"
 
@@ -76,8 +75,8 @@ static void infer_measures(struct trace *trace)
 	struct measure_state *measures = trace->measures;
 
 	vec_each (region, &trace->regions) {
-		measures[MEASURE_MPI].measured |= region->kind == REGION_MPI_CALL;
-		measures[MEASURE_OPENACC].measured |= kind_is_openacc(region->kind);
+		measures[MEASURE_MPI].measured |= region->role == REGION_MPI_CALL;
+		measures[MEASURE_DIRECTIVES].measured |= role_is(region->role, IS_OFFLOAD);
 	}
 	vec_each (location, &trace->locations)
 		measures[MEASURE_GPU].measured |= location->kind == LOCATION_STREAM;

@@ -11,7 +11,7 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 /* A routine with a source line is the same in every binary that it was compiled into. */
 static bool same_region(const struct region *a, const struct region *b)
 {
-	return a->kind == b->kind && a->name == b->name && a->scope == b->scope &&
+	return a->role == b->role && a->name == b->name && a->scope == b->scope &&
 	       a->file == b->file && a->line == b->line &&
 	       (a->line || (a->module == b->module && a->symbol == b->symbol));
 }

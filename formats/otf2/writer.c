@@ -152,7 +152,7 @@ static void on_enter(void *user, const struct entry *entry)
 		distance = unwind_to(writer, open.context);
 		put(writer, CallingContextEnter, open.context, MAX(distance, 2));
 	}
-	open.transfer = writer->trace->regions.items[open.region].kind == REGION_COPY &&
+	open.transfer = writer->trace->regions.items[open.region].role == REGION_COPY &&
 	                current_location(writer)->kind == LOCATION_STREAM;
 	if (open.transfer)
 		begin_transfer(writer, entry->attributes);

@@ -67,7 +67,7 @@ static bool fields_are_sound(const struct spool_header *header, const void *reco
 	case SPOOL_PATH:
 		return path->parent < head->id;
 	case SPOOL_REGION:
-		return region->kind < REGION_KIND_COUNT && region->mpi_role <= MPI_ROLE_FILE;
+		return region->role < REGION_ROLE_COUNT && region->action < ACTION_COUNT;
 	case SPOOL_SAMPLE:
 		return weights_fit(&sample->weights,
 		                   header->alive - header->begin + SILENCE_MAX_NS);

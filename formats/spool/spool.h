@@ -203,7 +203,7 @@ struct spool_path {
 
 struct spool_region {
 	struct spool_record head; /* the region */
-	uint16_t kind, mpi_role;
+	uint16_t role, action;
 	uint32_t name;       /* 0 for a directive, which is named after its kind and its line */
 	uint32_t file, line; /* where the runtime says a directive is; 0 to go by the path */
 };

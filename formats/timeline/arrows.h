@@ -2,8 +2,8 @@
 #ifndef ACCPROF_TIMELINE_ARROWS_H
 #define ACCPROF_TIMELINE_ARROWS_H
 
-#include "formats/base/sorter.h"
 #include "formats/model/matching.h"
+#include "formats/parallel/sorter.h"
 #include "formats/timeline/canvas.h"
 
 /* Notes a slice that was written and has a correlation: a launching call, or work on a stream. */

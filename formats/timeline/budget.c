@@ -58,17 +58,17 @@ static int choose(const struct pass *census, struct limits *limits, struct error
 int budget_fit(struct timeline *timeline, const struct pass *pass, struct error *error)
 {
 	static const struct timeline_writer silent;
-	struct pass census = { timeline, pass->input, pass->team, .writer = &silent };
+	struct pass census = { timeline, pass->input, pass->mpi, .writer = &silent };
 	struct limits limits = { .min_duration = timeline->min_duration };
 	int result = pass_run(&census, error);
 
-	if (!result && team_leads(pass->team))
+	if (!result && mpi_job_is_root(pass->mpi))
 		result = choose(&census, &limits, error);
 	free(census.totals);
-	team_broadcast(pass->team, &limits, sizeof(limits));
+	mpi_job_broadcast(pass->mpi, &limits, sizeof(limits));
 	timeline->min_duration = limits.min_duration;
 	timeline->crowd_span = limits.crowd_span;
-	return team_agree(pass->team, result, error);
+	return mpi_job_agree(pass->mpi, result, error);
 }
 
 static void list_most_folded(char *list, const struct timeline *timeline, uint64_t *counts)

@@ -2,8 +2,8 @@
 #ifndef ACCPROF_TIMELINE_CANVAS_H
 #define ACCPROF_TIMELINE_CANVAS_H
 
-#include "formats/base/lanes.h"
 #include "formats/base/order.h"
+#include "formats/parallel/lanes.h"
 #include "formats/timeline/plan.h"
 
 /* Durations are counted in classes: 32 to each power of two. */

@@ -38,7 +38,7 @@ struct slice *flame_enter_with_callers(struct flame *flame, const struct entry *
 	uint32_t caller = frames_caller(frames, context);
 
 	/* A timed call is drawn as its routine, with exact edges. */
-	if (timeline->trace->regions.items[region].kind == REGION_TIMED_CALL &&
+	if (timeline->trace->regions.items[region].role == REGION_TIMED_CALL &&
 	    caller != TRACE_NONE) {
 		context = caller;
 		region = frames->contexts[context].region;

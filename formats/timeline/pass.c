@@ -12,7 +12,7 @@ struct work {
 	size_t totals_size;
 	struct totals *totals[LANE_COUNT];
 	uint64_t last_times[LANE_COUNT];
-	bool *has_finished; /* by member: it has sent all its blocks */
+	bool *has_finished; /* by process: it has sent all its blocks */
 	int arrows_result;
 	struct error *error;
 };
@@ -88,21 +88,21 @@ static bool write_block(void *work, const struct block *block)
 	return write_bytes(work, block->items, block->count);
 }
 
-/* Writes one block from each member that has any left. An empty one is a member's last. */
+/* Writes one block from each process that has any left. An empty one is a process's last. */
 static bool collect_round(struct work *work)
 {
 	bool any = false;
 
-	for (unsigned member = 1; member < team_size(work->pass->team); member++) {
+	for (unsigned peer = 1; peer < mpi_job_size(work->pass->mpi); peer++) {
 		size_t size;
 		void *data;
 
-		if (work->has_finished[member])
+		if (work->has_finished[peer])
 			continue;
-		data = team_receive(work->pass->team, member, &size);
+		data = mpi_job_receive(work->pass->mpi, peer, &size);
 		write_bytes(work, data, size);
 		free(data);
-		work->has_finished[member] = !size;
+		work->has_finished[peer] = !size;
 		any = true;
 	}
 	return any;
@@ -112,8 +112,8 @@ static bool share_block(void *user, const struct block *block)
 {
 	struct work *work = user;
 
-	if (!team_leads(work->pass->team)) {
-		team_send(work->pass->team, block->items, block->count);
+	if (!mpi_job_is_root(work->pass->mpi)) {
+		mpi_job_send(work->pass->mpi, block->items, block->count);
 		return true;
 	}
 	collect_round(work);
@@ -122,25 +122,25 @@ static bool share_block(void *user, const struct block *block)
 
 static int draw_on_leader(struct work *work, void (*draw)(void *, struct lane *, size_t))
 {
-	struct lanes_job job = { team_leads(work->pass->team), 1, draw, write_block, work };
+	struct lanes_job job = { mpi_job_is_root(work->pass->mpi), 1, draw, write_block, work };
 
 	return lanes_run(&job, work->error);
 }
 
 static int draw_locations(struct work *work)
 {
-	struct team *team = work->pass->team;
+	struct mpi_job *mpi = work->pass->mpi;
 	const struct input *input = work->pass->input;
 	struct lanes_job job = { input->selected.count, input->jobs, draw_location, share_block,
 		                 work };
 	int result = lanes_run(&job, work->error);
 
-	if (!team_leads(team))
-		team_send(team, NULL, 0);
-	while (team_leads(team) && collect_round(work))
+	if (!mpi_job_is_root(mpi))
+		mpi_job_send(mpi, NULL, 0);
+	while (mpi_job_is_root(mpi) && collect_round(work))
 		continue;
-	matcher_gather(work->matcher, team);
-	sorter_gather(work->launches, team);
+	matcher_gather(work->matcher, mpi);
+	sorter_gather(work->launches, mpi);
 	return result;
 }
 
@@ -165,16 +165,16 @@ static void gather_totals(struct work *work)
 		pass->last_time = MAX(pass->last_time, work->last_times[lane]);
 	}
 	pass->totals = work->totals[0];
-	if (!team_leads(pass->team)) {
-		team_send(pass->team, pass->totals, work->totals_size);
-		team_send(pass->team, &pass->last_time, sizeof(pass->last_time));
+	if (!mpi_job_is_root(pass->mpi)) {
+		mpi_job_send(pass->mpi, pass->totals, work->totals_size);
+		mpi_job_send(pass->mpi, &pass->last_time, sizeof(pass->last_time));
 		return;
 	}
-	for (unsigned member = 1; member < team_size(pass->team); member++) {
+	for (unsigned peer = 1; peer < mpi_job_size(pass->mpi); peer++) {
 		uint64_t *last_time;
 
-		add_totals(work, team_receive(pass->team, member, &size));
-		last_time = team_receive(pass->team, member, &size);
+		add_totals(work, mpi_job_receive(pass->mpi, peer, &size));
+		last_time = mpi_job_receive(pass->mpi, peer, &size);
 		pass->last_time = MAX(pass->last_time, *last_time);
 		free(last_time);
 	}
@@ -183,16 +183,16 @@ static void gather_totals(struct work *work)
 static int draw(struct work *work)
 {
 	const char *ending = work->pass->writer->ending;
-	struct team *team = work->pass->team;
+	struct mpi_job *mpi = work->pass->mpi;
 	int result;
 
-	if (team_agree(team, draw_on_leader(work, draw_header), work->error) ||
-	    team_agree(team, draw_locations(work), work->error))
+	if (mpi_job_agree(mpi, draw_on_leader(work, draw_header), work->error) ||
+	    mpi_job_agree(mpi, draw_locations(work), work->error))
 		return -1;
 	result = draw_on_leader(work, draw_arrows) ? -1 : work->arrows_result;
 	if (ending)
 		write_bytes(work, ending, strlen(ending));
-	return team_agree(team, result, work->error);
+	return mpi_job_agree(mpi, result, work->error);
 }
 
 int pass_run(struct pass *pass, struct error *error)
@@ -204,7 +204,7 @@ int pass_run(struct pass *pass, struct error *error)
 		.matcher = matcher_new(trace),
 		.launches = sorter_new(),
 		.totals_size = sizeof(struct totals) + trace->regions.count * sizeof(uint64_t),
-		.has_finished = mem_zeroed(team_size(pass->team), sizeof(bool)),
+		.has_finished = mem_zeroed(mpi_job_size(pass->mpi), sizeof(bool)),
 		.error = error,
 	};
 	int result;

@@ -1,4 +1,5 @@
-/* One reading of the input, written through a writer: by threads, and by the members of a team. */
+/* One reading of the input, written through a writer: by threads, and by the processs of an MPI
+ * job. */
 #ifndef ACCPROF_TIMELINE_PASS_H
 #define ACCPROF_TIMELINE_PASS_H
 
@@ -7,10 +8,10 @@
 struct pass {
 	const struct timeline *timeline;
 	struct input *input;
-	struct team *team;
+	struct mpi_job *mpi;
 	const struct timeline_writer *writer;
-	struct output *output; /* NULL to count only, and on all members but the leader */
-	/* Results, whole only on the leader. The caller frees the totals, also after a failure. */
+	struct output *output; /* NULL to count only, and on all processs but the root */
+	/* Results, whole only on the root. The caller frees the totals, also after a failure. */
 	struct totals *totals;
 	uint64_t last_time;
 };

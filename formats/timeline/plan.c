@@ -4,15 +4,15 @@
 
 static enum timeline_kind kind_of(const struct region *region)
 {
-	switch (region->kind) {
-	case REGION_ACC_COMPUTE:
-	case REGION_ACC_HOST_COMPUTE:
-	case REGION_ACC_DATA_ENTER:
-	case REGION_ACC_DATA_EXIT:
-	case REGION_ACC_UPDATE:
-	case REGION_ACC_WAIT:
-	case REGION_ACC_API:
-	case REGION_ACC_DETAIL:
+	switch (region->role) {
+	case REGION_COMPUTE:
+	case REGION_HOST_COMPUTE:
+	case REGION_DATA_ENTER:
+	case REGION_DATA_EXIT:
+	case REGION_UPDATE:
+	case REGION_WAIT:
+	case REGION_OFFLOAD_API:
+	case REGION_OFFLOAD_STEP:
 		return KIND_OPENACC;
 	case REGION_GPU_API:
 	case REGION_GPU_STARTUP:

@@ -63,14 +63,14 @@ static int run(struct timeline *timeline, struct pass *pass, struct error *error
 		return -1;
 	pass->input->from = timeline->from;
 	pass->input->until = timeline->until;
-	return input_conclude_shared(pass->input, pass->team, error);
+	return input_conclude_shared(pass->input, pass->mpi, error);
 }
 
-int timeline_write(struct input *input, struct team *team, const struct timeline_options *options,
+int timeline_write(struct input *input, struct mpi_job *mpi, const struct timeline_options *options,
                    const struct timeline_writer *writer, struct output *output, struct error *error)
 {
 	struct timeline timeline;
-	struct pass pass = { &timeline, input, team, writer, .output = output };
+	struct pass pass = { &timeline, input, mpi, writer, .output = output };
 	int result;
 
 	if (input->trace->summary)
@@ -79,10 +79,10 @@ int timeline_write(struct input *input, struct team *team, const struct timeline
 	timeline_plan(&timeline, input, options);
 	if (!writer->sample)
 		timeline.kinds &= ~(1U << KIND_SAMPLES);
-	input_take_share(input, team);
+	input_take_share(input, mpi);
 	widen_window(input);
 	result = run(&timeline, &pass, error);
-	if (!result && team_leads(team)) {
+	if (!result && mpi_job_is_root(mpi)) {
 		budget_tell(&timeline, pass.totals);
 		warn(input->trace, pass.totals);
 	}

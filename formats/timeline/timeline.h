@@ -40,9 +40,9 @@ struct timeline_writer;
 
 /*
  * Reads and concludes the input; what was left out or repaired joins the trace's warnings. Every
- * member of a team calls it, and only the leader has an output.
+ * process of an MPI job calls it, and only the root has an output.
  */
-int timeline_write(struct input *input, struct team *team, const struct timeline_options *options,
+int timeline_write(struct input *input, struct mpi_job *mpi, const struct timeline_options *options,
                    const struct timeline_writer *writer, struct output *output,
                    struct error *error);
 

@@ -123,18 +123,18 @@ uint32_t agent_module(struct thread *thread, uintptr_t address, uint64_t *file_a
 uint32_t agent_name(struct thread *thread, const char *text);
 uint32_t agent_region(struct thread *thread, struct spool_region definition);
 
-static inline uint32_t agent_named_region(struct thread *thread, enum region_kind kind,
+static inline uint32_t agent_named_region(struct thread *thread, enum region_role role,
                                           const char *name)
 {
 	return agent_region(
-		thread, (struct spool_region){ .kind = kind, .name = agent_name(thread, name) });
+		thread, (struct spool_region){ .role = role, .name = agent_name(thread, name) });
 }
 
 /*
  * Enters a region. Call agent_emit_leave() later if and only if this returned true; it is false
  * while recording is off. Regions nest on their thread. `attributes` may be NULL.
  */
-bool agent_emit_enter(struct thread *thread, uint64_t time, enum region_kind kind, uint32_t region,
+bool agent_emit_enter(struct thread *thread, uint64_t time, enum region_role role, uint32_t region,
                       uint32_t path, const struct attributes *attributes);
 void agent_emit_leave(struct thread *thread, uint64_t time, const struct attributes *attributes);
 /* Call it before entering the region of a poll that succeeded, as failed ones have none. */

@@ -58,8 +58,8 @@ uint32_t agent_region(struct thread *thread, struct spool_region definition)
 {
 	struct id_slot *slot =
 		id_cache_slot(&thread->known.regions,
-	                      (uint64_t)definition.name << 32 |
-	                              (uint32_t)definition.mpi_role << 16 | definition.kind,
+	                      (uint64_t)definition.name << 32 | (uint32_t)definition.action << 16 |
+	                              definition.role,
 	                      (uint64_t)definition.file << 32 | definition.line);
 	struct spool_region *record;
 

@@ -67,7 +67,7 @@ void agent_end_polling(struct thread *thread, uint64_t time, uint32_t path)
 	account_sample_here(thread, time);
 }
 
-bool agent_emit_enter(struct thread *thread, uint64_t time, enum region_kind kind, uint32_t region,
+bool agent_emit_enter(struct thread *thread, uint64_t time, enum region_role role, uint32_t region,
                       uint32_t path, const struct attributes *attributes)
 {
 	if (!agent_recording() || thread->internal)
@@ -75,11 +75,11 @@ bool agent_emit_enter(struct thread *thread, uint64_t time, enum region_kind kin
 	if (path)
 		thread->last_path = path;
 	/* Start-up takes over the driver's samples that follow it, so none may come late. */
-	if ((kind == REGION_GPU_STARTUP || thread->after_gpu_startup) && !thread->opaque_depth) {
-		thread->after_gpu_startup = kind == REGION_GPU_STARTUP;
+	if ((role == REGION_GPU_STARTUP || thread->after_gpu_startup) && !thread->opaque_depth) {
+		thread->after_gpu_startup = role == REGION_GPU_STARTUP;
 		account_settle(thread, time);
 	}
-	regions_push(thread, time, kind, region);
+	regions_push(thread, time, role, region);
 	if (agent.settings.summary)
 		totals_enter(thread, time, region, path, attributes);
 	else

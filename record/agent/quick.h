@@ -32,14 +32,14 @@ AGENT_INLINE uint32_t quick_path(struct thread *thread)
 }
 
 /* The two that start with "repeat" call nothing, and return false if the event is no repeat. */
-AGENT_INLINE bool repeat_enter(struct thread *thread, uint64_t time, enum region_kind kind,
+AGENT_INLINE bool repeat_enter(struct thread *thread, uint64_t time, enum region_role role,
                                uint32_t region, uint32_t path)
 {
-	if (!agent_recording() || kind == REGION_GPU_STARTUP || thread->after_gpu_startup ||
+	if (!agent_recording() || role == REGION_GPU_STARTUP || thread->after_gpu_startup ||
 	    !stream_echo(&thread->stream, SPOOL_ENTER, region, time, &(uint64_t){ path }, 1))
 		return false;
 	thread->last_path = path;
-	regions_push(thread, time, kind, region);
+	regions_push(thread, time, role, region);
 	return true;
 }
 
@@ -53,11 +53,11 @@ AGENT_INLINE bool repeat_leave(struct thread *thread, uint64_t time)
 	return true;
 }
 
-AGENT_INLINE bool quick_enter(struct thread *thread, uint64_t time, enum region_kind kind,
+AGENT_INLINE bool quick_enter(struct thread *thread, uint64_t time, enum region_role role,
                               uint32_t region, uint32_t path)
 {
-	return repeat_enter(thread, time, kind, region, path) ||
-	       agent_emit_enter(thread, time, kind, region, path, NULL);
+	return repeat_enter(thread, time, role, region, path) ||
+	       agent_emit_enter(thread, time, role, region, path, NULL);
 }
 
 AGENT_INLINE void quick_leave(struct thread *thread, uint64_t time)

@@ -15,13 +15,13 @@ static inline void turn_opaque_clock(struct thread *thread, uint64_t time, bool 
 	                      memory_order_release);
 }
 
-static inline void regions_push(struct thread *thread, uint64_t time, enum region_kind kind,
+static inline void regions_push(struct thread *thread, uint64_t time, enum region_role role,
                                 uint32_t region)
 {
 	if (thread->depth < NESTING_MAX)
 		thread->open_regions[thread->depth] = region;
 	thread->depth++;
-	if (!thread->opaque_depth && region_runtime(kind) != RUNTIME_NONE) {
+	if (!thread->opaque_depth && role_runtime(role) != RUNTIME_NONE) {
 		thread->opaque_depth = thread->depth;
 		turn_opaque_clock(thread, time, true);
 	}

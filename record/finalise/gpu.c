@@ -266,7 +266,7 @@ void gpu_host_was_at(struct gpu_work *gpu, uint64_t time, uint32_t context)
 
 static bool is_kernel(const struct gpu_work *gpu, const struct work *work)
 {
-	return gpu->conversion->trace->regions.items[work->region].kind == REGION_KERNEL;
+	return gpu->conversion->trace->regions.items[work->region].role == REGION_KERNEL;
 }
 
 /* Pages move because a kernel touches them, if one is running on that device. */

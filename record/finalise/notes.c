@@ -97,7 +97,7 @@ static void add_source(struct trace *trace, const char *path)
 static void add_source_once(struct trace *trace, struct map *seen, uint32_t region,
                             const char *path)
 {
-	if (trace->regions.items[region].kind != REGION_USER || !*path ||
+	if (trace->regions.items[region].role != REGION_USER || !*path ||
 	    map_get(seen, (uintptr_t)path) != MAP_ABSENT)
 		return;
 	map_put(seen, (uintptr_t)path, 0);

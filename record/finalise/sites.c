@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "formats/model/kinds.h"
-
 #define ENTRY_POINTS_MAX 6
 #define SYMBOL_MAX 128
 
@@ -30,19 +28,18 @@ struct sites {
 static const struct directive {
 	const char *name;
 	const char *entry_points[ENTRY_POINTS_MAX];
-} directives[REGION_KIND_COUNT] = {
-	[REGION_ACC_COMPUTE] = { "acc_compute", { "GOACC_parallel_keyed" } },
-	[REGION_ACC_HOST_COMPUTE] = { "acc_compute", { "GOACC_parallel_keyed" } },
-	[REGION_ACC_DATA_ENTER] = { "acc_data_enter",
-	                            { "GOACC_data_start", "GOACC_enter_data",
-	                              "GOACC_enter_exit_data" } },
-	[REGION_ACC_DATA_EXIT] = { "acc_data_exit",
-	                           { "GOACC_data_end", "GOACC_exit_data",
-	                             "GOACC_enter_exit_data" } },
-	[REGION_ACC_UPDATE] = { "acc_update", { "GOACC_update" } },
-	[REGION_ACC_WAIT] = { "acc_wait",
-	                      { "GOACC_wait", "acc_wait", "acc_wait_h_", "acc_wait_all",
-	                        "acc_wait_all_h_" } },
+} directives[REGION_ROLE_COUNT] = {
+	[REGION_COMPUTE] = { "acc_compute", { "GOACC_parallel_keyed" } },
+	[REGION_HOST_COMPUTE] = { "acc_compute", { "GOACC_parallel_keyed" } },
+	[REGION_DATA_ENTER] = { "acc_data_enter",
+	                        { "GOACC_data_start", "GOACC_enter_data",
+	                          "GOACC_enter_exit_data" } },
+	[REGION_DATA_EXIT] = { "acc_data_exit",
+	                       { "GOACC_data_end", "GOACC_exit_data", "GOACC_enter_exit_data" } },
+	[REGION_UPDATE] = { "acc_update", { "GOACC_update" } },
+	[REGION_WAIT] = { "acc_wait",
+	                  { "GOACC_wait", "acc_wait", "acc_wait_h_", "acc_wait_all",
+	                    "acc_wait_all_h_" } },
 };
 
 struct sites *sites_new(const struct spool *spool, struct trace *trace, struct symbols *symbols,
@@ -133,7 +130,7 @@ static uint32_t region_of(struct sites *sites, struct region region)
 	region.symbol = trace_text(trace, region.symbol);
 	region.file = trace_text(trace, region.file);
 	region.scope = region.module = trace_text(trace, "");
-	key = mem_format("%d\n%s\n%s\n%s", region.kind, region.name, region.symbol, region.file);
+	key = mem_format("%d\n%s\n%s\n%s", region.role, region.name, region.symbol, region.file);
 	id = pool_id(&sites->region_keys, key);
 	free(key);
 	if (id == sites->keyed_regions.count) {
@@ -166,11 +163,11 @@ uint32_t sites_gpu_region(struct sites *sites, uint32_t id)
 	if (index != MAP_ABSENT)
 		return index;
 	definition = definition_of(sites, id);
-	if (!definition || !kind_is_gpu_work(definition->kind))
+	if (!definition || !role_is(definition->role, IS_GPU_WORK))
 		return TRACE_NONE;
-	region.kind = definition->kind;
+	region.role = definition->role;
 	region.name = name_of(sites, definition);
-	if (region.kind == REGION_KERNEL) {
+	if (region.role == REGION_KERNEL) {
 		region.symbol = region.name;
 		region.name = symbols_kernel_name(sites->symbols, region.symbol);
 	}
@@ -204,18 +201,18 @@ static void apply_claimed_line(struct sites *sites, const struct spool_region *d
 }
 
 /* Without a line, the address keeps two directives of one routine apart. */
-static uint32_t directive_region(struct sites *sites, enum region_kind kind,
+static uint32_t directive_region(struct sites *sites, enum region_role role,
                                  const struct symbol_frame *caller, uint64_t address)
 {
 	const char *routine = sites->trace->regions.items[caller->region].name;
-	char *name = caller->line ? mem_format("%s@%s:%u", directives[kind].name,
+	char *name = caller->line ? mem_format("%s@%s:%u", directives[role].name,
 	                                       basename(caller->file), caller->line)
-	                          : mem_format("%s@%s[0x%" PRIx64 "]", directives[kind].name,
+	                          : mem_format("%s@%s[0x%" PRIx64 "]", directives[role].name,
 	                                       routine, address);
 	uint32_t region = region_of(sites, (struct region){ .name = name,
 	                                                    .file = caller->file,
 	                                                    .line = caller->line,
-	                                                    .kind = kind });
+	                                                    .role = role });
 
 	free(name);
 	return region;
@@ -223,7 +220,7 @@ static uint32_t directive_region(struct sites *sites, enum region_kind kind,
 
 static bool is_directive(const struct spool_region *definition)
 {
-	return !definition->name && directives[definition->kind].name;
+	return !definition->name && directives[definition->role].name;
 }
 
 static uint32_t context_below(struct sites *sites, uint32_t parent,
@@ -231,11 +228,11 @@ static uint32_t context_below(struct sites *sites, uint32_t parent,
                               const struct symbol_frame *caller, uint64_t address)
 {
 	uint32_t index = is_directive(definition)
-	                         ? directive_region(sites, definition->kind, caller, address)
+	                         ? directive_region(sites, definition->role, caller, address)
 	                         : region_of(sites, (struct region){
 							    .name = name_of(sites, definition),
-							    .kind = definition->kind,
-							    .mpi_role = definition->mpi_role,
+							    .role = definition->role,
+							    .action = definition->action,
 						    });
 	const struct region *region = &sites->trace->regions.items[index];
 
@@ -252,9 +249,10 @@ static struct stack *stack_of_caller(struct sites *sites, const struct spool_reg
 
 	if (is_directive(definition))
 		return stacks_of_caller(sites->stacks, path, detached,
-		                        directives[definition->kind].entry_points);
+		                        directives[definition->role].entry_points);
 	/* A Fortran binding that ends in a tail call leaves no frame of its own. */
-	for (size_t i = 0; i < (definition->kind == REGION_ACC_API ? COUNT_OF(endings) : 1); i++) {
+	for (size_t i = 0; i < (definition->role == REGION_OFFLOAD_API ? COUNT_OF(endings) : 1);
+	     i++) {
 		snprintf(fortran[i], SYMBOL_MAX, "%s%s", name, endings[i]);
 		for (char *letter = fortran[i]; *letter; letter++)
 			*letter = (char)tolower((unsigned char)*letter);
@@ -299,7 +297,7 @@ uint32_t sites_entry(struct sites *sites, const struct spool_enter *enter, uint3
 	if (context != MAP_ABSENT)
 		return context;
 	definition = definition_of(sites, enter->head.id);
-	if (!definition || !kind_is_host_site(definition->kind))
+	if (!definition || !role_is(definition->role, IS_HOST_SITE))
 		return TRACE_NONE;
 	context = nested ? entry_inside(sites, definition, enclosing)
 	                 : entry_at_path(sites, definition, enter->path, detached);

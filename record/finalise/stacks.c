@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "formats/model/kinds.h"
-
 /* Of a deeper path only the innermost frames are kept. */
 #define DEPTH_MAX 2048
 
@@ -104,7 +102,7 @@ static struct symbol_frame placeholder_frame(struct stacks *stacks, enum placeho
 			.symbol = none,
 			.file = none,
 			.module = none,
-			.kind = which == PLACE_UNKNOWN_CODE ? REGION_SYSTEM_FRAME : REGION_PSEUDO,
+			.role = which == PLACE_UNKNOWN_CODE ? REGION_SYSTEM_FRAME : REGION_PSEUDO,
 		};
 
 		stacks->placeholders[which] = trace->regions.count;
@@ -120,7 +118,7 @@ static const struct region *region_at(const struct stacks *stacks, size_t depth)
 
 static bool gets_row(const struct region *region)
 {
-	return kind_is_routine(region->kind);
+	return role_is(region->role, IS_ROUTINE);
 }
 
 static bool is_frame(const struct spool_path *node)
@@ -218,12 +216,12 @@ static void drop_openmp_constructor(struct stacks *stacks)
 
 	for (size_t depth = stack->frames.count;
 	     depth-- > 1 && !gets_row(region_at(stacks, depth));)
-		if (region_at(stacks, depth)->kind == REGION_OMP_FRAME)
+		if (region_at(stacks, depth)->role == REGION_OMP_FRAME)
 			first = depth;
 	if (!first || !is_loader(region_at(stacks, first - 1)))
 		return;
 	for (size_t depth = stack->frames.count; depth-- > first;)
-		if (region_at(stacks, depth)->kind == REGION_OMP_FRAME)
+		if (region_at(stacks, depth)->role == REGION_OMP_FRAME)
 			remove_frames(stack, depth, depth + 1);
 }
 
@@ -259,7 +257,7 @@ static enum placeholder drop_start_code(struct stacks *stacks, size_t base, bool
 		above = end == count ? PLACE_UNATTRIBUTED : PLACE_UNKNOWN_CALLERS;
 	if (end == count)
 		for (end = base; end + 1 < count; end++)
-			if (region_runtime(region_at(stacks, end)->kind) != RUNTIME_NONE)
+			if (role_runtime(region_at(stacks, end)->role) != RUNTIME_NONE)
 				break;
 	remove_frames(&stacks->stack, base, end);
 	return above;
@@ -366,9 +364,9 @@ static bool is_users_standard_thread(struct stacks *stacks, uint32_t path)
 	depth = stacks_of_sample(stacks, node->parent, true)->frames.count;
 	if (!depth || !strstr(region_at(stacks, depth - 1)->module, "libstdc++"))
 		return false;
-	while (depth && region_at(stacks, depth - 1)->kind == REGION_SYSTEM_FRAME)
+	while (depth && region_at(stacks, depth - 1)->role == REGION_SYSTEM_FRAME)
 		depth--;
-	return depth && region_at(stacks, depth - 1)->kind == REGION_USER;
+	return depth && region_at(stacks, depth - 1)->role == REGION_USER;
 }
 
 enum code_origin stacks_origin(struct stacks *stacks, uint32_t path)
@@ -377,9 +375,9 @@ enum code_origin stacks_origin(struct stacks *stacks, uint32_t path)
 	enum code_origin origin = CODE_RUNTIME;
 
 	for (size_t depth = 0; depth < stack->frames.count; depth++) {
-		if (region_at(stacks, depth)->kind == REGION_USER)
+		if (region_at(stacks, depth)->role == REGION_USER)
 			return CODE_USER;
-		if (region_at(stacks, depth)->kind == REGION_LIBRARY)
+		if (region_at(stacks, depth)->role == REGION_LIBRARY)
 			origin = CODE_LIBRARY;
 	}
 	return origin == CODE_RUNTIME && is_users_standard_thread(stacks, path) ? CODE_USER

@@ -42,14 +42,14 @@ static bool is_detached(const struct timeline *timeline)
 	return timeline->use != THREAD_PROGRAM;
 }
 
-static enum region_kind kind_of(const struct trace *trace, uint32_t context)
+static enum region_role role_of(const struct trace *trace, uint32_t context)
 {
-	return trace->regions.items[trace->contexts.items[context].region].kind;
+	return trace->regions.items[trace->contexts.items[context].region].role;
 }
 
 static bool is_opaque(const struct trace *trace, uint32_t context)
 {
-	return region_runtime(kind_of(trace, context)) != RUNTIME_NONE;
+	return role_runtime(role_of(trace, context)) != RUNTIME_NONE;
 }
 
 /* Moves the clock. While recording is off it stands still. */
@@ -144,9 +144,9 @@ static void close_innermost(struct timeline *timeline, const struct attributes *
 
 static bool is_in_gpu_runtime(const struct trace *trace, uint32_t context)
 {
-	while (context != TRACE_NONE && kind_of(trace, context) == REGION_SYSTEM_FRAME)
+	while (context != TRACE_NONE && role_of(trace, context) == REGION_SYSTEM_FRAME)
 		context = trace->contexts.items[context].parent;
-	return context != TRACE_NONE && kind_of(trace, context) == REGION_GPU_FRAME;
+	return context != TRACE_NONE && role_of(trace, context) == REGION_GPU_FRAME;
 }
 
 static void end_gpu_startup(struct timeline *timeline)
@@ -305,7 +305,7 @@ static void leave(struct timeline *timeline, const struct spool_leave *record)
 	while (timeline->open.count > depth)
 		close_innermost(timeline, NULL);
 	timeline->starting_gpu = timeline->opaque_count == 1 && vec_last(&timeline->open)->opaque &&
-	                         kind_of(timeline->conversion->trace,
+	                         role_of(timeline->conversion->trace,
 	                                 vec_last(&timeline->open)->context) == REGION_GPU_STARTUP;
 	if (timeline->starting_gpu)
 		return;

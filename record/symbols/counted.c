@@ -45,12 +45,12 @@ uint32_t symbols_counted_routine(struct symbol_module *module, uint64_t address,
 {
 	struct symbol_frame frames[SYMBOLS_INLINE_MAX];
 	const struct elf_symbol *symbol;
-	enum region_kind kind;
+	enum region_role role;
 
 	symbols_frames(module, address, frames);
-	kind = module->symbols->trace->regions.items[frames->region].kind;
+	role = module->symbols->trace->regions.items[frames->region].role;
 	symbol = image_function_at(&module->image, address);
-	if (!symbol || frames->outlined || (kind != REGION_USER && kind != REGION_LIBRARY))
+	if (!symbol || frames->outlined || (role != REGION_USER && role != REGION_LIBRARY))
 		return TRACE_NONE;
 	if (by_mcount && (strstr(symbol->name, ".part.") || was_inlined(module, address)))
 		return TRACE_NONE;

@@ -169,7 +169,7 @@ static bool is_launch_stub(struct symbol_module *module, struct node *node)
 	return name && describe_is_launch_stub(module, symbol ? symbol->name : name);
 }
 
-static enum region_kind classify(struct symbol_module *module, struct node *node,
+static enum region_role classify(struct symbol_module *module, struct node *node,
                                  const struct source_name *name, const char *file)
 {
 	const char *symbol = describe_linkage_name(&node->die);
@@ -180,7 +180,7 @@ static enum region_kind classify(struct symbol_module *module, struct node *node
 		return REGION_SYSTEM_FRAME;
 	if (is_launch_stub(module, node))
 		return REGION_GPU_FRAME;
-	return class_of_function(class_of_source(module->kind, file),
+	return class_of_function(class_of_source(module->role, file),
 	                         name_qualified(module->pool, name->scope, name->name), true);
 }
 
@@ -201,7 +201,7 @@ struct description describe_node(struct symbol_module *module, struct node *node
 		.symbol = name.symbol,
 		.file = start.file,
 		.line = start.line,
-		.kind = classify(module, owner, &name, start.file),
+		.role = classify(module, owner, &name, start.file),
 		.language = name.language,
 	};
 	if (node->tag == DW_TAG_subprogram)

@@ -92,44 +92,44 @@ static bool is_offload_glue(const struct image *image, const struct elf_symbol *
 	       image_section(image, ".gnu.offload_funcs", &header, NULL);
 }
 
-static enum region_kind nearest_archive(const struct symbol_table *table,
+static enum region_role nearest_archive(const struct symbol_table *table,
                                         const struct elf_symbol *symbol, int step, uint64_t floor)
 {
 	size_t index = symbol - table->symbols.items;
-	enum region_kind kind = REGION_USER;
+	enum region_role role = REGION_USER;
 
-	for (int i = 0; i < NEIGHBOURS_MAX && kind == REGION_USER; i++) {
+	for (int i = 0; i < NEIGHBOURS_MAX && role == REGION_USER; i++) {
 		index += step;
 		if (index >= table->symbols.count || table->symbols.items[index].address < floor)
 			break;
-		kind = class_of_archive(table->symbols.items[index].name);
+		role = class_of_archive(table->symbols.items[index].name);
 	}
-	return kind;
+	return role;
 }
 
 /* A statically linked runtime's private functions have ordinary names, but lie among its others. */
-static enum region_kind surrounding_kind(struct symbol_module *module,
+static enum region_role surrounding_kind(struct symbol_module *module,
                                          const struct elf_symbol *symbol)
 {
 	/* Below this the linker mixes main with everybody's cold parts and constructors. */
 	const struct elf_symbol *first = image_function_named(&module->image, NULL, "frame_dummy");
 	const struct symbol_table *table = &module->image.functions;
 	uint64_t floor = first ? first->address : 0;
-	enum region_kind before = nearest_archive(table, symbol, -1, floor);
+	enum region_role before = nearest_archive(table, symbol, -1, floor);
 
 	if (before != REGION_USER && before == nearest_archive(table, symbol, 1, floor))
 		return before;
-	return module->kind;
+	return module->role;
 }
 
-static enum region_kind classify(struct symbol_module *module, const struct elf_symbol *symbol,
+static enum region_role classify(struct symbol_module *module, const struct elf_symbol *symbol,
                                  const struct source_name *name)
 {
 	const char *spelling = name->language == LANGUAGE_CXX
 	                               ? name_qualified(module->pool, name->scope, name->name)
 	                               : name->symbol;
 
-	if (class_gets_rows(module->kind)) {
+	if (class_gets_rows(module->role)) {
 		if (!strcmp(symbol->name, "main") && has_fortran_program(&module->image))
 			return REGION_SYSTEM_FRAME;
 		if (has_profiling_twin(module, name->symbol))
@@ -139,12 +139,12 @@ static enum region_kind classify(struct symbol_module *module, const struct elf_
 			return REGION_GPU_FRAME;
 		return class_of_function(surrounding_kind(module, symbol), spelling, false);
 	}
-	return class_of_function(module->kind, spelling, false);
+	return class_of_function(module->role, spelling, false);
 }
 
 struct description describe_symbol(struct symbol_module *module, const struct elf_symbol *symbol)
 {
-	bool gets_rows = class_gets_rows(module->kind);
+	bool gets_rows = class_gets_rows(module->role);
 	struct source_name name =
 		(gets_rows ? name_decode : name_decode_plain)(module->pool, symbol->name);
 	struct description out = { .outlined = name.outlined };
@@ -165,7 +165,7 @@ struct description describe_symbol(struct symbol_module *module, const struct el
 		.scope = name.scope,
 		.symbol = name.symbol,
 		.file = gets_rows ? file_of(&module->image, symbol, &name) : "",
-		.kind = classify(module, symbol, &name),
+		.role = classify(module, symbol, &name),
 		.language = name.language,
 	};
 	return out;

@@ -49,7 +49,7 @@ struct symbol_module *symbols_module(struct symbols *symbols, const char *path,
 	module->pool = &symbols->trace->strings;
 	module->path = path;
 	module->is_program = is_program;
-	module->kind = is_program ? REGION_USER : class_of_library(path, symbols->program);
+	module->role = is_program ? REGION_USER : class_of_library(path, symbols->program);
 	module->identity = *identity;
 	vec_push(&symbols->modules, module);
 	return module;
@@ -58,7 +58,7 @@ struct symbol_module *symbols_module(struct symbols *symbols, const char *path,
 void module_open(struct symbol_module *module)
 {
 	static const char *const plt_names[PLT_SECTIONS] = { ".plt", ".plt.sec", ".plt.got" };
-	bool gets_rows = class_gets_rows(module->kind);
+	bool gets_rows = class_gets_rows(module->role);
 	struct error error;
 
 	if (module->opened)
@@ -80,7 +80,7 @@ void symbols_each_missing(const struct symbols *symbols, missing_file_visitor *v
 	vec_each (known, &symbols->modules) {
 		const struct symbol_module *module = *known;
 
-		if (module->opened && !module->readable && class_gets_rows(module->kind))
+		if (module->opened && !module->readable && class_gets_rows(module->role))
 			visit(user, module->path, &module->identity);
 	}
 }

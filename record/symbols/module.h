@@ -25,7 +25,7 @@ struct symbol_module {
 	bool is_program;
 	/* The rest is filled in when the first address is looked up. */
 	bool opened, readable, hinted;
-	enum region_kind kind;
+	enum region_role role;
 	struct image image;
 	struct units units;
 	GElf_Shdr plt[PLT_SECTIONS];

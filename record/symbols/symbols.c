@@ -18,7 +18,7 @@ static uint32_t region_for(struct symbol_module *module, struct region region)
 	struct trace *trace = symbols->trace;
 	char *identity = mem_format(
 		"%s\n%s\n%s\n%u\n%d\n%s\n%s", region.name, region.scope, region.file, region.line,
-		region.kind, region.line ? "" : module->path, region.line ? "" : region.symbol);
+		region.role, region.line ? "" : module->path, region.line ? "" : region.symbol);
 	uint32_t id = pool_id(&symbols->identities, identity);
 	struct region *known;
 
@@ -38,12 +38,12 @@ static uint32_t region_for(struct symbol_module *module, struct region region)
 	return symbols->regions.items[id];
 }
 
-static uint32_t named_region(struct symbol_module *module, const char *name, enum region_kind kind)
+static uint32_t named_region(struct symbol_module *module, const char *name, enum region_role role)
 {
 	return region_for(
 		module,
 		(struct region){
-			.name = name, .scope = "", .symbol = "", .file = "", .kind = kind });
+			.name = name, .scope = "", .symbol = "", .file = "", .role = role });
 }
 
 static bool in_entry_code(const struct symbol_module *module, uint64_t address)
@@ -61,11 +61,11 @@ static uint32_t nameless_region(struct symbol_module *module, uint64_t address)
 
 	if (in_entry_code(module, address))
 		return named_region(module, "_start", REGION_SYSTEM_FRAME);
-	if (module->kind == REGION_USER && module->image.stripped)
+	if (module->role == REGION_USER && module->image.stripped)
 		module_hint(module);
 	if (*name != '[')
 		name = intern_owned(module->pool, mem_format("[%s]", name));
-	return named_region(module, name, module->kind);
+	return named_region(module, name, module->role);
 }
 
 /* Returns false for an entry that does not say which routine it is. */
@@ -111,7 +111,7 @@ static void resolve_symbol(struct symbol_module *module, struct elf_symbol *symb
 	symbol->region = owner ? owner->region : region_for(module, description.region);
 	symbol->outlined = description.outlined;
 	symbol->resolved = true;
-	if (description.region.kind == REGION_USER && !owner && !has_lines &&
+	if (description.region.role == REGION_USER && !owner && !has_lines &&
 	    !module->image.stripped)
 		module_hint(module);
 }

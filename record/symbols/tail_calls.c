@@ -60,7 +60,7 @@ static struct function target_of(struct symbol_module *module, struct call_site 
 	} else if (target.symbol && !find_in(module, "", &target) &&
 	           !find_in(module, NULL, &target)) {
 		vec_each (other, &module->symbols->modules)
-			if ((*other)->kind == REGION_USER && find_in(*other, "", &target))
+			if ((*other)->role == REGION_USER && find_in(*other, "", &target))
 				break;
 	}
 	return target;
@@ -163,5 +163,5 @@ size_t symbols_tail_calls(struct symbol_module *module, uint64_t address, uint32
 	/* The routine is certain, but not where it left: clang describes no jump to its runtime. */
 	frames[0] = (struct symbol_frame){ .region = region_of(&first),
 		                           .file = pool_intern(module->pool, "") };
-	return trace->regions.items[frames[0].region].kind == REGION_USER;
+	return trace->regions.items[frames[0].region].role == REGION_USER;
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "formats/base/order.h"
-#include "formats/model/kinds.h"
 #include "report/html/sections.h"
 
 enum { SLICES = 400, LANES_MAX = 32, PER_MILLE = 1000 };
@@ -77,31 +76,31 @@ static enum occupation occupation_in(enum runtime runtime)
 }
 
 static enum occupation occupation_of_entry(const struct walker *walker, const struct entry *entry,
-                                           enum region_kind kind)
+                                           enum region_role role)
 {
 	enum occupation outer = vec_last(&walker->stack)->occupation;
 	bool in_runtime =
 		outer == GPU_WAIT || outer == STARTUP || outer == MPI || outer == OTHER_WAIT;
 
 	if (walker->on_stream)
-		return !kind_is_gpu_work(kind) ? outer : kind == REGION_KERNEL ? KERNEL : COPY;
-	if (kind == REGION_GPU_STARTUP)
+		return !role_is(role, IS_GPU_WORK) ? outer : role == REGION_KERNEL ? KERNEL : COPY;
+	if (role == REGION_GPU_STARTUP)
 		return STARTUP;
-	if (in_runtime && !kind_resumes_user_code(kind))
+	if (in_runtime && !role_is(role, IS_USER_CODE))
 		return outer;
-	if (!in_runtime && region_runtime(kind) == RUNTIME_NONE && entry->context != TRACE_NONE)
+	if (!in_runtime && role_runtime(role) == RUNTIME_NONE && entry->context != TRACE_NONE)
 		return UNTIL_SAMPLED;
-	return occupation_in(region_runtime(kind));
+	return occupation_in(role_runtime(role));
 }
 
 static void on_enter(void *user, const struct entry *entry)
 {
 	struct walker *walker = user;
-	enum region_kind kind = walker->trace->regions.items[entry->region].kind;
+	enum region_role role = walker->trace->regions.items[entry->region].role;
 
 	advance(walker, entry->time);
 	vec_push(&walker->stack,
-	         (struct open_region){ occupation_of_entry(walker, entry, kind), kind });
+	         (struct open_region){ occupation_of_entry(walker, entry, role), role });
 }
 
 static void on_leave(void *user, uint64_t time, const struct attributes *attributes)
@@ -116,15 +115,15 @@ static void on_leave(void *user, uint64_t time, const struct attributes *attribu
 static enum runtime runtime_of_sample(const struct walker *walker, uint32_t context)
 {
 	const struct trace *trace = walker->trace;
-	bool in_fallback = vec_last(&walker->stack)->kind == REGION_ACC_HOST_COMPUTE;
+	bool in_fallback = vec_last(&walker->stack)->kind == REGION_HOST_COMPUTE;
 	enum runtime outermost = RUNTIME_NONE;
 
 	for (; context != TRACE_NONE; context = trace->contexts.items[context].parent) {
-		enum region_kind kind =
-			trace->regions.items[trace->contexts.items[context].region].kind;
-		enum runtime runtime = region_runtime(kind);
+		enum region_role role =
+			trace->regions.items[trace->contexts.items[context].region].role;
+		enum runtime runtime = role_runtime(role);
 
-		if (kind_is_routine(kind) || kind_resumes_user_code(kind))
+		if (role_is(role, IS_ROUTINE) || role_is(role, IS_USER_CODE))
 			break;
 		if (runtime != RUNTIME_NONE && !(runtime == RUNTIME_OMP && in_fallback))
 			outermost = runtime;

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "formats/base/order.h"
+#include "report/analysis/profile/trees.h"
 #include "report/html/page.h"
-#include "report/profile/trees.h"
 
 enum { DATA_BYTES_MAX = 9500000, DETAIL_BYTES_MIN = 500000 };
 

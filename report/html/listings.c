@@ -3,7 +3,6 @@
 
 #include "formats/base/files.h"
 #include "formats/base/order.h"
-#include "formats/model/kinds.h"
 #include "report/html/sections.h"
 #include "report/views/columns.h"
 #include "report/views/source_text.h"
@@ -138,11 +137,11 @@ static json_t *passages_json(struct lister *lister, uint32_t index)
 /* NULL for what is a detail of another site, or of no interest here. */
 static const char *site_class(const struct site *site)
 {
-	if (kind_is_gpu_work(site->kind))
-		return site->kind == REGION_KERNEL ? "kernel" : "copy";
-	if (site->kind == REGION_MPI_CALL)
+	if (role_is(site->role, IS_GPU_WORK))
+		return site->role == REGION_KERNEL ? "kernel" : "copy";
+	if (site->role == REGION_MPI_CALL)
 		return "mpi";
-	return directive_word(site->kind) ? "region" : NULL;
+	return directive_word(site->role) ? "region" : NULL;
 }
 
 /* The caller frees it. */
@@ -155,7 +154,7 @@ static char *site_title(const struct site *site)
 	                   : site->origin == COPY_MIGRATION       ? "migration"
 	                                                          : "copy";
 
-	if (site->kind != REGION_COPY)
+	if (site->role != REGION_COPY)
 		return mem_strdup(directive_label(site));
 	return mem_format("%s%s", what,
 	                  site->direction < COUNT_OF(directions) ? directions[site->direction]
@@ -177,7 +176,7 @@ static json_t *sites_json(struct lister *lister, uint32_t routine)
 		row = json_pack("[soo]", site_class(site), json_of_text(title),
 		                page_file(lister->page, site->file));
 		json_append_all(row, site->line, site->totals.count, site->totals.total,
-		                site->kind == REGION_COPY ? site->totals.bytes : NOT_MEASURED);
+		                site->role == REGION_COPY ? site->totals.bytes : NOT_MEASURED);
 		json_array_append_new(sites, row);
 		free(title);
 	}

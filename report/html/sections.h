@@ -5,7 +5,7 @@
 #ifndef ACCPROF_HTML_SECTIONS_H
 #define ACCPROF_HTML_SECTIONS_H
 
-#include "report/advice/advice.h"
+#include "report/analysis/advice/advice.h"
 #include "report/views/view.h"
 
 struct page_options {

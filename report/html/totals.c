@@ -1,8 +1,8 @@
 /* The sections that are tables of the profile: the run, routines, findings and a comparison. */
 #include <math.h>
 
+#include "report/analysis/profile/comparison.h"
 #include "report/html/sections.h"
-#include "report/profile/comparison.h"
 
 /* The figures after these are not for display. */
 enum { FIGURES_SHOWN = FIGURE_STARTUP + 1 };

@@ -2,7 +2,7 @@
 #ifndef ACCPROF_PGPROF_LISTING_H
 #define ACCPROF_PGPROF_LISTING_H
 
-#include "report/profile/profile.h"
+#include "report/analysis/profile/profile.h"
 
 /* X(id, name in commands, first line of the title, second line), in the order of the columns. */
 #define LISTING_FIELDS(X)                                                                          \

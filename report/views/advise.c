@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "report/advice/advice.h"
+#include "report/analysis/advice/advice.h"
 #include "report/table/selection.h"
 #include "report/views/columns.h"
 #include "report/views/data.h"

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "formats/model/kinds.h"
-
 void add_line_cell(struct table *table, uint32_t line)
 {
 	table_integer(table, line ? line : NOT_MEASURED);
@@ -72,7 +70,7 @@ const char *directive_label(const struct site *site)
 	/* Score-P's one region for a data construct holds both its entry and its exit. */
 	if (!strncmp(site->name, "acc_data@", strlen("acc_data@")))
 		return "data";
-	return kind_is_directive(site->kind) ? directive_word(site->kind) : site->name;
+	return role_is(site->role, IS_DIRECTIVE) ? directive_word(site->role) : site->name;
 }
 
 void use_short_titles(struct table *table)

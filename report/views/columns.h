@@ -2,7 +2,7 @@
 #ifndef ACCPROF_VIEWS_COLUMNS_H
 #define ACCPROF_VIEWS_COLUMNS_H
 
-#include "report/profile/profile.h"
+#include "report/analysis/profile/profile.h"
 
 enum { SITES_OF_TEXT = 40 };
 

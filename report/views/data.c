@@ -25,7 +25,7 @@ static const char *direction_text(const struct site *site)
 {
 	static const char *const texts[] = { NULL, "to device", "to host", "on device", "on host" };
 
-	if (site->kind == REGION_MEMSET)
+	if (site->role == REGION_MEMSET)
 		return "set";
 	return site->direction < COUNT_OF(texts) ? texts[site->direction] : NULL;
 }
@@ -69,7 +69,7 @@ static void add_volume_cells(struct table *table, struct volume volume)
 
 static bool is_transfer(const struct site *site, enum copy_origin origin)
 {
-	return (site->kind == REGION_COPY || site->kind == REGION_MEMSET) && site->origin == origin;
+	return (site->role == REGION_COPY || site->role == REGION_MEMSET) && site->origin == origin;
 }
 
 static struct table transfers_table(const struct profile *profile, const char **labels,
@@ -180,7 +180,7 @@ static void note_measured(struct report *report, const struct profile *profile,
 	char share[48] = "";
 
 	vec_each (site, &profile->sites) {
-		if (site->kind != REGION_COPY || site->origin != COPY_USER_DATA ||
+		if (site->role != REGION_COPY || site->origin != COPY_USER_DATA ||
 		    site->direction != direction)
 			continue;
 		volume_add(&volume, site);

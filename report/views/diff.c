@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "formats/base/order.h"
-#include "report/profile/comparison.h"
+#include "report/analysis/profile/comparison.h"
 #include "report/views/columns.h"
 #include "report/views/view.h"
 
@@ -191,7 +191,7 @@ static void judge(struct report *report, const struct diff *diff, double limit)
 
 		if (change->verdict != VERDICT_SLOWER || after <= before * (1 + limit / 100) ||
 		    after - before < run * REGRESSION_MIN_SHARE ||
-		    routine_on(diff, change, AFTER)->kind == REGION_PSEUDO)
+		    routine_on(diff, change, AFTER)->role == REGION_PSEUDO)
 			continue;
 		label = diff->labels[AFTER][change->routines[AFTER]];
 		if (!document_filter_admits(&report->document, label))

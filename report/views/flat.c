@@ -182,7 +182,7 @@ static void note_helper_threads(struct report *report, const struct profile *pro
 static void note_lack_of_routines(struct report *report, const struct profile *profile)
 {
 	vec_each (routine, &profile->routines)
-		if (routine->kind != REGION_PSEUDO)
+		if (routine->role != REGION_PSEUDO)
 			return;
 	if (!profile->routines.count)
 		document_note(&report->document, "Nothing was recorded in this time.");

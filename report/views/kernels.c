@@ -69,7 +69,7 @@ static int print(struct report *report, const struct profile *profile, const cha
 
 	add_head(&table, profile);
 	vec_each (site, &profile->sites) {
-		if (site->kind != REGION_KERNEL)
+		if (site->role != REGION_KERNEL)
 			continue;
 		table_text(&table, site->name);
 		add_site_cells(&table, profile, labels, site);

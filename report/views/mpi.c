@@ -1,6 +1,6 @@
 /* Where MPI's time goes, who made whom wait, and who sends what to whom. */
 #include "formats/base/order.h"
-#include "report/profile/mpi/communication.h"
+#include "report/analysis/waits/communication.h"
 #include "report/views/columns.h"
 #include "report/views/view.h"
 

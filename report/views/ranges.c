@@ -1,5 +1,5 @@
 /* NVTX ranges, and the routines whose entries and exits were timed. */
-#include "report/profile/range_work.h"
+#include "report/analysis/profile/range_work.h"
 #include "report/views/columns.h"
 #include "report/views/view.h"
 
@@ -10,9 +10,9 @@ static const struct figure_choice gpu_work[] = {
 };
 
 static struct table timings_table(const struct profile *profile, const char **labels,
-                                  enum region_kind kind)
+                                  enum region_role role)
 {
-	bool of_ranges = kind == REGION_RANGE;
+	bool of_ranges = role == REGION_RANGE;
 	size_t gpu_columns = of_ranges ? COUNT_OF(gpu_work) : 0;
 	struct table table = { .key = of_ranges ? "ranges" : "timed_calls",
 		               .heading = of_ranges ? NULL : "Timed calls",
@@ -29,7 +29,7 @@ static struct table timings_table(const struct profile *profile, const char **la
 	add_figure_columns(&table, profile, gpu_work, gpu_columns);
 	use_short_titles(&table);
 	vec_each (site, &profile->sites) {
-		if (site->kind != kind)
+		if (site->role != role)
 			continue;
 		if (of_ranges)
 			table_text(&table, site->name);

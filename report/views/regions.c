@@ -1,5 +1,4 @@
 /* One row for each OpenACC directive, and for each call of the OpenACC library. */
-#include "formats/model/kinds.h"
 #include "report/views/columns.h"
 #include "report/views/view.h"
 
@@ -29,7 +28,8 @@ static struct table sites_table(const struct profile *profile, const char **labe
 	use_short_titles(&table);
 	vec_each (site, &profile->sites) {
 		if (site->directive != TRACE_NONE ||
-		    (of_calls ? site->kind != REGION_ACC_API : !kind_is_directive(site->kind)))
+		    (of_calls ? site->role != REGION_OFFLOAD_API
+		              : !role_is(site->role, IS_DIRECTIVE)))
 			continue;
 		add_site_cells(&table, profile, labels, site);
 		table_text(&table, directive_label(site));
@@ -50,7 +50,7 @@ static int print(struct report *report, const struct profile *profile, const cha
 		                  sites_table(profile, labels, true) };
 
 	if (!table_rows(&tables[0]))
-		report_absence(report, profile, MEASURE_OPENACC, "OpenACC directives");
+		report_absence(report, profile, MEASURE_DIRECTIVES, "OpenACC directives");
 	return document_tables(&report->document, tables, COUNT_OF(tables), error);
 }
 

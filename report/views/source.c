@@ -4,7 +4,7 @@
 #include "formats/base/files.h"
 #include "formats/base/order.h"
 #include "formats/pgi/feedback.h"
-#include "report/profile/trees.h"
+#include "report/analysis/profile/trees.h"
 #include "report/views/columns.h"
 #include "report/views/source_text.h"
 #include "report/views/view.h"

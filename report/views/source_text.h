@@ -2,7 +2,7 @@
 #ifndef ACCPROF_VIEWS_SOURCE_TEXT_H
 #define ACCPROF_VIEWS_SOURCE_TEXT_H
 
-#include "report/profile/profile.h"
+#include "report/analysis/profile/profile.h"
 
 /*
  * A trace or log may come from anyone, and name any file as source. So a file is taken only if it

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "formats/base/order.h"
-#include "report/profile/trees.h"
+#include "report/analysis/profile/trees.h"
 #include "report/views/columns.h"
 #include "report/views/view.h"
 

@@ -18,8 +18,8 @@ int report_load(struct report *report, const char *path, struct profile_request 
 	subject.input->passes = 1 + report->extra_passes;
 	failed = locate_check_output(report->output_path, subject.input, error);
 	if (!failed)
-		failed = profile_read_shared(report->team, subject.input, &request,
-		                             &subject.profile, error);
+		failed = profile_read_shared(report->mpi, subject.input, &request, &subject.profile,
+		                             error);
 	vec_push(&report->subjects, subject);
 	*out = subject;
 	return failed;
@@ -155,7 +155,7 @@ char *unmeasured_sentence(const struct trace *trace, enum measure measure)
 {
 	static const char *const subjects[MEASURE_COUNT] = {
 		[MEASURE_STATES] = "Blocked and preempted time are",
-		[MEASURE_OPENACC] = "Region times are",
+		[MEASURE_DIRECTIVES] = "Region times are",
 		[MEASURE_GPU] = "Kernel and copy figures are",
 		[MEASURE_MPI] = "MPI figures are",
 		[MEASURE_CALLS] = "Calls are",

@@ -2,7 +2,7 @@
 #ifndef ACCPROF_VIEWS_VIEW_H
 #define ACCPROF_VIEWS_VIEW_H
 
-#include "report/profile/shared.h"
+#include "report/analysis/profile/shared.h"
 #include "report/table/document.h"
 
 /* X(id) stands for `const struct view id_view`. In the order of --help. */
@@ -32,7 +32,7 @@ struct report {
 	char **operands; /* after the view's name; ends with NULL, so an absent TRACE is NULL */
 	void *settings;  /* the view's own options, zeroed at first */
 	struct input_options input_options;
-	struct team *team; /* with --mpi */
+	struct mpi_job *mpi; /* with --mpi */
 	bool libraries;
 	const char *output_path;  /* -o, or NULL */
 	struct document document; /* open, unless the view has `own_output` */

@@ -23,15 +23,15 @@ enum { HOST, STREAM, RECORDS_PER_STEP = 24, BYTES = 4096, SAMPLES = 4 };
 
 static const struct {
 	const char *name;
-	enum region_kind kind;
+	enum region_role role;
 	uint32_t parent, line;
 } code[REGIONS] = {
 	[MAIN] = { "main", REGION_USER, TRACE_NONE, 1 },
 	[SOLVE] = { "solve", REGION_USER, MAIN, 11 },
 	[HALO] = { "halo", REGION_USER, MAIN, 21 },
-	[COMPUTE] = { "acc_compute@synthetic.c:12", REGION_ACC_COMPUTE, SOLVE, 12 },
+	[COMPUTE] = { "acc_compute@synthetic.c:12", REGION_COMPUTE, SOLVE, 12 },
 	[LAUNCH] = { "cuLaunchKernel", REGION_GPU_API, COMPUTE, 0 },
-	[UPDATE] = { "acc_update@synthetic.c:22", REGION_ACC_UPDATE, HALO, 22 },
+	[UPDATE] = { "acc_update@synthetic.c:22", REGION_UPDATE, HALO, 22 },
 	[MEMCPY] = { "cuMemcpyDtoH", REGION_GPU_API, UPDATE, 0 },
 	[SEND] = { "MPI_Send", REGION_MPI_CALL, HALO, 0 },
 	[RECEIVE] = { "MPI_Recv", REGION_MPI_CALL, HALO, 0 },
@@ -64,7 +64,7 @@ static struct trace *define_part(uint32_t rank)
 
 		vec_push(&trace->regions,
 		         (struct region){ trace_text(trace, code[i].name), none, none, source, none,
-		                          code[i].line, .kind = code[i].kind });
+		                          code[i].line, .role = code[i].role });
 		vec_push(&trace->contexts, (struct context){ code[i].parent, i, source,
 		                                             code[i].line + (code[i].line > 0) });
 	}

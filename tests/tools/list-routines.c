@@ -8,8 +8,8 @@
 #include "record/symbols/module.h"
 
 static const char *const kinds[] = {
-#define X(id, name, runtime) name,
-	REGION_KINDS(X)
+#define X(id, name, runtime, paradigm, flags) name,
+	REGION_ROLES(X)
 #undef X
 };
 
@@ -30,7 +30,7 @@ int main(int argc, char **argv)
 			if (module->image.stripped || image_function_at(&module->image, address))
 				symbols_frames(module, address, frames);
 	vec_each (region, &trace->regions)
-		printf("%s|%s|%s|%s|%u\n", kinds[region->kind], region->scope, region->name,
+		printf("%s|%s|%s|%s|%u\n", kinds[region->role], region->scope, region->name,
 		       file_name(region->file), region->line);
 	vec_each (warning, &trace->warnings)
 		printf("warning|%s\n", *warning);

@@ -123,17 +123,17 @@ static uint32_t define_region(struct spool_builder *builder, struct spool_region
 	return builder->last_id;
 }
 
-uint32_t builder_region(struct spool_builder *builder, enum region_kind kind, const char *name)
+uint32_t builder_region(struct spool_builder *builder, enum region_role role, const char *name)
 {
 	return define_region(builder, (struct spool_region){
-					      .kind = kind,
+					      .role = role,
 					      .name = name ? builder_name(builder, name) : 0,
 				      });
 }
 
 uint32_t builder_claimed_directive(struct spool_builder *builder, const char *file, uint32_t line)
 {
-	return define_region(builder, (struct spool_region){ .kind = REGION_ACC_COMPUTE,
+	return define_region(builder, (struct spool_region){ .role = REGION_COMPUTE,
 	                                                     .file = builder_name(builder, file),
 	                                                     .line = line });
 }

@@ -27,14 +27,14 @@ static int leave_folder(void **state)
 	return chdir("/");
 }
 
-static void add_region(struct trace *trace, const char *name, enum region_kind kind, uint32_t line)
+static void add_region(struct trace *trace, const char *name, enum region_role role, uint32_t line)
 {
 	vec_push(&trace->regions,
 	         (struct region){ trace_text(trace, name), trace_text(trace, "m;3:x"),
 	                          trace_text(trace, "_symbol"), trace_text(trace, "a.f90"),
-	                          trace_text(trace, "/lib;a.so"), line, line + 5, kind,
+	                          trace_text(trace, "/lib;a.so"), line, line + 5, role,
 	                          LANGUAGE_FORTRAN,
-	                          kind == REGION_MPI_CALL ? MPI_ROLE_BARRIER : 0 });
+	                          .action = role == REGION_MPI_CALL ? ACTION_BARRIER : 0 });
 }
 
 /* With `shift` its regions and communicators are numbered differently. */

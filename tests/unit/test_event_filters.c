@@ -69,7 +69,7 @@ static struct trace *random_trace(unsigned seed)
 
 	for (int i = 0; i < REGIONS; i++)
 		vec_push(&trace->regions,
-		         (struct region){ .kind = i < ROUTINES ? REGION_USER
+		         (struct region){ .role = i < ROUTINES ? REGION_USER
 		                                  : i == RANGE ? REGION_RANGE
 		                                               : REGION_MPI_CALL });
 	for (int i = 0; i < CONTEXTS; i++)

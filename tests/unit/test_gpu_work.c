@@ -31,7 +31,7 @@ static void work_is_sorted_and_joined_to_its_cause(void **state)
 	struct spool_builder spool = builder_new(20 * MS);
 	uint32_t kernel = builder_region(&spool, REGION_KERNEL, "_Z5scalePf");
 	uint32_t copy = builder_region(&spool, REGION_COPY, "copy");
-	uint32_t update = builder_region(&spool, REGION_ACC_API, "acc_update");
+	uint32_t update = builder_region(&spool, REGION_OFFLOAD_API, "acc_update");
 	uint32_t driver = builder_region(&spool, REGION_GPU_API, "cu");
 	struct attributes known = *just(ATTR_CORRELATION, 2);
 	struct archive *archive;

@@ -9,7 +9,7 @@
 #include "formats/base/files.h"
 #include "formats/pgi/feedback.h"
 #include "formats/pgi/quantity.h"
-#include "report/logs/logs.h"
+#include "report/analysis/logs/logs.h"
 
 enum { SAMPLE_MAX = 8192, FUZZ_ROUNDS = 1500 };
 

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/profile/comparison.h"
-#include "report/profile/tally.h"
+#include "report/analysis/profile/comparison.h"
+#include "report/analysis/profile/tally.h"
 #include "tests/unit/spool_builder.h"
 #include "tests/unit/trace_script.h"
 #include "tests/unit/unit.h"

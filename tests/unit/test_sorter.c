@@ -7,7 +7,7 @@
 #include "formats/base/map.h"
 #include "formats/base/memory.h"
 #include "formats/base/order.h"
-#include "formats/base/sorter.h"
+#include "formats/parallel/sorter.h"
 
 /* Of any length and either sign, so that every size of difference occurs. */
 static uint64_t any_word(uint64_t seed)

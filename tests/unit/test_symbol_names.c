@@ -130,7 +130,7 @@ static void libraries_are_classed_by_name_and_place(void **state)
 {
 	static const struct {
 		const char *path, *program;
-		enum region_kind kind;
+		enum region_role role;
 	} cases[] = {
 		{ "/lib/x86_64-linux-gnu/libc.so.6", "", REGION_SYSTEM_FRAME },
 		{ "/sw/gcc/lib64/libgfortran.so.5", "", REGION_SYSTEM_FRAME },
@@ -151,7 +151,7 @@ static void libraries_are_classed_by_name_and_place(void **state)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
-		if (class_of_library(cases[i].path, cases[i].program) != cases[i].kind)
+		if (class_of_library(cases[i].path, cases[i].program) != cases[i].role)
 			fail_msg("%s", cases[i].path);
 }
 
@@ -159,9 +159,9 @@ static void functions_are_classed_by_name(void **state)
 {
 	static const struct {
 		const char *name;
-		enum region_kind module;
+		enum region_role module;
 		bool has_source;
-		enum region_kind kind;
+		enum region_role role;
 	} cases[] = {
 		{ "GOACC_parallel_keyed", REGION_OMP_FRAME, false, REGION_GPU_FRAME },
 		{ "acc_wait", REGION_OMP_FRAME, false, REGION_GPU_FRAME },
@@ -189,7 +189,7 @@ static void functions_are_classed_by_name(void **state)
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
 		if (class_of_function(cases[i].module, cases[i].name, cases[i].has_source) !=
-		    cases[i].kind)
+		    cases[i].role)
 			fail_msg("%s", cases[i].name);
 }
 

@@ -105,7 +105,7 @@ static void a_runtime_is_believed_only_where_the_call_site_agrees(void **state)
 		const struct region *region = &trace->regions.items[context->region];
 		char *name = mem_format("acc_compute@test_timeline.c:%u", region->line);
 
-		if (region->kind == REGION_ACC_COMPUTE) {
+		if (region->role == REGION_COMPUTE) {
 			const struct context *caller = &trace->contexts.items[context->parent];
 
 			assert_string_equal(region->name, name);
@@ -184,7 +184,7 @@ static void lost_records_leave_the_nesting_sound(void **state)
 {
 	struct spool_builder spool = builder_new(5 * MS);
 	uint32_t path = builder_frame(&spool, 0, solve);
-	uint32_t outer = builder_region(&spool, REGION_ACC_API, "acc_copyin");
+	uint32_t outer = builder_region(&spool, REGION_OFFLOAD_API, "acc_copyin");
 	uint32_t inner = builder_region(&spool, REGION_GPU_API, "cuMemAlloc");
 	struct archive *archive;
 

@@ -19,7 +19,7 @@ struct script {
 
 static const struct {
 	const char *prefix;
-	enum region_kind kind;
+	enum region_role role;
 } kind_prefixes[] = {
 	{ "[", REGION_PSEUDO },
 	{ "lib_", REGION_LIBRARY },
@@ -27,12 +27,12 @@ static const struct {
 	{ "driver_", REGION_GPU_FRAME },
 	{ "ompi_", REGION_MPI_FRAME },
 	{ "gomp_", REGION_OMP_FRAME },
-	{ "acc_compute", REGION_ACC_COMPUTE },
-	{ "acc_host", REGION_ACC_HOST_COMPUTE },
-	{ "acc_data", REGION_ACC_DATA_ENTER },
-	{ "acc_update", REGION_ACC_UPDATE },
-	{ "acc_wait", REGION_ACC_WAIT },
-	{ "acc_copyin", REGION_ACC_API },
+	{ "acc_compute", REGION_COMPUTE },
+	{ "acc_host", REGION_HOST_COMPUTE },
+	{ "acc_data", REGION_DATA_ENTER },
+	{ "acc_update", REGION_UPDATE },
+	{ "acc_wait", REGION_WAIT },
+	{ "acc_copyin", REGION_OFFLOAD_API },
 	{ "cuInit", REGION_GPU_STARTUP },
 	{ "cu", REGION_GPU_API },
 	{ "MPI_", REGION_MPI_CALL },
@@ -44,7 +44,7 @@ static const struct {
 };
 
 #define X(id, name, ...) name,
-static const char *const kinds[] = { REGION_KINDS(X) NULL };
+static const char *const kinds[] = { REGION_ROLES(X) NULL };
 static const char *const attribute_names[] = { ATTRIBUTES(X) NULL };
 #undef X
 #define X(id, name) name,
@@ -92,11 +92,11 @@ static char *unescape(char *name)
 	return name;
 }
 
-static enum region_kind kind_by_name(const char *name)
+static enum region_role kind_by_name(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(kind_prefixes); i++)
 		if (!strncmp(name, kind_prefixes[i].prefix, strlen(kind_prefixes[i].prefix)))
-			return kind_prefixes[i].kind;
+			return kind_prefixes[i].role;
 	return REGION_USER;
 }
 
@@ -104,7 +104,7 @@ static uint32_t find_region(struct script *script, char *frame)
 {
 	struct trace *trace = script->trace;
 	const char *none = trace_text(trace, "");
-	struct region region = { none, none, none, none, none, .kind = REGION_USER };
+	struct region region = { none, none, none, none, none, .role = REGION_USER };
 	uint32_t identity = pool_id(&trace->strings, frame);
 	char *colons = strstr(frame, "::");
 
@@ -115,8 +115,8 @@ static uint32_t find_region(struct script *script, char *frame)
 		frame = colons + 2;
 	}
 	region.name = trace_text(trace, unescape(strsep(&frame, ":")));
-	region.kind = frame ? (enum region_kind)index_of(frame, kinds) : kind_by_name(region.name);
-	if (region.kind == REGION_USER && *script->source) {
+	region.role = frame ? (enum region_role)index_of(frame, kinds) : kind_by_name(region.name);
+	if (region.role == REGION_USER && *script->source) {
 		region.file = script->source;
 		region.line = 1;
 	}

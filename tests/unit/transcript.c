@@ -153,7 +153,7 @@ void transcript_of_definitions(struct transcript *transcript, const struct trace
 	vec_each (region, &trace->regions)
 		note(transcript, "\nregion %s|%s|%s|%s|%s %u %u %u %u %u", region->name,
 		     region->scope, region->symbol, region->file, region->module, region->line,
-		     region->end_line, region->kind, region->language, region->mpi_role);
+		     region->end_line, region->role, region->language, region->action);
 	for (uint32_t i = 0; i < trace->contexts.count; i++)
 		note_path(transcript, i);
 	vec_each (metric, &trace->metrics)

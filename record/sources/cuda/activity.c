@@ -26,14 +26,14 @@ static uint64_t pack_extent(const uint32_t extent[3])
 	return extent[0] | (uint64_t)extent[1] << 32 | (uint64_t)extent[2] << 48;
 }
 
-static void emit_work(struct thread *thread, enum region_kind kind, const char *name,
+static void emit_work(struct thread *thread, enum region_role role, const char *name,
                       struct spool_gpu_work *work, const struct attributes *attributes)
 {
 	if (!work->end && __atomic_load_n(&forcing, __ATOMIC_RELAXED))
 		agent_lose(SPOOL_LOSS_GPU_UNFINISHED, 1);
 	work->begin -= work->begin ? clock_offset : 0;
 	work->end -= work->end ? clock_offset : 0;
-	work->head.id = agent_named_region(thread, kind, name);
+	work->head.id = agent_named_region(thread, role, name);
 	agent_emit_gpu_work(thread, *work, attributes);
 }
 

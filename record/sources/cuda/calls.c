@@ -164,7 +164,7 @@ static void describe_call(struct thread *thread, enum role role, const struct dr
 static bool enter_call(struct thread *thread, struct known_call *known,
                        const struct driver_call *call)
 {
-	enum region_kind kind = known->role == ROLE_STARTUP ? REGION_GPU_STARTUP : REGION_GPU_API;
+	enum region_role role = known->role == ROLE_STARTUP ? REGION_GPU_STARTUP : REGION_GPU_API;
 	uint32_t region = __atomic_load_n(&known->region, __ATOMIC_RELAXED), path;
 	struct attributes attributes;
 
@@ -172,13 +172,13 @@ static bool enter_call(struct thread *thread, struct known_call *known,
 	if (!agent_recording())
 		return false;
 	if (!region) {
-		region = agent_named_region(thread, kind, known->name);
+		region = agent_named_region(thread, role, known->name);
 		__atomic_store_n(&known->region, region, __ATOMIC_RELAXED);
 	}
 	path = agent_is_opaque(thread) ? 0 : agent_path(thread);
 	if (!attributes.present)
-		return quick_enter(thread, quick_now(thread), kind, region, path);
-	return agent_emit_enter(thread, quick_now(thread), kind, region, path, &attributes);
+		return quick_enter(thread, quick_now(thread), role, region, path);
+	return agent_emit_enter(thread, quick_now(thread), role, region, path, &attributes);
 }
 
 static void look_for_fault(struct thread *thread, int result)

@@ -30,7 +30,7 @@ static const struct shape *const shapes[] = {
 
 static const struct call_kind kinds[] = {
 #define CALL(name, shape, role, operation, flags, signature)                                       \
-	{ "PMPI_" #name, signature, SHAPE_##shape, MPI_ROLE_##role, OPERATION_##operation, flags },
+	{ "PMPI_" #name, signature, SHAPE_##shape, ACTION_##role, OPERATION_##operation, flags },
 	MPI_CALLS
 #undef CALL
 };
@@ -62,7 +62,7 @@ static int invoke(mpi_function *real, const mpi_word *a)
 static void bind_call(struct binding *binding, const struct call_kind *kind)
 {
 	struct thread *thread = agent_enter();
-	struct spool_region region = { .kind = REGION_MPI_CALL, .mpi_role = kind->role };
+	struct spool_region region = { .role = REGION_MPI_CALL, .action = kind->role };
 
 	for (int i = 0; kind->signature[i]; i++)
 		binding->positions[kind->signature[i] % CALL_LETTERS] = i + 1;

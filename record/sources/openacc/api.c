@@ -137,7 +137,7 @@ static uintptr_t call(struct routine *routine, const void *caller, uintptr_t a, 
 	size_t size = 0;
 	uintptr_t result;
 	struct construct construct = {
-		.kind = shape->waits ? REGION_ACC_WAIT : REGION_ACC_API,
+		.role = shape->waits ? REGION_WAIT : REGION_OFFLOAD_API,
 		.name = routine->name,
 		.symbol = routine->symbol,
 		.caller = caller,

@@ -100,7 +100,7 @@ static void start_device(int type, const void *caller)
 static bool needs_device(const struct construct *construct)
 {
 	return !construct->foreign &&
-	       (construct->kind != REGION_ACC_API || construct->clauses.use != USE_NONE);
+	       (construct->role != REGION_OFFLOAD_API || construct->clauses.use != USE_NONE);
 }
 
 /* Lists the small user data that the runtime is about to upload. */
@@ -150,7 +150,7 @@ static void follow_table(const struct construct *construct, struct attributes *a
 
 static void emit_enter(struct thread *thread, struct construct *construct)
 {
-	struct spool_region region = { .kind = construct->kind };
+	struct spool_region region = { .role = construct->role };
 	enum clause_use use = construct->clauses.use;
 	struct attributes attributes;
 
@@ -160,16 +160,16 @@ static void emit_enter(struct thread *thread, struct construct *construct)
 		return;
 	if (construct->queue != QUEUE_NONE)
 		attribute_set(&attributes, ATTR_QUEUE, construct->queue);
-	else if (construct->kind == REGION_ACC_WAIT && construct->awaited != QUEUE_DEFAULT)
+	else if (construct->role == REGION_WAIT && construct->awaited != QUEUE_DEFAULT)
 		attribute_set(&attributes, ATTR_QUEUE, construct->awaited);
 	if (use == USE_OPEN || use == USE_CLOSE)
 		attribute_set(&attributes, ATTR_STRUCTURED, 1);
-	if (construct->kind == REGION_ACC_API)
+	if (construct->role == REGION_OFFLOAD_API)
 		region.name = agent_name(thread, construct->name);
 	if (!construct->path)
 		construct->path = agent_path(thread);
 	construct->entered =
-		agent_emit_enter(thread, quick_now(thread), construct->kind,
+		agent_emit_enter(thread, quick_now(thread), construct->role,
 	                         agent_region(thread, region), construct->path, &attributes);
 }
 
@@ -207,8 +207,8 @@ void construct_begin(struct construct *construct)
 	} else if (!construct->foreign) {
 		gomp_find_devices(construct->caller);
 	}
-	if (construct->kind == REGION_ACC_COMPUTE && !construct->on_device)
-		construct->kind = REGION_ACC_HOST_COMPUTE;
+	if (construct->role == REGION_COMPUTE && !construct->on_device)
+		construct->role = REGION_HOST_COMPUTE;
 	list_staged(state, construct);
 
 	thread = agent_enter();
@@ -216,7 +216,7 @@ void construct_begin(struct construct *construct)
 	if (!thread)
 		return;
 	/* A body that runs on the host is the program's own code, and may never return. */
-	if (construct->kind != REGION_ACC_HOST_COMPUTE)
+	if (construct->role != REGION_HOST_COMPUTE)
 		state->construct = construct;
 	live_construct_begin(state, construct, device);
 	emit_enter(thread, construct);
@@ -229,7 +229,7 @@ void construct_end(struct construct *construct)
 
 	if (!thread)
 		return;
-	if (construct->entered && construct->kind == REGION_ACC_HOST_COMPUTE)
+	if (construct->entered && construct->role == REGION_HOST_COMPUTE)
 		ranges_leave_region(thread, quick_now(thread));
 	else if (construct->entered)
 		quick_leave(thread, quick_now(thread));

@@ -20,7 +20,7 @@ struct site {
 /* One call of the runtime that a wrapper saw. It lives on the wrapper's stack. */
 struct construct {
 	/* Given by the wrapper. */
-	enum region_kind kind;
+	enum region_role role;
 	const char *name, *symbol; /* they differ in the API's Fortran spellings */
 	const void *caller;
 	struct clauses clauses;

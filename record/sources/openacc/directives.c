@@ -86,11 +86,11 @@ static int copy_keys(struct tail *tail, va_list *arguments)
 	return queue;
 }
 
-static struct construct directive(enum region_kind kind, const char *entry_point,
+static struct construct directive(enum region_role role, const char *entry_point,
                                   const void *caller, int flags, struct clauses clauses)
 {
 	return (struct construct){
-		.kind = kind,
+		.role = role,
 		.name = entry_point,
 		.symbol = entry_point,
 		.caller = caller,
@@ -106,8 +106,7 @@ AGENT_EXPORT void GOACC_parallel_keyed(int flags, void (*body)(void *), size_t c
 	void (*real)(int, void (*)(void *), size_t, void **, size_t *, unsigned short *, ...) =
 		WRAPPED(CALLER);
 	struct clauses clauses = { USE_COMPUTE, count, addresses, sizes, kinds };
-	struct construct construct =
-		directive(REGION_ACC_COMPUTE, __func__, CALLER, flags, clauses);
+	struct construct construct = directive(REGION_COMPUTE, __func__, CALLER, flags, clauses);
 	struct tail tail = { 0 };
 	va_list arguments;
 
@@ -171,8 +170,7 @@ AGENT_EXPORT void GOACC_data_start(int flags, size_t count, void **addresses, si
 {
 	data_function *real = WRAPPED(CALLER);
 	struct clauses clauses = { USE_OPEN, count, addresses, sizes, kinds };
-	struct construct construct =
-		directive(REGION_ACC_DATA_ENTER, __func__, CALLER, flags, clauses);
+	struct construct construct = directive(REGION_DATA_ENTER, __func__, CALLER, flags, clauses);
 
 	construct_begin(&construct);
 	remember_data_region(&construct);
@@ -183,7 +181,7 @@ AGENT_EXPORT void GOACC_data_start(int flags, size_t count, void **addresses, si
 AGENT_EXPORT void GOACC_data_end(void)
 {
 	void (*real)(void) = WRAPPED(CALLER);
-	struct construct construct = directive(REGION_ACC_DATA_EXIT, __func__, CALLER, ~0,
+	struct construct construct = directive(REGION_DATA_EXIT, __func__, CALLER, ~0,
 	                                       (struct clauses){ .use = USE_CLOSE });
 
 	recall_data_region(&construct);
@@ -194,16 +192,16 @@ AGENT_EXPORT void GOACC_data_end(void)
 }
 
 /* For the entry points that serve both `enter data` and `exit data`. */
-static enum region_kind enter_or_exit(const struct clauses *clauses)
+static enum region_role enter_or_exit(const struct clauses *clauses)
 {
 	for (size_t i = 0; i < clauses->count; i++) {
 		unsigned kind = clause_kind(clauses, i) & ~CLAUSE_FORCE;
 
 		if (kind == CLAUSE_FROM || kind == CLAUSE_DELETE || kind == CLAUSE_RELEASE ||
 		    kind == CLAUSE_DETACH)
-			return REGION_ACC_DATA_EXIT;
+			return REGION_DATA_EXIT;
 	}
-	return REGION_ACC_DATA_ENTER;
+	return REGION_DATA_ENTER;
 }
 
 static void run_standalone(data_function *real, struct construct *construct, int flags,
@@ -233,10 +231,10 @@ static void run_standalone(data_function *real, struct construct *construct, int
 		va_end(waits);                                                                     \
 	}
 
-WRAP_STANDALONE(GOACC_enter_data, REGION_ACC_DATA_ENTER, USE_DYNAMIC)
-WRAP_STANDALONE(GOACC_exit_data, REGION_ACC_DATA_EXIT, USE_DYNAMIC)
+WRAP_STANDALONE(GOACC_enter_data, REGION_DATA_ENTER, USE_DYNAMIC)
+WRAP_STANDALONE(GOACC_exit_data, REGION_DATA_EXIT, USE_DYNAMIC)
 WRAP_STANDALONE(GOACC_enter_exit_data, enter_or_exit(&clauses), USE_DYNAMIC)
-WRAP_STANDALONE(GOACC_update, REGION_ACC_UPDATE, USE_UPDATE)
+WRAP_STANDALONE(GOACC_update, REGION_UPDATE, USE_UPDATE)
 
 AGENT_EXPORT void GOACC_declare(int flags, size_t count, void **addresses, size_t *sizes,
                                 unsigned short *kinds)
@@ -255,7 +253,7 @@ AGENT_EXPORT void GOACC_wait(int queue, int wait_count, ...)
 {
 	void (*real)(int, int, ...) = WRAPPED(CALLER);
 	struct construct construct =
-		directive(REGION_ACC_WAIT, __func__, CALLER, ~0, (struct clauses){ 0 });
+		directive(REGION_WAIT, __func__, CALLER, ~0, (struct clauses){ 0 });
 	struct tail tail = { 0 };
 	va_list waits;
 

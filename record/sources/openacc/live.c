@@ -143,36 +143,36 @@ void live_wait(const struct site *site, bool implicit)
 	print(&line);
 }
 
-static const char *directive_word(enum region_kind kind)
+static const char *directive_word(enum region_role role)
 {
-	static const char *const words[REGION_KIND_COUNT] = {
-		[REGION_ACC_COMPUTE] = "compute",       [REGION_ACC_HOST_COMPUTE] = "compute",
-		[REGION_ACC_DATA_ENTER] = "enter data", [REGION_ACC_DATA_EXIT] = "exit data",
-		[REGION_ACC_UPDATE] = "update",
+	static const char *const words[REGION_ROLE_COUNT] = {
+		[REGION_COMPUTE] = "compute",       [REGION_HOST_COMPUTE] = "compute",
+		[REGION_DATA_ENTER] = "enter data", [REGION_DATA_EXIT] = "exit data",
+		[REGION_UPDATE] = "update",
 	};
 
-	return words[kind];
+	return words[role];
 }
 
-void live_enter(const struct site *site, enum region_kind kind)
+void live_enter(const struct site *site, enum region_role role)
 {
-	bool compute = kind == REGION_ACC_COMPUTE || kind == REGION_ACC_HOST_COMPUTE;
+	bool compute = role == REGION_COMPUTE || role == REGION_HOST_COMPUTE;
 	struct line line;
 
-	if (!wanted(&line, NOTIFY_REGION) || !directive_word(kind))
+	if (!wanted(&line, NOTIFY_REGION) || !directive_word(role))
 		return;
-	add(&line, "Enter %s %s ", directive_word(kind), compute ? "region" : "construct");
+	add(&line, "Enter %s %s ", directive_word(role), compute ? "region" : "construct");
 	add_place_and_queue(&line, site);
 	print(&line);
 }
 
-void live_leave(const struct site *site, enum region_kind kind)
+void live_leave(const struct site *site, enum region_role role)
 {
 	struct line line;
 
-	if (!wanted(&line, NOTIFY_REGION) || !directive_word(kind))
+	if (!wanted(&line, NOTIFY_REGION) || !directive_word(role))
 		return;
-	add(&line, "Leave %s %s %s:%u device=%d threadid=%u", directive_word(kind), site->file,
+	add(&line, "Leave %s %s %s:%u device=%d threadid=%u", directive_word(role), site->file,
 	    site->function, site->line, site->device, site->thread);
 	print(&line);
 }
@@ -303,8 +303,8 @@ void live_construct_begin(struct openacc_thread *state, struct construct *constr
 	site->queue = construct->queue;
 	live_complete_site(state, site);
 
-	live_enter(site, construct->kind);
-	if (construct->kind == REGION_ACC_WAIT) {
+	live_enter(site, construct->role);
+	if (construct->role == REGION_WAIT) {
 		struct site awaited = *site;
 
 		awaited.queue =
@@ -321,9 +321,9 @@ void live_construct_end(const struct construct *construct)
 {
 	if (!construct->site.file)
 		return;
-	if (construct->kind == REGION_ACC_COMPUTE && construct->queue == QUEUE_NONE)
+	if (construct->role == REGION_COMPUTE && construct->queue == QUEUE_NONE)
 		live_wait(&construct->site, true);
-	live_leave(&construct->site, construct->kind);
+	live_leave(&construct->site, construct->role);
 }
 
 void live_after_fork(void)

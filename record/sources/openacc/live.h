@@ -56,8 +56,8 @@ void live_launch(const struct site *site, size_t gangs, size_t workers, size_t v
 void live_transfer(const struct site *site, enum direction direction, const char *variable,
                    uint64_t bytes);
 void live_wait(const struct site *site, bool implicit);
-void live_enter(const struct site *site, enum region_kind kind);
-void live_leave(const struct site *site, enum region_kind kind);
+void live_enter(const struct site *site, enum region_role role);
+void live_leave(const struct site *site, enum region_role role);
 /* `site` is a struct site: this fits struct prediction's hook. */
 void live_block(const void *site, bool created, size_t bytes);
 void live_allocation(const struct site *site, uintptr_t address, uint64_t bytes);

@@ -37,23 +37,23 @@ enum event {
 
 static const struct event_type {
 	const char *name;
-	enum region_kind kind; /* when it stands alone */
+	enum region_role role; /* when it stands alone */
 	bool has_data, is_instant;
 } event_types[EVENT_COUNT] = {
 	[EVENT_DEVICE_INIT] = { "acc_device_init", REGION_GPU_STARTUP, false, false },
-	[EVENT_DEVICE_SHUTDOWN] = { "acc_device_shutdown", REGION_ACC_API, false, false },
-	[EVENT_CREATE] = { "acc_create", REGION_ACC_DETAIL, true, true },
-	[EVENT_DELETE] = { "acc_delete", REGION_ACC_DETAIL, true, true },
-	[EVENT_ALLOC] = { "acc_alloc", REGION_ACC_DETAIL, true, true },
-	[EVENT_FREE] = { "acc_free", REGION_ACC_DETAIL, true, true },
-	[EVENT_ENTER_DATA] = { "acc_enter_data", REGION_ACC_DATA_ENTER, false, false },
-	[EVENT_EXIT_DATA] = { "acc_exit_data", REGION_ACC_DATA_EXIT, false, false },
-	[EVENT_UPDATE] = { "acc_update", REGION_ACC_UPDATE, false, false },
-	[EVENT_COMPUTE] = { "acc_compute_construct", REGION_ACC_COMPUTE, false, false },
-	[EVENT_LAUNCH] = { "acc_enqueue_launch", REGION_ACC_DETAIL, false, false },
-	[EVENT_UPLOAD] = { "acc_enqueue_upload", REGION_ACC_DETAIL, true, false },
-	[EVENT_DOWNLOAD] = { "acc_enqueue_download", REGION_ACC_DETAIL, true, false },
-	[EVENT_WAIT] = { "acc_wait", REGION_ACC_WAIT, false, false },
+	[EVENT_DEVICE_SHUTDOWN] = { "acc_device_shutdown", REGION_OFFLOAD_API, false, false },
+	[EVENT_CREATE] = { "acc_create", REGION_OFFLOAD_STEP, true, true },
+	[EVENT_DELETE] = { "acc_delete", REGION_OFFLOAD_STEP, true, true },
+	[EVENT_ALLOC] = { "acc_alloc", REGION_OFFLOAD_STEP, true, true },
+	[EVENT_FREE] = { "acc_free", REGION_OFFLOAD_STEP, true, true },
+	[EVENT_ENTER_DATA] = { "acc_enter_data", REGION_DATA_ENTER, false, false },
+	[EVENT_EXIT_DATA] = { "acc_exit_data", REGION_DATA_EXIT, false, false },
+	[EVENT_UPDATE] = { "acc_update", REGION_UPDATE, false, false },
+	[EVENT_COMPUTE] = { "acc_compute_construct", REGION_COMPUTE, false, false },
+	[EVENT_LAUNCH] = { "acc_enqueue_launch", REGION_OFFLOAD_STEP, false, false },
+	[EVENT_UPLOAD] = { "acc_enqueue_upload", REGION_OFFLOAD_STEP, true, false },
+	[EVENT_DOWNLOAD] = { "acc_enqueue_download", REGION_OFFLOAD_STEP, true, false },
+	[EVENT_WAIT] = { "acc_wait", REGION_WAIT, false, false },
 };
 
 /* acc_prof_info holds an acc_device_t, which has 32 bits in most runtimes and 64 in Cray's. */
@@ -130,14 +130,14 @@ static struct spool_region describe_region(struct thread *thread,
                                            const struct occurrence *occurrence)
 {
 	const struct event_type *type = &event_types[occurrence->event];
-	struct spool_region region = { .kind = type->kind };
+	struct spool_region region = { .role = type->role };
 
-	if (region.kind == REGION_ACC_COMPUTE && occurrence->on_host)
-		region.kind = REGION_ACC_HOST_COMPUTE;
-	else if (occurrence->nested && region.kind != REGION_GPU_STARTUP)
-		region.kind = REGION_ACC_DETAIL;
-	if (region.kind == REGION_ACC_DETAIL || region.kind == REGION_ACC_API ||
-	    region.kind == REGION_GPU_STARTUP) {
+	if (region.role == REGION_COMPUTE && occurrence->on_host)
+		region.role = REGION_HOST_COMPUTE;
+	else if (occurrence->nested && region.role != REGION_GPU_STARTUP)
+		region.role = REGION_OFFLOAD_STEP;
+	if (region.role == REGION_OFFLOAD_STEP || region.role == REGION_OFFLOAD_API ||
+	    region.role == REGION_GPU_STARTUP) {
 		region.name = agent_name(thread, type->name);
 	} else if (occurrence->site.line && occurrence->site.file) {
 		region.file = agent_name(thread, occurrence->site.file);
@@ -174,7 +174,7 @@ static struct vendor_frame enter_event(struct thread *thread, const struct occur
 		attribute_set(&attributes, ATTR_QUEUE, occurrence->site.queue);
 	if (occurrence->info.implicit == 1)
 		attribute_set(&attributes, ATTR_IMPLICIT, 1);
-	if ((region.kind == REGION_ACC_DATA_ENTER || region.kind == REGION_ACC_DATA_EXIT) &&
+	if ((region.role == REGION_DATA_ENTER || region.role == REGION_DATA_EXIT) &&
 	    occurrence->info.parent_construct == CONSTRUCT_DATA)
 		attribute_set(&attributes, ATTR_STRUCTURED, 1);
 	if (event_types[frame.event].has_data)
@@ -182,7 +182,7 @@ static struct vendor_frame enter_event(struct thread *thread, const struct occur
 	if (agent_recording()) {
 		uint32_t path = agent_is_opaque(thread) ? 0 : agent_path(thread);
 
-		frame.entered = agent_emit_enter(thread, quick_now(thread), region.kind,
+		frame.entered = agent_emit_enter(thread, quick_now(thread), region.role,
 		                                 agent_region(thread, region), path, &attributes);
 	}
 	return frame;
@@ -217,7 +217,7 @@ static void notify_start(const struct occurrence *occurrence)
 		live_free(site, info->device);
 		break;
 	default:
-		live_enter(site, event_types[occurrence->event].kind);
+		live_enter(site, event_types[occurrence->event].role);
 	}
 	live_debug_call(site, event_types[occurrence->event].name);
 	if (event_types[occurrence->event].has_data)
@@ -266,7 +266,7 @@ static void follow_event(struct thread *thread, int event, const void *prof_info
 	if (starts)
 		notify_start(&occurrence);
 	else
-		live_leave(&occurrence.site, event_types[occurrence.event].kind);
+		live_leave(&occurrence.site, event_types[occurrence.event].role);
 }
 
 static bool is_followed(int event)
@@ -328,9 +328,9 @@ void vendor_note_measure(bool forked)
 		snprintf(reason, sizeof(reason),
 		         "the OpenACC runtime %s never called the library in ACC_PROFLIB",
 		         silent_runtime);
-		agent_note(thread, SPOOL_NOTE_NOT_MEASURED, MEASURE_OPENACC, reason);
+		agent_note(thread, SPOOL_NOTE_NOT_MEASURED, MEASURE_DIRECTIVES, reason);
 	} else {
-		agent_note(thread, SPOOL_NOTE_MEASURED, MEASURE_OPENACC, "");
+		agent_note(thread, SPOOL_NOTE_MEASURED, MEASURE_DIRECTIVES, "");
 	}
 	agent_leave(thread);
 }

@@ -1,0 +1,37 @@
+/*
+ * Sorts any number of records in bounded memory: full batches are sorted by the threads that fill
+ * them, wait in a scratch file, and are merged as they are read back.
+ */
+#ifndef ACCPROF_PARALLEL_SORTER_H
+#define ACCPROF_PARALLEL_SORTER_H
+
+#include <stdint.h>
+
+#include "formats/parallel/mpi_job.h"
+
+/* Ordered by key, first word first. The order of equal keys is not defined. */
+struct sort_record {
+	uint64_t key[4], value[4];
+};
+
+struct sorter;
+struct sort_batch;
+
+struct sorter *sorter_new(void);
+void sorter_free(struct sorter *sorter);
+
+/* Thread-safe. A batch is lent to one thread, which adds to it and gives it back. */
+struct sort_batch *sorter_borrow(struct sorter *sorter);
+void sorter_add(struct sort_batch *batch, const struct sort_record *record);
+void sorter_give_back(struct sort_batch *batch);
+
+/* Every process calls it, with all batches given back. Moves all records to the root. */
+void sorter_gather(struct sorter *sorter, struct mpi_job *mpi);
+
+/* Ends adding. The next record, valid until the following call; NULL at the end. */
+const struct sort_record *sorter_next(struct sorter *sorter);
+
+/* Fails if records were lost because the scratch file failed. */
+int sorter_check(const struct sorter *sorter, struct error *error);
+
+#endif

@@ -1,0 +1,109 @@
+/*
+ * What the kinds of finding share. Each looks at the run in turn, and takes the time that it
+ * reports out of the `unclaimed` fields, so that no later one offers the same seconds again.
+ */
+#ifndef ACCPROF_ADVICE_ADVISOR_H
+#define ACCPROF_ADVICE_ADVISOR_H
+
+#include "formats/base/order.h"
+#include "report/analysis/advice/advice.h"
+#include "report/analysis/advice/loops.h"
+#include "report/analysis/advice/operations.h"
+#include "report/analysis/advice/survey.h"
+
+enum { LEAST_FLOOR = 1000000 };
+
+struct advisor {
+	const struct profile *profile;
+	const struct trace *trace;
+	const struct survey *survey;               /* NULL with only totals */
+	const struct communication *communication; /* likewise */
+	struct advice *advice;
+	const char **labels;
+	struct operations operations;
+	struct loop_finder loops;
+	uint64_t run_time;     /* the elapsed time or, for a log without it, the nearest thing */
+	uint64_t working_time; /* of that, after the GPU and MPI have started */
+	uint64_t floor;        /* less than this is not worth a reader's attention */
+	bool shares_gpu;
+	uint64_t *ported_next; /* by routine: what port-next has claimed, summed over ranks */
+	uint64_t *waited_for;  /* by routine: what late-sender has blamed on it, for one rank */
+};
+
+/* In the order in which they claim. */
+void find_halo_staging(struct advisor *advisor);
+void find_repeated_transfers(struct advisor *advisor);
+void find_shared_gpu(struct advisor *advisor);
+void find_serial_kernels(struct advisor *advisor);
+void find_async_waited_at_once(struct advisor *advisor);
+void find_launch_bound(struct advisor *advisor);
+void find_pageable_transfers(struct advisor *advisor);
+void find_host_fallback(struct advisor *advisor);
+void find_port_next(struct advisor *advisor);
+void find_gpu_idle(struct advisor *advisor);
+void find_late_senders(struct advisor *advisor);
+void find_imbalance(struct advisor *advisor);
+
+/* A finding with no cost and no texts yet. */
+struct finding finding_at(enum finding_kind kind, uint32_t routine, const char *file,
+                          uint32_t line);
+struct finding finding_at_site(enum finding_kind kind, const struct site *site);
+
+/* Another tool charges a routine with whatever runtime calls it did not record. */
+static inline bool tells_regions_apart(const struct trace *trace)
+{
+	return trace->measures[MEASURE_DIRECTIVES].measured ||
+	       (trace->format_version && trace->measures[MEASURE_GPU].measured);
+}
+
+bool site_starts_mpi(const struct site *site);
+
+/* Whether one thread of its team runs nearly all of it. */
+bool routine_is_serial(const struct routine *routine);
+
+static inline void advisor_add(struct advisor *advisor, const struct finding *finding)
+{
+	vec_push(&advisor->advice->findings, *finding);
+}
+
+/* Ranks run side by side, so the run gets shorter by the mean of what they save. */
+static inline uint64_t per_rank(const struct advisor *advisor, uint64_t sum)
+{
+	return sum / MAX(advisor->profile->ranks, 1);
+}
+
+static inline const struct routine *advisor_routine(const struct advisor *advisor, uint32_t index)
+{
+	return &advisor->profile->routines.items[index];
+}
+
+/* Things to name in a sentence, each with its weight. */
+struct mention {
+	const char *text;
+	uint64_t weight;
+};
+
+struct mentions {
+	VEC(struct mention) all;
+};
+
+/* wording.c. The texts live as long as the advice. */
+__attribute__((format(printf, 2, 3))) const char *phrase(struct advisor *advisor,
+                                                         const char *format, ...);
+const char *phrase_time(struct advisor *advisor, uint64_t time);
+const char *phrase_bytes(struct advisor *advisor, uint64_t bytes);
+const char *phrase_share(struct advisor *advisor, uint64_t part, uint64_t whole);
+const char *phrase_count(struct advisor *advisor, uint64_t count, const char *noun);
+/* "sub (a.f90:12)" */
+const char *phrase_place(struct advisor *advisor, uint32_t routine, const char *file,
+                         uint32_t line);
+const char *phrase_site(struct advisor *advisor, const struct site *site);
+/* "a, b, c and 2 more", the heaviest first. Frees the list. */
+const char *phrase_list(struct advisor *advisor, struct mentions *mentions);
+/* " over all ranks", or nothing for one. */
+const char *phrase_all_ranks(const struct advisor *advisor);
+/* Whichever suits the routine's language. */
+const char *in_language(const struct advisor *advisor, uint32_t routine, const char *fortran,
+                        const char *c);
+
+#endif

@@ -1,0 +1,233 @@
+#include "report/analysis/advice/operations.h"
+
+#include <string.h>
+
+#include "formats/base/order.h"
+#include "formats/base/text.h"
+
+/* What the host spends on a copy however small it is, in nanoseconds. */
+enum { COPY_LATENCY = 15000 };
+
+static bool is_operation_kind(enum region_role role)
+{
+	return role_is(role, IS_REQUEST) || role == REGION_GPU_API;
+}
+
+static uint64_t place_key(uint32_t region, uint32_t routine, uint32_t line)
+{
+	return map_hash(map_key(routine, line)) + region;
+}
+
+static void add_operation(struct operations *operations, const struct site *site)
+{
+	const struct site_totals *totals = &site->totals;
+
+	operations->of_site[site - operations->profile->sites.items] = operations->all.count;
+	map_put(&operations->by_place, place_key(site->region, site->routine, site->line),
+	        operations->all.count);
+	vec_push(&operations->all, (struct operation){
+					   .site = site,
+					   .count = measured_or_0(totals->count),
+					   .host_time = measured_or_0(totals->total),
+					   .to_device = totals->predicted_to_device,
+					   .to_host = totals->predicted_to_host,
+					   .uploads = totals->predicted_to_device,
+					   .downloads = totals->predicted_to_host,
+					   .is_predicted = totals->predicted,
+					   .is_async = 2 * totals->async > totals->count ||
+	                                               (site->role == REGION_GPU_API &&
+	                                                (strstr(site->name, "Async") ||
+	                                                 strstr(site->name, "Launch"))),
+				   });
+}
+
+static bool is_same_line(const struct site *a, const struct site *b)
+{
+	return a->routine == b->routine && a->line == b->line && !strcmp(a->file, b->file);
+}
+
+/* The driver call on the same line that queues work of this kind. Such sites sort just before. */
+static uint32_t queueing_call(const struct operations *operations, const struct site *work)
+{
+	const struct site *first = operations->profile->sites.items;
+	const char *word = work->role == REGION_KERNEL ? "Launch" : "Memcpy";
+
+	for (const struct site *site = work; site > first && is_same_line(site - 1, work); site--)
+		if (site[-1].role == REGION_GPU_API && strstr(site[-1].name, word))
+			return operations->of_site[site - 1 - first];
+	return TRACE_NONE;
+}
+
+static void add_copies(struct operation *operation, const struct site *site)
+{
+	uint64_t count = measured_or_0(site->totals.count);
+	uint64_t bytes = measured_or_0(site->totals.bytes);
+
+	if (site->origin == COPY_RUNTIME_ARGUMENTS)
+		operation->runtime_copies += count;
+	if (site->origin != COPY_USER_DATA || !crosses_to_or_from_device(site->direction))
+		return;
+	operation->copies += count;
+	operation->uploads |= site->direction == DIRECTION_TO_DEVICE;
+	operation->downloads |= site->direction == DIRECTION_TO_HOST;
+	operation->copy_time += measured_or_0(site->totals.total);
+	*(site->direction == DIRECTION_TO_HOST ? &operation->to_host : &operation->to_device) +=
+		bytes;
+}
+
+static void add_part(struct operation *operation, const struct site *site)
+{
+	uint64_t time = measured_or_0(site->totals.total);
+
+	if (site->role == REGION_COPY) {
+		add_copies(operation, site);
+	} else if (site->role == REGION_KERNEL) {
+		operation->kernels += measured_or_0(site->totals.count);
+		operation->kernel_time += time;
+	} else if (site->role == REGION_GPU_API && strstr(site->name, "Launch")) {
+		operation->launch_time += time;
+	} else if (starts_with(site->name, "cuMemAlloc") || starts_with(site->name, "cuMemFree")) {
+		operation->allocation_time += time;
+	}
+}
+
+static void attach_parts(struct operations *operations)
+{
+	vec_each (site, &operations->profile->sites) {
+		uint32_t *owner = &operations->of_site[site - operations->profile->sites.items];
+
+		if (*owner != TRACE_NONE)
+			continue;
+		if (site->directive != TRACE_NONE)
+			*owner = operations->of_site[site->directive];
+		else if (site->role == REGION_KERNEL || site->role == REGION_COPY)
+			*owner = queueing_call(operations, site);
+		if (*owner != TRACE_NONE)
+			add_part(&operations->all.items[*owner], site);
+	}
+}
+
+/*
+ * In a synchronous program, what is not kernel or launch is the cost of the data. With async
+ * kernels a copy may also be waiting for those, so it is held to what its size explains.
+ */
+static void price(struct operation *operation, bool has_async_kernels)
+{
+	uint64_t waited = operation->is_async ? 0 : operation->kernel_time;
+	uint64_t overhead = operation->host_time - MIN(waited, operation->host_time);
+	uint64_t seen = overhead - MIN(operation->launch_time, overhead);
+	uint64_t explained = 2 * operation->copy_time + operation->copies * COPY_LATENCY;
+
+	if (!operation->is_async)
+		explained += operation->allocation_time;
+	if (operation->is_predicted)
+		operation->transfer_time =
+			(operation->to_device + operation->to_host) / ASSUMED_COPY_RATE +
+			operation->count * COPY_LATENCY;
+	else if (operation->copies)
+		operation->transfer_time =
+			MAX(has_async_kernels ? MIN(seen, explained) : seen, operation->copy_time);
+	operation->unclaimed.overhead = operation->is_predicted ? 0 : overhead;
+	operation->unclaimed.kernel_time = operation->kernel_time;
+	operation->unclaimed.transfers = 1;
+}
+
+void operations_list(struct operations *operations, const struct profile *profile)
+{
+	bool has_async_kernels = false, on_host = false, on_device = false;
+
+	*operations = (struct operations){ .profile = profile };
+	operations->of_site = mem_zeroed(profile->sites.count, sizeof(*operations->of_site));
+	vec_each (routine, &profile->routines)
+		map_put(&operations->routine_by_region, routine->region,
+		        routine - profile->routines.items);
+	vec_each (site, &profile->sites) {
+		operations->of_site[site - profile->sites.items] = TRACE_NONE;
+		if (is_operation_kind(site->role) && site->directive == TRACE_NONE)
+			add_operation(operations, site);
+		on_host |= site->role == REGION_HOST_COMPUTE;
+		on_device |= site->role == REGION_COMPUTE;
+	}
+	operations->is_dry_run = on_host && !on_device;
+	attach_parts(operations);
+	vec_each (operation, &operations->all)
+		has_async_kernels |= operation->is_async && operation->kernels;
+	vec_each (operation, &operations->all)
+		price(operation, has_async_kernels);
+}
+
+void operations_free(struct operations *operations)
+{
+	vec_free(&operations->all);
+	free(operations->of_site);
+	map_free(&operations->by_place);
+	map_free(&operations->routine_by_region);
+}
+
+uint32_t operation_at(const struct operations *operations, uint32_t context)
+{
+	const struct trace *trace = operations->profile->trace;
+	const struct region *outermost = NULL;
+
+	while (context < trace->contexts.count) {
+		const struct context *node = &trace->contexts.items[context];
+		const struct region *region = &trace->regions.items[node->region];
+
+		if (region->role == REGION_GPU_STARTUP)
+			break;
+		if (is_operation_kind(region->role))
+			outermost = region;
+		if (region->role == REGION_USER && !outermost)
+			break;
+		if (region->role == REGION_USER)
+			return map_get(&operations->by_place,
+			               place_key(outermost - trace->regions.items,
+			                         routine_of_region(operations, node->region),
+			                         outermost->line ? outermost->line : node->line));
+		context = node->parent;
+	}
+	return TRACE_NONE;
+}
+
+bool operation_computes(const struct operation *operation)
+{
+	return role_is(operation->site->role, IS_COMPUTE) || operation->kernels;
+}
+
+bool operation_waits(const struct operation *operation)
+{
+	const struct site *site = operation->site;
+
+	return site->role == REGION_WAIT ||
+	       (site->role == REGION_OFFLOAD_API && strstr(site->name, "wait"));
+}
+
+uint64_t operation_volume(const struct operation *operation)
+{
+	uint64_t bytes = operation->to_device + operation->to_host;
+	uint64_t latency = MIN(operation->copies * COPY_LATENCY, operation->copy_time);
+
+	return bytes ? bytes : (operation->copy_time - latency) * ASSUMED_COPY_RATE;
+}
+
+bool operation_maps_data(const struct operation *operation)
+{
+	const struct site *site = operation->site;
+
+	return role_is(site->role, IS_COMPUTE) || site->role == REGION_DATA_ENTER ||
+	       site->role == REGION_DATA_EXIT ||
+	       (site->role == REGION_OFFLOAD_API &&
+	        (strstr(site->name, "copyin") || strstr(site->name, "copyout")));
+}
+
+uint64_t transfers_cost(const struct operation *operation, double share)
+{
+	return operation->transfer_time * MIN(share, operation->unclaimed.transfers);
+}
+
+void transfers_claim(struct operation *operation, double share)
+{
+	operation->unclaimed.overhead -=
+		MIN(transfers_cost(operation, share), operation->unclaimed.overhead);
+	operation->unclaimed.transfers -= MIN(share, operation->unclaimed.transfers);
+}

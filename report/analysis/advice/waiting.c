@@ -1,0 +1,246 @@
+/* late-sender and imbalance: ranks and threads that wait for each other. */
+#include <math.h>
+
+#include "report/analysis/advice/preemption.h"
+
+/* Some waiting is in every parallel run, so these findings must be larger than others. */
+enum { FLOOR_FACTOR = 3, LEAST_SAMPLES = 5, LEAST_IMBALANCE_PERCENT = 15 };
+
+struct lateness {
+	uint64_t time, count;
+	uint64_t cost, worst_cost; /* what preemption does not explain */
+	const struct delay *worst;
+};
+
+static void add_delay(struct lateness *lateness, const struct delay *delay, uint64_t cost)
+{
+	lateness->time += delay->time;
+	lateness->count += delay->count;
+	lateness->cost += cost;
+	if (cost > lateness->worst_cost) {
+		lateness->worst = delay;
+		lateness->worst_cost = cost;
+	}
+}
+
+static const char *describe_call(struct advisor *advisor, uint32_t index)
+{
+	const struct mpi_site *site = &advisor->communication->sites.items[index];
+
+	return phrase(advisor, "%s in %s", site->call,
+	              phrase_place(advisor, site->routine, site->file, site->line));
+}
+
+static const char *describe_latecomer(struct advisor *advisor, const struct delay *delay)
+{
+	const char *text = phrase(advisor, "Rank %u was the latest", delay->late_rank);
+
+	if (delay->late_site != TRACE_NONE)
+		text = phrase(advisor, "%s, with its %s", text,
+		              describe_call(advisor, delay->late_site));
+	if (delay->busy_routine != TRACE_NONE)
+		text = phrase(advisor, "%s; it was busy in %s", text,
+		              advisor->labels[delay->busy_routine]);
+	return text;
+}
+
+static void report_late_sender(struct advisor *advisor, const struct mpi_site *site,
+                               const struct lateness *lateness)
+{
+	struct finding finding =
+		finding_at(FINDING_LATE_SENDER, site->routine, site->file, site->line);
+
+	finding.cost = per_rank(advisor, lateness->cost);
+	finding.evidence = phrase(
+		advisor,
+		"%s waited %s, for %s over all ranks, before the message was even sent. %s.",
+		site->call, phrase_count(advisor, lateness->count, "time"),
+		phrase_time(advisor, lateness->time), describe_latecomer(advisor, lateness->worst));
+	finding.change = "Send as soon as the data is ready, before work that the message does not "
+			 "depend on, and let the receiver work until it needs the message. If the "
+			 "sender simply has more to do, even the work out.";
+	finding.code =
+		in_language(advisor, site->routine,
+	                    "call MPI_Irecv(...); call MPI_Isend(...)\ncall interior_work()\n"
+	                    "call MPI_Waitall(...)",
+	                    "MPI_Irecv(...); MPI_Isend(...);\ninterior_work();\nMPI_Waitall(...);");
+	advisor_add(advisor, &finding);
+}
+
+void find_late_senders(struct advisor *advisor)
+{
+	const struct communication *communication = advisor->communication;
+	uint64_t least = FLOOR_FACTOR * floor_less_preemption(advisor);
+	struct lateness *by_site;
+	uint64_t *costs;
+
+	if (!communication)
+		return;
+	costs = delays_less_preemption(advisor, DELAY_LATE_SENDER);
+	by_site = mem_zeroed(communication->sites.count, sizeof(*by_site));
+	vec_each (delay, &communication->delays)
+		if (delay->kind == DELAY_LATE_SENDER)
+			add_delay(&by_site[delay->site], delay,
+			          costs[delay - communication->delays.items]);
+	for (size_t i = 0; i < communication->sites.count; i++)
+		if (by_site[i].worst && per_rank(advisor, by_site[i].cost) >= least)
+			report_late_sender(advisor, &communication->sites.items[i], &by_site[i]);
+	vec_each (delay, &communication->delays)
+		if (delay->kind == DELAY_LATE_SENDER && delay->busy_routine != TRACE_NONE &&
+		    per_rank(advisor, by_site[delay->site].cost) >= least)
+			advisor->waited_for[delay->busy_routine] +=
+				per_rank(advisor, costs[delay - communication->delays.items]);
+	free(costs);
+	free(by_site);
+}
+
+/* Uneven work costs only what somebody spends waiting: ranks may have different jobs. */
+static uint64_t unclaimed_waiting(const struct advisor *advisor)
+{
+	const struct profile *profile = advisor->profile;
+	uint64_t in_mpi = measured_or_0(profile->total.of[FIGURE_MPI]);
+	uint64_t in_teams = measured_or_0(profile->total.of[FIGURE_OMP_WAIT]), waiting;
+
+	vec_each (site, &profile->sites)
+		if (site_starts_mpi(site))
+			in_mpi -= MIN(in_mpi, measured_or_0(site->totals.total));
+	vec_each (thread, &profile->threads)
+		in_teams += thread->helper ? 0 : thread->idle;
+	waiting = per_rank(advisor, in_mpi) + in_teams / MAX(profile->thread_count, 1);
+	vec_each (finding, &advisor->advice->findings)
+		if (finding->kind == FINDING_LATE_SENDER)
+			waiting -= MIN(waiting, finding->cost);
+	return waiting;
+}
+
+static uint64_t mean_time(const struct profile *profile, const struct routine *routine,
+                          struct spread threads)
+{
+	uint32_t absent = profile->ranks - MIN(routine->ranks.count, profile->ranks);
+
+	return threads.sum / MAX(threads.count + absent, 1);
+}
+
+static uint64_t over_mean(const struct profile *profile, const struct routine *routine,
+                          struct spread threads)
+{
+	return threads.max - MIN(threads.max, mean_time(profile, routine, threads));
+}
+
+/* How much longer its slowest thread took than the mean, if that is more than noise. */
+static uint64_t excess_time(const struct advisor *advisor, const struct routine *routine)
+{
+	double imbalance = routine_imbalance(advisor->profile, routine);
+	struct spread running = spread_less_preemption(advisor, routine);
+	uint64_t excess = over_mean(advisor->profile, routine, routine->threads);
+	uint64_t unexplained = MIN(excess, over_mean(advisor->profile, routine, running));
+
+	/* Code that one thread of a team runs alone is serial, which no schedule cures. */
+	if (routine_is_serial(routine))
+		return 0;
+	if (isnan(imbalance) || imbalance * 100 < LEAST_IMBALANCE_PERCENT ||
+	    unexplained < running.max / 100 * LEAST_IMBALANCE_PERCENT ||
+	    excess < LEAST_SAMPLES * profile_longest_period(advisor->profile))
+		return 0;
+	return unexplained;
+}
+
+static const char *describe_spread(struct advisor *advisor, const struct routine *routine)
+{
+	const struct trace *trace = advisor->trace;
+	const struct location *location;
+	const char *who = "the slowest";
+
+	if (routine->threads.largest < trace->locations.count) {
+		location = &trace->locations.items[routine->threads.largest];
+		who = phrase(advisor, "rank %u", trace->processes.items[location->process].rank);
+		if (routine->threads.count > routine->ranks.count)
+			who = phrase(advisor, "thread %u%s%s", location->number,
+			             advisor->profile->ranks > 1 ? " of " : "",
+			             advisor->profile->ranks > 1 ? who : "");
+	}
+	return phrase(advisor, "It kept %s busy for %s, against a mean of %s.", who,
+	              phrase_time(advisor, routine->threads.max),
+	              phrase_time(advisor, mean_time(advisor->profile, routine, routine->threads)));
+}
+
+static void report_imbalance(struct advisor *advisor, uint32_t index, uint64_t cost,
+                             const struct lateness *collectives)
+{
+	const struct routine *routine = advisor_routine(advisor, index);
+	struct finding finding = finding_at(FINDING_IMBALANCE, index, routine->file, routine->line);
+	uint64_t excess = over_mean(advisor->profile, routine, routine->threads);
+	/* What ranks lose to each other, no schedule within one of them wins back. */
+	bool among_threads = routine->threads.count > routine->ranks.count &&
+	                     2 * per_rank(advisor, collectives->cost) < cost;
+
+	finding.cost = cost;
+	finding.evidence = 2 * excess >= cost
+	                           ? describe_spread(advisor, routine)
+	                           : "Its totals are even, but from step to step they are not.";
+	if (collectives->worst)
+		finding.evidence = phrase(advisor,
+		                          "%s Ranks waited %s in all for one that was still in it, "
+		                          "most of all at %s.",
+		                          finding.evidence, phrase_time(advisor, collectives->time),
+		                          describe_call(advisor, collectives->worst->site));
+	if (among_threads) {
+		finding.change = "Divide the work more evenly among the threads, or hand it out as "
+				 "they become free.";
+		finding.code = in_language(advisor, index, "!$omp do schedule(dynamic)",
+		                           "#pragma omp for schedule(dynamic)");
+	} else {
+		finding.change =
+			"Divide the work more evenly among the ranks. accreport flat --per "
+			"rank shows each one's share.";
+	}
+	advisor_add(advisor, &finding);
+}
+
+/* On a shared GPU, who waits longest for it is chance. */
+static bool can_be_evened_out(const struct advisor *advisor, const struct routine *routine)
+{
+	const uint64_t *of = routine->figures.of;
+
+	return routine->role != REGION_PSEUDO &&
+	       !(advisor->shares_gpu &&
+	         2 * measured_or_0(of[FIGURE_GPU_WAIT]) > figures_busy(&routine->figures));
+}
+
+/* By the routine that the late rank was in. The caller frees it. */
+static struct lateness *lateness_at_collectives(const struct advisor *advisor)
+{
+	const struct communication *communication = advisor->communication;
+	struct lateness *all = mem_zeroed(advisor->profile->routines.count, sizeof(*all));
+	uint64_t *costs;
+
+	if (!communication)
+		return all;
+	costs = delays_less_preemption(advisor, DELAY_COLLECTIVE);
+	vec_each (delay, &communication->delays)
+		if (delay->kind == DELAY_COLLECTIVE && delay->busy_routine != TRACE_NONE)
+			add_delay(&all[delay->busy_routine], delay,
+			          costs[delay - communication->delays.items]);
+	free(costs);
+	return all;
+}
+
+void find_imbalance(struct advisor *advisor)
+{
+	const struct profile *profile = advisor->profile;
+	struct lateness *collectives = lateness_at_collectives(advisor);
+	uint64_t waiting = unclaimed_waiting(advisor);
+
+	for (uint32_t i = 0; i < profile->routines.count; i++) {
+		uint64_t excess = excess_time(advisor, &profile->routines.items[i]), cost;
+
+		excess -= MIN(excess, advisor->waited_for[i]);
+		cost = MIN(MAX(excess, per_rank(advisor, collectives[i].cost)), waiting);
+		if (cost < FLOOR_FACTOR * floor_less_preemption(advisor) ||
+		    !can_be_evened_out(advisor, &profile->routines.items[i]))
+			continue;
+		waiting -= cost;
+		report_imbalance(advisor, i, cost, &collectives[i]);
+	}
+	free(collectives);
+}

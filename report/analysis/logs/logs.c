@@ -1,0 +1,229 @@
+#include "report/analysis/logs/logs.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "formats/base/pool.h"
+#include "formats/base/text.h"
+#include "report/analysis/logs/builder.h"
+
+/* A process's rank: its label, or else its place in the file. */
+static uint32_t log_rank(const struct pgi_log *log, uint32_t process)
+{
+	uint32_t label = log->process_ranks.items[process];
+
+	return label == LOG_NO_RANK ? process : label;
+}
+
+static size_t drop_unselected(const struct input *input, struct pgi_log *log)
+{
+	size_t kept = 0;
+
+	vec_each (block, &log->timings)
+		if (!input_has_rank(input, log_rank(log, block->process)))
+			timing_block_free(block);
+	vec_each (summary, &log->summaries)
+		if (!input_has_rank(input, log_rank(log, summary->process)))
+			vec_free(&summary->rows);
+	vec_each (tree, &log->cpu_trees)
+		if (!input_has_rank(input, log_rank(log, tree->process)))
+			vec_free(&tree->nodes);
+	for (uint32_t process = 0; process < log->process_ranks.count; process++)
+		kept += input_has_rank(input, log_rank(log, process));
+	return kept;
+}
+
+int log_read_selected(struct input *input, struct pgi_log *log, struct error *error)
+{
+	if (pgi_log_read(log, input->path, error))
+		return -1;
+	if (input->from || input->until != UINT64_MAX)
+		return error_set(error, "%s holds only totals, so --from and --until cannot apply",
+		                 input->path);
+	if (!drop_unselected(input, log))
+		return error_set(error, "%s has none of the ranks that --ranks names", input->path);
+	return 0;
+}
+
+/* The exported table has one figure for all the directives, or all the kernels, of a routine. */
+static void add_lump(struct builder *builder, struct charge charge, enum figure figure,
+                     double seconds)
+{
+	struct site site = { .routine = charge.routine,
+		             .file = "",
+		             .name = "(all)",
+		             .directive = TRACE_NONE,
+		             .role = figure == FIGURE_KERNEL ? REGION_KERNEL : REGION_COMPUTE };
+
+	if (isnan(seconds))
+		return;
+	if (seconds > 0) {
+		charge.site = builder_site(builder, site);
+		builder_count(builder, charge.site, 0, llround(seconds * 1e9), NOT_MEASURED,
+		              NOT_MEASURED);
+		builder->profile->sites.items[charge.site].totals.count = NOT_MEASURED;
+	}
+	builder_charge(builder, charge, figure, llround(seconds * 1e9));
+}
+
+static void add_total(struct builder *builder, const struct routine_total *total)
+{
+	const struct {
+		enum figure figure;
+		double value;
+	} figures[] = { { FIGURE_CALLS, total->calls },
+		        { FIGURE_WALL, total->seconds * 1e9 },
+		        { FIGURE_INCLUSIVE, total->inclusive_seconds * 1e9 } };
+	struct charge charge = { total->process, TRACE_NONE, TRACE_NONE };
+
+	charge.routine = builder_routine(builder, log_name(builder, total->name), total->file);
+	builder->profile->routines.items[charge.routine].line = total->line;
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		if (!isnan(figures[i].value))
+			builder_charge(builder, charge, figures[i].figure,
+			               llround(figures[i].value));
+	add_lump(builder, charge, FIGURE_REGION, total->region_seconds);
+	add_lump(builder, charge, FIGURE_KERNEL, total->kernel_seconds);
+	vec_each (line, &total->lines)
+		builder_charge_line(builder, charge.routine, total->file, line->line, FIGURE_WALL,
+		                    llround(line->seconds * 1e9));
+}
+
+/* What the log measures is 0 where absent. Kernels that it only counts have no time, not 0. */
+static void settle(const struct builder *builder, struct figures *figures)
+{
+	for (int figure = 0; figure < FIGURE_COUNT; figure++)
+		if (builder->measured[figure] && figure != FIGURE_CALLS &&
+		    (figure != FIGURE_KERNEL || !builder->untimed_kernels))
+			figures->of[figure] = measured_or_0(figures->of[figure]);
+}
+
+static void add_share(struct builder *builder, struct share *share)
+{
+	struct profile *profile = builder->profile;
+	struct routine *routine = &profile->routines.items[share->routine];
+	uint64_t slowest = measured_or_0(routine->figures.of[FIGURE_ELAPSED]), wall;
+
+	settle(builder, &share->figures);
+	figures_add(&routine->figures, &share->figures);
+	if (builder->measured[FIGURE_ELAPSED])
+		routine->figures.of[FIGURE_ELAPSED] =
+			MAX(slowest, share->figures.of[FIGURE_ELAPSED]);
+	wall = share->figures.of[FIGURE_WALL];
+	if (wall != NOT_MEASURED) {
+		struct spread *ranks = &routine->ranks;
+
+		if (!ranks->count++ || wall > ranks->max)
+			ranks->largest = share->process;
+		ranks->min = ranks->count == 1 ? wall : MIN(ranks->min, wall);
+		ranks->max = MAX(ranks->max, wall);
+		ranks->sum += wall;
+	}
+	if (profile->request.loads == LOADS_NONE)
+		return;
+	vec_push(&profile->loads,
+	         (struct load){ share->routine, share->process, wall, wall,
+	                        share->figures.of[FIGURE_KERNEL], profile->load_figures.count });
+	vec_push(&profile->load_figures, share->figures);
+}
+
+static void sum_shares(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+
+	vec_each (share, &builder->shares)
+		add_share(builder, share);
+	vec_each (routine, &profile->routines) {
+		settle(builder, &routine->figures);
+		routine->with_callees = figures_unknown();
+		routine->with_callees.of[FIGURE_WALL] = routine->figures.of[FIGURE_INCLUSIVE];
+		routine->with_callees.of[FIGURE_CALLS] = routine->figures.of[FIGURE_CALLS];
+		routine->with_callees.of[FIGURE_ELAPSED] = routine->figures.of[FIGURE_ELAPSED];
+	}
+	vec_each (site, &profile->sites)
+		if (site->totals.count != NOT_MEASURED)
+			settle(builder, &site->figures);
+	vec_each (line, &profile->lines)
+		settle(builder, &line->figures);
+}
+
+static void describe_run(struct builder *builder, const struct input *input)
+{
+	const struct pgi_log *log = builder->log;
+	struct trace *trace = builder->profile->trace;
+	const char *program =
+		intern_part(builder->strings, log->command, strcspn(log->command, " "));
+
+	trace->command = trace_text(trace, log->command);
+	trace->program = trace_text(trace, file_name(*program ? program : log->path));
+	trace->creator =
+		trace_text(trace, log->timings.count ? "PGI_ACC_TIME" : "pgprof or nvprof");
+	trace->complete = !log->damages;
+	trace->measures[MEASURE_DIRECTIVES].measured =
+		builder->measured[FIGURE_REGIONS] || builder->measured[FIGURE_REGION];
+	trace->measures[MEASURE_GPU].measured = builder->measured[FIGURE_KERNEL];
+	trace->measures[MEASURE_CALLS].measured = builder->measured[FIGURE_CALLS];
+
+	if (builder->untimed_kernels)
+		trace_warn(trace,
+		           "The log has no device time for its kernels, since that run could "
+		           "not use CUPTI. --columns +elapsed_s has the time that the host saw "
+		           "them take.");
+	builder->profile->ranks = 0;
+	for (uint32_t process = 0; process < log->process_ranks.count; process++) {
+		vec_push(&trace->processes, (struct process){ .rank = log_rank(log, process),
+		                                              .name = trace->program,
+		                                              .host = "" });
+		builder->profile->ranks += input_has_rank(input, log_rank(log, process));
+	}
+}
+
+static void build(struct builder *builder, const struct input *input)
+{
+	const struct pgi_log *log = builder->log;
+
+	vec_each (warning, &log->warnings)
+		trace_warn(builder->profile->trace, "%s", *warning);
+	vec_each (block, &log->timings)
+		add_timing(builder, block);
+	if (!builder->shares.count) {
+		vec_each (summary, &log->summaries)
+			add_summary(builder, summary);
+	} else if (log->summaries.count) {
+		trace_warn(builder->profile->trace,
+		           "The log has an nvprof summary as well as PGI_ACC_TIME's figures. It is "
+		           "left out, so that no kernel counts twice.");
+	}
+	add_cpu_trees(builder);
+	vec_each (total, &log->totals)
+		if (input_has_rank(input, log_rank(log, total->process)))
+			add_total(builder, total);
+	sum_shares(builder);
+	describe_run(builder, input);
+	profile_order(builder->profile);
+}
+
+int profile_read_log(struct input *input, const struct profile_request *request,
+                     struct profile **out, struct error *error)
+{
+	struct pgi_log log = { 0 };
+	struct builder builder = { .log = &log };
+	int result = log_read_selected(input, &log, error);
+
+	if (!result) {
+		*out = builder.profile = profile_new_for_log();
+		builder.profile->request = *request;
+		builder.strings = &builder.profile->trace->strings;
+		build(&builder, input);
+	}
+	pool_free(&builder.keys);
+	map_free(&builder.routine_of_key);
+	map_free(&builder.site_of_key);
+	map_free(&builder.line_of_place);
+	map_free(&builder.share_of_place);
+	map_free(&builder.routine_of_symbol);
+	vec_free(&builder.shares);
+	pgi_log_free(&log);
+	return result;
+}

@@ -1,0 +1,230 @@
+#include "report/analysis/profile/comparison.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "formats/base/order.h"
+
+#define NOISE_SIGMAS 3
+#define AMBIGUOUS (TRACE_NONE - 1)
+
+/* From the strictest test of identity to the loosest. */
+enum identity { BY_LINE, BY_FILE, BY_SCOPE, BY_NAME, IDENTITIES };
+
+struct pairing {
+	const struct profile *profiles[2];
+	uint32_t *partners[2];
+};
+
+/* The routines that have one identity, on either side. */
+struct holders {
+	uint32_t routines[2];
+};
+
+static char *identity_of(const struct routine *routine, enum identity identity)
+{
+	char *key = mem_format("%s\n%s\n%s\n%u", routine->name,
+	                       identity <= BY_SCOPE ? routine->scope : "",
+	                       identity <= BY_FILE ? basename(routine->file) : "",
+	                       identity == BY_LINE ? routine->line : 0);
+
+	for (char *c = key; identity == BY_NAME && *c; c++)
+		*c = tolower((unsigned char)*c);
+	return key;
+}
+
+/* A name alone will do only where one side does not know the scope. */
+static bool may_pair(const struct pairing *pairing, const struct holders *holders,
+                     enum identity identity)
+{
+	if (holders->routines[BEFORE] >= AMBIGUOUS || holders->routines[AFTER] >= AMBIGUOUS)
+		return false;
+	return identity != BY_NAME ||
+	       !*pairing->profiles[BEFORE]->routines.items[holders->routines[BEFORE]].scope ||
+	       !*pairing->profiles[AFTER]->routines.items[holders->routines[AFTER]].scope;
+}
+
+static void pair_by(struct pairing *pairing, enum identity identity)
+{
+	VEC(struct holders) by_key = { 0 };
+	struct pool keys = { 0 };
+
+	for (int side = BEFORE; side <= AFTER; side++) {
+		for (uint32_t i = 0; i < pairing->profiles[side]->routines.count; i++) {
+			char *key;
+			uint32_t id, *holder;
+
+			if (pairing->partners[side][i] != TRACE_NONE)
+				continue;
+			key = identity_of(&pairing->profiles[side]->routines.items[i], identity);
+			id = pool_id(&keys, key);
+			free(key);
+			if (id >= by_key.count)
+				vec_push(&by_key, (struct holders){ { TRACE_NONE, TRACE_NONE } });
+			holder = &by_key.items[id].routines[side];
+			*holder = *holder == TRACE_NONE ? i : AMBIGUOUS;
+		}
+	}
+	vec_each (holders, &by_key) {
+		if (!may_pair(pairing, holders, identity))
+			continue;
+		pairing->partners[BEFORE][holders->routines[BEFORE]] = holders->routines[AFTER];
+		pairing->partners[AFTER][holders->routines[AFTER]] = holders->routines[BEFORE];
+	}
+	vec_free(&by_key);
+	pool_free(&keys);
+}
+
+static uint32_t main_program(const struct profile *profile)
+{
+	vec_each (call, &profile->calls)
+		if (!call->depth && profile->routines.items[call->routine].role == REGION_USER)
+			return call->routine;
+	return TRACE_NONE;
+}
+
+/* A Fortran program is called main by flang, and wherever -g is missing. */
+static void pair_main_programs(struct pairing *pairing)
+{
+	uint32_t programs[2];
+	bool is_nameless = false;
+
+	for (int side = BEFORE; side <= AFTER; side++) {
+		const struct profile *profile = pairing->profiles[side];
+
+		programs[side] = main_program(profile);
+		if (programs[side] == TRACE_NONE ||
+		    pairing->partners[side][programs[side]] != TRACE_NONE)
+			return;
+		is_nameless |= !strcmp(profile->routines.items[programs[side]].name, "main");
+	}
+	for (int side = BEFORE; is_nameless && side <= AFTER; side++)
+		pairing->partners[side][programs[side]] = programs[!side];
+}
+
+static bool has_figure(const struct profile *profile, enum figure figure)
+{
+	vec_each (routine, &profile->routines)
+		if (measured_or_0(routine->figures.of[figure]))
+			return true;
+	return false;
+}
+
+/* The best figure that both runs have, or else the best of each. */
+static void choose_bases(const struct profile *const *profiles, enum figure *bases)
+{
+	static const enum figure figures[] = { FIGURE_ELAPSED, FIGURE_INCLUSIVE, FIGURE_WALL,
+		                               FIGURE_REGION, FIGURE_KERNEL };
+	bool shared = false;
+
+	bases[BEFORE] = bases[AFTER] = FIGURE_ELAPSED;
+	for (size_t i = COUNT_OF(figures); i-- > 0;) {
+		bool has[2] = { has_figure(profiles[BEFORE], figures[i]),
+			        has_figure(profiles[AFTER], figures[i]) };
+
+		for (int side = BEFORE; side <= AFTER; side++)
+			if (has[side] && (has[!side] || !shared))
+				bases[side] = figures[i];
+		shared |= has[BEFORE] && has[AFTER];
+	}
+}
+
+static bool ran_on_worker(const struct profile *profile, const struct routine *routine)
+{
+	const struct spread *threads = &routine->threads;
+
+	return threads->count > MAX(routine->ranks.count, 1) ||
+	       (threads->count && threads->largest < profile->trace->locations.count &&
+	        profile->trace->locations.items[threads->largest].number);
+}
+
+/* Each unbroken series of samples is off by up to about a period, and threads average out. */
+static double variance_of(const struct profile *profile, const struct routine *routine)
+{
+	double period = profile->trace->sample_period;
+	double runs = measured_or_0(routine->figures.of[FIGURE_SAMPLE_RUNS]);
+
+	if (ran_on_worker(profile, routine))
+		period = fmax(period,
+		              profile_longest_period(profile) / sqrt(routine->threads.count));
+	return period * period *
+	       fmax(1, runs / MAX(MAX(routine->threads.count, routine->ranks.count), 1));
+}
+
+static enum verdict verdict_of(const struct change *change)
+{
+	uint64_t before = change->times[BEFORE], after = change->times[AFTER];
+
+	if (change->routines[AFTER] == TRACE_NONE)
+		return VERDICT_GONE;
+	if (change->routines[BEFORE] == TRACE_NONE)
+		return VERDICT_NEW;
+	if (before == NOT_MEASURED || after == NOT_MEASURED)
+		return VERDICT_UNKNOWN;
+	if (MAX(before, after) - MIN(before, after) <= change->noise)
+		return VERDICT_NOISE;
+	return after < before ? VERDICT_FASTER : VERDICT_SLOWER;
+}
+
+static void add_change(struct comparison *comparison, const struct pairing *pairing,
+                       uint32_t before, uint32_t after)
+{
+	struct change change = { { before, after },
+		                 { NOT_MEASURED, NOT_MEASURED },
+		                 .speedup = NAN };
+	double variance = 0;
+
+	for (int side = BEFORE; side <= AFTER; side++) {
+		const struct routine *routine;
+
+		if (change.routines[side] == TRACE_NONE)
+			continue;
+		routine = &pairing->profiles[side]->routines.items[change.routines[side]];
+		change.times[side] = routine->figures.of[comparison->bases[side]];
+		variance += variance_of(pairing->profiles[side], routine);
+	}
+	change.noise = NOISE_SIGMAS * sqrt(variance);
+	change.verdict = verdict_of(&change);
+	if (measured_or_0(change.times[BEFORE]) && measured_or_0(change.times[AFTER]))
+		change.speedup = (double)change.times[BEFORE] / change.times[AFTER];
+	vec_push(&comparison->changes, change);
+}
+
+static int compare_changes(const void *a, const void *b)
+{
+	const struct change *x = a, *y = b;
+	uint64_t x_time = MAX(measured_or_0(x->times[BEFORE]), measured_or_0(x->times[AFTER]));
+	uint64_t y_time = MAX(measured_or_0(y->times[BEFORE]), measured_or_0(y->times[AFTER]));
+
+	if (x_time != y_time)
+		return ORDER(y_time, x_time);
+	return ORDER(map_key(x->routines[BEFORE], x->routines[AFTER]),
+	             map_key(y->routines[BEFORE], y->routines[AFTER]));
+}
+
+struct comparison profiles_compare(const struct profile *before, const struct profile *after)
+{
+	struct pairing pairing = { .profiles = { before, after } };
+	struct comparison comparison = { 0 };
+
+	for (int side = BEFORE; side <= AFTER; side++) {
+		size_t count = pairing.profiles[side]->routines.count;
+
+		pairing.partners[side] = mem_zeroed(count, sizeof(uint32_t));
+		memset(pairing.partners[side], 0xff, count * sizeof(uint32_t));
+	}
+	for (int identity = 0; identity < IDENTITIES; identity++)
+		pair_by(&pairing, identity);
+	pair_main_programs(&pairing);
+	choose_bases(pairing.profiles, comparison.bases);
+	for (uint32_t i = 0; i < before->routines.count; i++)
+		add_change(&comparison, &pairing, i, pairing.partners[BEFORE][i]);
+	for (uint32_t i = 0; i < after->routines.count; i++)
+		if (pairing.partners[AFTER][i] == TRACE_NONE)
+			add_change(&comparison, &pairing, TRACE_NONE, i);
+	vec_sort(&comparison.changes, compare_changes);
+	free(pairing.partners[BEFORE]);
+	free(pairing.partners[AFTER]);
+	return comparison;
+}

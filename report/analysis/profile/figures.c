@@ -1,0 +1,42 @@
+#include "report/analysis/profile/figures.h"
+
+struct column figure_column(enum figure figure)
+{
+	static const struct column columns[] = {
+#define X(id, key, title, unit) { key, title, UNIT_##unit, 0, 0 },
+		FIGURES(X)
+#undef X
+	};
+
+	return columns[figure];
+}
+
+struct figures figures_unknown(void)
+{
+	struct figures figures;
+
+	for (int i = 0; i < FIGURE_COUNT; i++)
+		figures.of[i] = NOT_MEASURED;
+	return figures;
+}
+
+void figures_add(struct figures *sum, const struct figures *term)
+{
+	for (int i = 0; i < FIGURE_COUNT; i++)
+		if (term->of[i] != NOT_MEASURED)
+			sum->of[i] = measured_or_0(sum->of[i]) + term->of[i];
+}
+
+bool figures_are_empty(const struct figures *figures)
+{
+	for (int i = 0; i < FIGURE_COUNT; i++)
+		if (measured_or_0(figures->of[i]))
+			return false;
+	return true;
+}
+
+uint64_t figures_busy(const struct figures *figures)
+{
+	return measured_or_0(figures->of[FIGURE_WALL]) - measured_or_0(figures->of[FIGURE_MPI]) -
+	       measured_or_0(figures->of[FIGURE_OMP_WAIT]);
+}

@@ -1,0 +1,73 @@
+#include "report/analysis/profile/profile.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+struct profile *profile_new_for_log(void)
+{
+	struct profile *profile = mem_zeroed(1, sizeof(*profile));
+
+	profile->trace = trace_new();
+	profile->owns_trace = profile->from_log = true;
+	profile->ranks = profile->thread_count = 1;
+	profile->elapsed = NOT_MEASURED;
+	profile->total = figures_unknown();
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	if (profile->owns_trace)
+		trace_free(profile->trace);
+	vec_free(&profile->routines);
+	vec_free(&profile->lines);
+	vec_free(&profile->calls);
+	vec_free(&profile->sites);
+	vec_free(&profile->threads);
+	vec_free(&profile->loads);
+	vec_free(&profile->load_figures);
+	free(profile);
+}
+
+double routine_imbalance(const struct profile *profile, const struct routine *routine)
+{
+	const struct spread *threads = &routine->threads;
+	/* A rank that never ran it has an idle thread; a pool's size says nothing. */
+	double count =
+		threads->count + (profile->ranks - MIN(routine->ranks.count, profile->ranks));
+
+	if (!threads->max || count < 2)
+		return NAN;
+	return (threads->max - threads->sum / count) /
+	       fmax(threads->max, measured_or_0(routine->figures.of[FIGURE_WALL]) / count);
+}
+
+const char *profile_fact(const struct profile *profile, const char *key)
+{
+	vec_each (fact, &profile->trace->facts)
+		if (!strcmp(fact->key, key))
+			return fact->value;
+	return NULL;
+}
+
+double profile_longest_period(const struct profile *profile)
+{
+	const char *seconds = profile_fact(profile, "longest_period_s");
+
+	return fmax(seconds ? strtod(seconds, NULL) * 1e9 : 0, profile->trace->sample_period);
+}
+
+const char *directive_word(enum region_role role)
+{
+	static const char *const words[REGION_ROLE_COUNT] = {
+		[REGION_COMPUTE] = "compute",       [REGION_HOST_COMPUTE] = "host compute",
+		[REGION_DATA_ENTER] = "data enter", [REGION_DATA_EXIT] = "data exit",
+		[REGION_UPDATE] = "update",         [REGION_WAIT] = "wait",
+		[REGION_OFFLOAD_API] = "call",
+	};
+
+	return words[role];
+}

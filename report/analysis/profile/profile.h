@@ -1,0 +1,182 @@
+/*
+ * A run's totals: by routine, line, call path, site and thread. Plain arrays that refer to each
+ * other by index, in an order that does not depend on how the events were read. Texts are never
+ * NULL, and live in the trace's pool.
+ */
+#ifndef ACCPROF_PROFILE_PROFILE_H
+#define ACCPROF_PROFILE_PROFILE_H
+
+#include "formats/input/input.h"
+#include "report/analysis/profile/figures.h"
+
+/* One value over ranks or threads. Those that never ran the routine are not in it. */
+struct spread {
+	uint64_t min, max, sum;
+	uint32_t count;
+	uint32_t largest; /* the process or location that has `max` */
+};
+
+struct routine {
+	const char *name, *scope, *file, *module;
+	uint32_t line, end_line;
+	uint32_t region; /* in the trace; TRACE_NONE for a bracketed row that the profile added */
+	uint8_t role;    /* enum region_role */
+	uint8_t language;
+	struct figures figures;      /* the row of `flat` */
+	struct figures with_callees; /* recursion counted once; CALLS and ELAPSED as in `figures` */
+	struct spread ranks;         /* of FIGURE_WALL */
+	struct spread threads;       /* of figures_busy */
+};
+
+/*
+ * Own figures of one line; INCLUSIVE adds what it called. Sorted by routine, file and line. Line 0
+ * is "somewhere in it".
+ */
+struct line {
+	uint32_t routine, line;
+	const char *file;
+	struct figures figures;
+};
+
+/*
+ * A node of the tree of routines, in depth-first order with the longest child first. A routine that
+ * calls itself directly stays one node.
+ */
+struct call {
+	uint32_t parent; /* or TRACE_NONE */
+	uint32_t routine, depth;
+	bool recursive; /* the routine is among its ancestors */
+	struct figures own, with_callees;
+};
+
+/* The least and the greatest extent seen, in x, y and z. Zero if unknown. */
+struct extents {
+	uint32_t min[3], max[3];
+};
+
+/* What the entries of one region, at one place, add up to. */
+struct site_totals {
+	uint64_t count;
+	uint64_t untimed; /* of `count`: those that are in no time */
+	/* Start-up left out. A directive's is its part of FIGURE_REGION; a log may lack any. */
+	uint64_t total, min, max;
+	uint64_t bytes; /* copied, set, allocated, read or written */
+	uint64_t predicted_to_device, predicted_to_host;
+	uint64_t async; /* of `count`: those on an async queue */
+	uint64_t implicit;
+	struct extents grid, block;
+	uint32_t registers, shared_bytes; /* the greatest seen */
+	bool predicted;                   /* whether any entry carried a prediction */
+};
+
+/*
+ * A directive, kernel, copy, memset, MPI or driver call, range or timed call, at one line of one
+ * routine. Copies are further told apart by direction, origin, pageable and variable. Sorted by
+ * routine, file, line, kind and name.
+ */
+struct site {
+	uint32_t routine, line;
+	const char *file;
+	const char *name; /* of the region */
+	uint32_t region;  /* in the trace, or TRACE_NONE */
+	uint8_t role;     /* enum region_role */
+	uint8_t direction, origin;
+	bool pageable;
+	const char *variable;
+	/* The site of the directive or acc_ call that it ran in or was queued by, or TRACE_NONE. */
+	uint32_t directive;
+	struct site_totals totals;
+	struct figures figures; /* its own; for a directive also of the calls and GPU work in it */
+};
+
+/* A host thread. */
+struct thread {
+	uint32_t location;
+	bool helper;
+	uint64_t wall, cpu, idle, mpi;
+	/* Where it was last seen: in which routine (or TRACE_NONE), and in which function below. */
+	uint64_t last_time;
+	uint32_t last_routine, last_line;
+	const char *last_file, *last_function;
+};
+
+enum load_unit { LOADS_NONE, LOADS_PER_RANK, LOADS_PER_THREAD };
+
+/*
+ * One routine on one rank or location; absent where it has nothing. Sorted by routine and place.
+ * Per thread, GPU work stands on its stream's location.
+ */
+struct load {
+	uint32_t routine;
+	uint32_t place; /* in the trace: the rank's first process, or a location */
+	uint64_t wall, busy, kernel;
+	uint32_t figures; /* in profile.load_figures, or TRACE_NONE */
+};
+
+struct profile_request {
+	bool libraries; /* every region is a routine */
+	bool elapsed;   /* FIGURE_ELAPSED is wanted; it costs a sweep over the GPU work */
+	enum load_unit loads;
+	bool load_figures; /* every figure of each load, at 200 bytes a load */
+};
+
+struct profile {
+	struct trace *trace; /* the program, warnings, facts, processes and locations */
+	bool owns_trace;
+	bool from_log; /* totals read from text: it may have no calls, lines or threads */
+	struct profile_request request;
+	uint32_t ranks, thread_count; /* of those selected; helper threads left out */
+	uint64_t elapsed;             /* or NOT_MEASURED */
+	struct figures total;         /* FIGURE_WALL is thread_s */
+	VEC(struct routine) routines; /* the longest own time first */
+	VEC(struct line) lines;
+	VEC(struct call) calls;
+	VEC(struct site) sites;
+	VEC(struct thread) threads; /* by location */
+	VEC(struct load) loads;
+	VEC(struct figures) load_figures;
+};
+
+/*
+ * Reads the selected locations and concludes the input, which must outlive the profile. A file that
+ * is no trace is offered to the log readers. Is tally_read and then profile_from_tally.
+ */
+int profile_read(struct input *input, const struct profile_request *request, struct profile **out,
+                 struct error *error);
+
+/*
+ * For a log reader: an empty profile that owns an empty trace. Push routines (figures_unknown for
+ * what the log lacks), sites and lines in any order, then call profile_order.
+ */
+struct profile *profile_new_for_log(void);
+
+/* Sorts routines, lines, sites and loads, keeping their references right, and sums `total`. */
+void profile_order(struct profile *profile);
+
+void profile_free(struct profile *profile); /* accepts NULL */
+
+/*
+ * Finds "name", "scope::name" or "file:name", in any letter case for Fortran. If there is none, or
+ * more than one, the error lists the candidates.
+ */
+int profile_find_routine(const struct profile *profile, const char *name, uint32_t *routine,
+                         struct error *error);
+
+/* For each routine, its name with as much of its scope or file as makes it unique. */
+const char **profile_labels(const struct profile *profile); /* free the array only */
+
+/* By its language or, where the trace does not say, its file name. */
+bool routine_is_fortran(const struct routine *routine);
+
+/* The share of its time that even work would save: max - mean of its threads' busy time. Or NAN. */
+double routine_imbalance(const struct profile *profile, const struct routine *routine);
+
+/* The value of one of the trace's facts, or NULL. */
+const char *profile_fact(const struct profile *profile, const char *key);
+/* In nanoseconds. The workers of a large team are sampled less often than the main thread. */
+double profile_longest_period(const struct profile *profile);
+
+/* "compute", "data enter", "update" and so on; NULL unless the role is a directive or acc_ call. */
+const char *directive_word(enum region_role role);
+
+#endif

@@ -1,0 +1,65 @@
+/* Who sent what to whom, and who waited for whom. Ranks are those of MPI_COMM_WORLD. */
+#ifndef ACCPROF_WAITS_COMMUNICATION_H
+#define ACCPROF_WAITS_COMMUNICATION_H
+
+#include "report/analysis/profile/profile.h"
+
+/* Class 0 is empty messages; class n is from 2^(n-1) bytes up to 2^n - 1. */
+#define SIZE_CLASSES 65
+
+struct volume {
+	uint64_t messages, bytes;
+};
+
+struct rank_pair {
+	uint32_t from, to;
+	struct volume volume;
+};
+
+/* One MPI function at one line of one routine. */
+struct mpi_site {
+	uint32_t routine, line; /* the routine is an index in the profile */
+	const char *file, *call;
+	uint64_t calls; /* NOT_MEASURED for MPI time outside the recorded calls */
+	uint64_t time;
+	uint64_t wait;     /* of `time`: before the partner had made its call. Or NOT_MEASURED */
+	uint64_t messages; /* sent and received */
+	uint64_t bytes;    /* of those, of collectives, and of one-sided and file access */
+};
+
+enum delay_kind { DELAY_LATE_SENDER, DELAY_COLLECTIVE };
+
+/* What the calls at one site lost to one site of one rank. */
+struct delay {
+	enum delay_kind kind;
+	uint32_t site;
+	uint32_t late_rank, late_site; /* the site is TRACE_NONE if it is unknown */
+	uint32_t busy_routine;         /* where that rank mostly was just before; or TRACE_NONE */
+	uint64_t count, time, longest;
+};
+
+struct rank_waits {
+	uint32_t rank;
+	uint64_t time, waited, caused; /* in MPI calls; of that; by others, for this rank */
+};
+
+struct communication {
+	VEC(struct mpi_site) sites;  /* by routine, file, line and call */
+	VEC(struct rank_pair) pairs; /* by sender and receiver */
+	struct volume sizes[SIZE_CLASSES];
+	VEC(struct delay) delays;     /* the costliest first */
+	VEC(struct rank_waits) ranks; /* one for each rank; zero if it was not selected */
+	bool has_events;              /* false for a summary or a log, which give only sites */
+	uint64_t unmatched_sends, unmatched_receives;
+	uint64_t reversed; /* messages that by the clocks arrived before they were sent */
+};
+
+/*
+ * Makes one more pass over the input that gave the profile, unless that has no MPI calls. The
+ * profile must outlive the result.
+ */
+int communication_read(struct input *input, const struct profile *profile,
+                       struct communication **out, struct error *error);
+void communication_free(struct communication *communication); /* accepts NULL */
+
+#endif
