@@ -13,7 +13,7 @@ finds() {
 }
 
 lacks() {
-	by_timing holds "all(.findings[]; .kind != \"$1\")" advice.json
+	by_timing holds "any(.findings[]; .kind == \"$1\") | not" advice.json
 }
 
 # cost_of KIND: of the first such finding.

@@ -72,7 +72,7 @@ calls() {
 @test "nothing is counted while recording is off" {
 	compile calls calls.c -Wno-psabi -finstrument-functions
 	profile --paused ./calls 1000
-	holds 'all(.routines[]; .calls == null)'
+	holds 'any(.routines[]; .calls != null) | not'
 }
 
 @test "a timed routine has its exact time and a slice for each call" {

@@ -8,7 +8,7 @@ only_during() {
 	near "$(routine during wall_s)" "$1" 5 0.02
 	near "$(jq .run.thread_s flat.json)" "$1" 5 0.02
 	by_timing holds '[.routines[] | select(.name == "before" or .name == "after").wall_s] |
-		add // 0 < 0.01'
+		(add // 0) < 0.01'
 }
 
 @test "accprof_start and accprof_stop from C" {

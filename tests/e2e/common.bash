@@ -48,28 +48,59 @@ routine() {
 		"${3:-flat.json}"
 }
 
-# holds EXPRESSION [FILE]: the jq expression is true of the file (flat.json).
+# In jq, null is less than any number and `all` is true of nothing, so a check could pass on a
+# missing figure. These definitions make both an error. jq calls _less for `<`, and so on.
+STRICT_JQ='
+	def number: if type == "number" then . else error("\(tojson) is not a number") end;
+	def less(a; b): (a | number) < (b | number);
+	def _less(a; b): less(a; b);
+	def _greater(a; b): less(b; a);
+	def _lesseq(a; b): less(b; a) | not;
+	def _greatereq(a; b): less(a; b) | not;
+	def all(items; condition):
+		if isempty(items) then error("all of nothing") else any(items; condition | not) | not end;
+	def all(condition): all(.[]; condition);
+	def all: all(.);'
+
+# holds EXPRESSION [FILE]: the jq expression gives true for the file (flat.json), and nothing else.
+# The status is 1 if it gives false, and 2 for no answer, another value or an error.
 holds() {
-	local answer # jq 1.6 succeeds on an empty file
-	answer=$(jq -e "$1" "${2:-flat.json}") && [[ $answer ]] && return
+	local answers
+	answers=$(jq -c "$STRICT_JQ [$1] | unique" "${2:-flat.json}") || answers=error
+	[[ $answers == '[true]' ]] && return
 	echo "not true of ${2:-flat.json}: $1"
+	echo "it gives ${answers:0:200}"
 	head -c 6000 "${2:-flat.json}"
-	return 1
+	[[ $answers == '[false]' || $answers == '[false,true]' ]] && return 1
+	return 2
 }
 
 # by_timing CHECK...: a check that the chance in samples, or a crowded machine, can upset. If it
-# fails, tests/run tries the test again alone. No other failure gets a second try.
+# ends with status 1, tests/run tries the test again alone. No other failure gets a second try.
 by_timing() {
-	"$@" && return
-	echo "this check depends on timing"
-	return 1
+	local result=0
+	"$@" || result=$?
+	((result != 1)) || printf '\n%s\n' "this check depends on timing"
+	return $result
 }
 
-# near MEASURED TRUTH PERCENT [SLACK]: within that share of the truth, plus an absolute slack.
-near() {
-	[[ $1 =~ ^-?[0-9.] && $2 =~ ^-?[0-9.] ]] &&
-		awk -v a="$1" -v b="$2" -v p="$3" -v s="${4:-0}" \
-			'BEGIN { d = a > b ? a - b : b - a; exit !(d <= b * p / 100 + s) }' && return
+# within MEASURED TRUTH PERCENT [SLACK]: within that share of the truth, plus an absolute slack.
+# The status is 1 if a number misses a tolerance, and 2 if it had to be exact or is no number.
+within() {
+	local value
+	for value in "$1" "$2" "$3" "${4-0}"; do
+		[[ $value =~ ^-?([0-9]+\.?|[0-9]*\.[0-9]+)([eE][-+]?[0-9]+)?$ ]] && continue
+		echo "'$value' is not a number, in comparing '$1' with '$2'"
+		return 2
+	done
+	awk -v a="$1" -v b="$2" -v p="$3" -v s="${4:-0}" \
+		'BEGIN { d = a > b ? a - b : b - a; exit !(d <= b * p / 100 + s) }' && return
 	echo "'$1' is not within $3% of '$2'"
-	[[ $3 != 0 || -n ${4:-} ]] && by_timing false
+	[[ $3 != 0 || ${4:-} ]] && return 1
+	return 2
+}
+
+# near MEASURED TRUTH PERCENT [SLACK]: `within`, with a second try for a number that misses.
+near() {
+	by_timing within "$@"
 }

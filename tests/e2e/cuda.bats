@@ -48,11 +48,11 @@ gpu_is_not_measured() {
 
 @test "all of cuInit is start-up, and nothing after it, also when it fails" {
 	FAKE_SLOW=1 gpu_profile ./app
-	by_timing holds 'any(.routines[]; .name == "[GPU start-up]" and .wall_s > 0.27)'
+	by_timing holds "$(routine '[GPU start-up]' wall_s) > 0.27"
 	every_second_counts
 	FAKE_SLOW=1 FAKE_NO_DEVICE=1 ACC_DEVICE_TYPE=host gpu_profile ./app nap
-	by_timing holds 'any(.routines[]; .name == "[GPU start-up]" and .wall_s > 0.27)'
-	by_timing holds 'any(.routines[]; .name == "main" and .blocked_s > 0.9)'
+	by_timing holds "$(routine '[GPU start-up]' wall_s) > 0.27"
+	by_timing holds "$(routine main blocked_s) > 0.9"
 }
 
 @test "CUPTI 12 works" {

@@ -50,7 +50,7 @@ worked() {
 	unshare -U true || skip "user namespaces are not allowed here"
 	unharmed -- habits user_namespace
 	worked
-	by_timing holds 'any(.routines[]; .name == "doze" and .blocked_s > 0.15)'
+	by_timing holds "$(routine doze blocked_s) > 0.15"
 }
 
 @test "a program may give up root and keep its capabilities" {

@@ -58,7 +58,7 @@ count_messages() {
 	}
 	report
 	holds 'all(.routines[]; (.omp_wait_s // 0) == 0)'
-	by_timing holds 'any(.routines[]; .name == "main" and .blocked_s > 0.1)'
+	by_timing holds "$(routine main blocked_s) > 0.1"
 }
 
 @test "a wrapper script, its tools and the program's own commands stay out" {
@@ -98,7 +98,7 @@ count_messages() {
 	sleep 0.2
 	report
 	holds '.run | (.complete | not) and any(.warnings[]; test("Still running"))'
-	by_timing holds 'any(.routines[]; .name == "await_signal_file" and .blocked_s > 0)'
+	by_timing holds "$(routine await_signal_file blocked_s) > 0"
 	touch go
 	wait $!
 	report

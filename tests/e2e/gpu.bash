@@ -48,15 +48,22 @@ fails_alike() {
 
 # expectations_hold: the program printed "expect ROUTINE KEY VALUE [PERCENT]" into out.txt.
 expectations_hold() {
-	local word name key value percent count=0 status=0
+	by_timing compare_expectations
+}
+
+# The status is the worst that `within` gave, so one missing figure rules out a second try.
+compare_expectations() {
+	local word name key value percent count=0 result worst=0
 	while read -r word name key value percent; do
 		[[ $word == expect ]] || continue
 		((++count))
-		near "$(routine "$name" "$key")" "$value" "${percent:-0}" && continue
+		within "$(routine "$name" "$key")" "$value" "${percent:-0}" && continue
+		result=$?
 		echo "  in $key of $name"
-		status=1
+		worst=$((result > worst ? result : worst))
 	done <out.txt
-	((count > 0 && status == 0))
+	((count > 0)) || return 2
+	return $worst
 }
 
 has_offloading() {

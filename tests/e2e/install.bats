@@ -33,6 +33,7 @@ commands_work() {
 		accrecord ./app 30000000
 		accreport flat --format json >flat.json
 		accconvert --to chrome'
+	routine leaf wall_s home/flat.json
 	by_timing holds '.routines[0].name == "leaf"' home/flat.json
 	holds '[.. | objects | select(.name == "leaf")] | length > 0' home/app.json
 }

@@ -298,8 +298,8 @@ not_measured() {
 		run -7 mpi_run $library 2 accrecord -q -o $library ./late abort
 		accreport flat --format json $library >flat.json
 		holds '.run | (.complete | not) and any(.warnings[]; test("rank 1 called MPI_Abort"))'
-		by_timing holds '.run.ranks == 2 and
-			any(.routines[]; .name == "receive" and .mpi_s > 0.1)'
+		holds '.run.ranks == 2'
+		by_timing holds "$(routine receive mpi_s) > 0.1"
 	done
 }
 

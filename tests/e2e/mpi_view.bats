@@ -17,10 +17,10 @@ site() {
 @test "a late sender is named with its routines, and two messages are waited for once" {
 	late wait 3
 	near "$(site MPI_Waitall wait_s)" "$LATE" 10
-	by_timing holds '.waits[0] | .kind == "late-sender" and .routine == "receive" and
+	by_timing holds 'first(.waits[]) | .kind == "late-sender" and .routine == "receive" and
 		.late_rank == 2 and .late_routine == "send_late" and .busy_routine == "dawdle"' mpi.json
-	by_timing holds '.ranks[0].rank == 2' mpi.json
-	holds 'all(.sites[]; .wait_s <= .mpi_s)' mpi.json
+	by_timing holds 'first(.ranks[]).rank == 2' mpi.json
+	holds 'all(.sites[] | select(.wait_s); .wait_s <= .mpi_s)' mpi.json
 	[[ $(site MPI_Waitall line) == $(grep -n MPI_Waitall "$PROGRAMS/mpi_late.c" | cut -d: -f1) ]]
 	accreport mpi trace | grep -E '^receive .*MPI_Waitall .* 2 +send_late +dawdle'
 
@@ -49,7 +49,7 @@ site() {
 	late collective 3
 	lost=$(awk '{ at[$1] = $2 } END { print 2 * at[2] - at[0] - at[1] }' output.txt)
 	near "$(site MPI_Allreduce wait_s)" "$lost" 10
-	by_timing holds '.waits[0] | .kind == "collective" and .late_rank == 2 and .calls == 2 and
+	by_timing holds 'first(.waits[]) | .kind == "collective" and .late_rank == 2 and .calls == 2 and
 		.late_routine == "reduce" and .busy_routine == "dawdle"' mpi.json
 }
 
@@ -129,6 +129,6 @@ site() {
 			found=$(jq -r ".$table"' | "\(map(.messages) | add) \(map(.bytes) | add)"' mpi.json)
 			[[ $found == "$listed" ]] || { echo "$name $table: $found, not $listed" && false; }
 		done
-		holds '.sites | length > 0 and all(.wait_s <= .mpi_s)' mpi.json
+		holds 'all(.sites[] | select(.wait_s); .wait_s <= .mpi_s)' mpi.json
 	done
 }

@@ -199,7 +199,7 @@ seconds_in() {
 		======== Data collected at 100Hz frequency
 	END
 	read_log two.txt
-	holds '[.routines[] | select(.region_s > 0) | .name] | sort ==
+	holds '[.routines[] | select((.region_s // 0) > 0) | .name] | sort ==
 		["[directives in heat.f90]", "[directives in wave.f90]"]'
 	grep -v wave two.txt >one.txt
 	read_log one.txt

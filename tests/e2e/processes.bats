@@ -28,7 +28,7 @@ worked() {
 }
 
 is_clean() {
-	holds '.run | .complete and all(.warnings[]; test("n/a"))'
+	holds '.run | .complete and (any(.warnings[]; test("n/a") | not) | not)'
 }
 
 is_missing() {

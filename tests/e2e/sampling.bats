@@ -90,7 +90,7 @@ blocks_in() {
 	near "$(routine kernel wall_s)" "$(own_wall caller)" 5 0.02
 	near "$(routine caller inclusive_s)" "$(own_wall caller)" 5 0.02
 	near "$(routine main inclusive_s)" "$(own_wall caller)" 5 0.02
-	by_timing holds '[.routines[] | select(.name == "litter").inclusive_s] | add // 0 < 0.02'
+	by_timing holds '[.routines[] | select(.name == "litter").inclusive_s] | (add // 0) < 0.02'
 }
 
 @test "lazy binding is charged to the routine that made the call" {

@@ -135,9 +135,9 @@ write_launches() {
 	holds '.tracks == 4 and .processes == 2' totals.json
 	grep -q "1 kernels or copies start before their launch" messages.txt
 	holds '.traceEvents[] | select(.name == "first").args ==
-		{"routine": "main", "grid": [1024, 2, 1]} // empty' trace.json
+		{"routine": "main", "grid": [1024, 2, 1]}' trace.json
 	holds '.traceEvents[] | select(.name == "second").args ==
-		{"bytes": 4096, "direction": "to device", "async": -2} // empty' trace.json
+		{"bytes": 4096, "direction": "to device", "async": -2}' trace.json
 
 	need_protobuf
 	accconvert --to perfetto trace -o trace.pftrace

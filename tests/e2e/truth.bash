@@ -8,15 +8,25 @@ profile() {
 
 # own_wall NAME, own_cpu NAME: what the program measured, summed over its lines of that name.
 own_wall() {
-	awk -v name="$1" '$1 == name { sum += $2 } END { print sum }' truth.txt
+	own_figure "$1" 2
 }
 
 own_cpu() {
-	awk -v name="$1" '$1 == name { sum += $3 } END { print sum }' truth.txt
+	own_figure "$1" 3
 }
 
+own_figure() {
+	awk -v name="$1" -v column="$2" '$1 == name && NF >= column { sum += $column; found = 1 }
+		END { print found ? sum : "null" }' truth.txt
+}
+
+# calculate EXPRESSION: null if any of its figures is, which awk would take for 0.
 calculate() {
-	awk "BEGIN { print $* }"
+	if [[ $* == *null* ]]; then
+		echo null
+	else
+		awk "BEGIN { print $* }"
+	fi
 }
 
 # slept ROUTINE SECONDS [NAME]: it was blocked for what it asked, or longer if its own clocks (the
