@@ -43,7 +43,7 @@ samples_for_ticks() {
 	compile blocking sampling/blocking.c
 	profile --rate 50 ./blocking poll 0.5 0
 	samples_for_ticks 50
-	near "$(routine b cpu_s)" 0.5 10
+	near "$(routine b cpu_s)" "$(own_cpu b)" 10
 	profile --rate 2000 ./blocking poll 0.5 0
 	if jq -e '.run.warnings | any(test("perf events"))' flat.json; then
 		skip "perf events are not allowed here"

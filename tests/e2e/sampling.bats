@@ -54,8 +54,8 @@ blocks_in() {
 @test "waits shorter than the period still go to the routine that waited" {
 	compile short_waits sampling/short_waits.c
 	profile ./short_waits
-	near "$(routine nap blocked_s)" 1.06 25
-	near "$(routine work cpu_s)" 1.03 25
+	slept nap 1 nap 25
+	near "$(routine work cpu_s)" "$(own_cpu work)" 25
 	every_second_counts
 }
 

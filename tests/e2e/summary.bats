@@ -19,7 +19,7 @@ exact_figures() {
 		[ -z "$buffered" ] || export ACCPROF_BUFFERED=1
 		profile --summary ./blocking poll 0.4 0.7
 		near "$(routine a wall_s)" "$(own_wall a)" 5
-		by_timing holds '.routines[] | select(.name == "a") | .blocked_s > 0.7 * 0.95'
+		slept a 0.7
 		near "$(routine b wall_s)" "$(own_wall b)" 5 0.02
 		near "$(jq .run.elapsed_s flat.json)" "$(jq .run.thread_s flat.json)" 1
 		every_second_counts
@@ -40,7 +40,7 @@ exact_figures() {
 @test "a killed run keeps its totals" {
 	compile ending faults/ending.c
 	unharmed --summary -- ./ending kill
-	near "$(routine work cpu_s)" 0.4 5 0.01
+	near "$(routine work cpu_s)" "$(own_cpu work)" 5 0.01
 }
 
 @test "kernels and bytes are those of a full trace" {

@@ -29,13 +29,14 @@ calculate() {
 	fi
 }
 
-# slept ROUTINE SECONDS [NAME]: it was blocked for what it asked, or longer if its own clocks (the
-# lines called NAME) say so. A virtual machine can wake a sleeper a tenth of a second late.
+# slept ROUTINE SECONDS [NAME [PERCENT]]: it was blocked for what it asked, or longer if its own
+# clocks (the lines called NAME) say so. A virtual machine can wake a sleeper 0.1 s late.
 slept() {
 	local blocked most
 	blocked=$(routine "$1" blocked_s)
 	most=$(calculate "$(own_wall "${3:-$1}") - $(own_cpu "${3:-$1}")")
-	near "$blocked" "$(calculate "($blocked < $2 ? $2 : $blocked > $most ? $most : $blocked)")" 5 0.01
+	near "$blocked" "$(calculate "($blocked < $2 ? $2 : $blocked > $most ? $most : $blocked)")" \
+		"${4:-5}" 0.01
 }
 
 # every_second_counts: the rows add up to thread_s, and next to nothing is unattributed.

@@ -11,7 +11,7 @@ check_blocking() {
 	for how in select poll nanosleep read condition futex instruction; do
 		echo "$how"
 		profile blocking "$how" 0.1 0.3
-		near "$(routine a blocked_s)" 0.3 5 0.005
+		slept a 0.3
 		near "$(routine main inclusive_s)" "$(calculate "$(own_wall a) + $(own_wall b)")" 2 0.005
 	done
 }
@@ -19,7 +19,7 @@ check_blocking() {
 check_team() {
 	profile team
 	near "$(routine uneven inclusive_s)" "$(calculate "2 * $(own_wall uneven)")" 5
-	near "$(routine uneven omp_wait_s)" 0.8 5
+	near "$(routine uneven omp_wait_s)" "$(calculate "2 * $(own_wall uneven) - $(own_wall work)")" 5
 	every_second_counts
 }
 

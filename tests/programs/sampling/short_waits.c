@@ -15,17 +15,9 @@ ROUTINE static int nap(void)
 
 int main(void)
 {
-	double working = 0, napping = 0;
-
 	for (int i = 0; i < 1000; i++) {
-		double start = WALL(), middle;
-
-		work();
-		middle = WALL();
-		nap();
-		working += middle - start;
-		napping += WALL() - middle;
+		TIMED("work", work());
+		TIMED("nap", nap());
 	}
-	printf("work %.6f\nnap %.6f\n", working, napping);
 	return 0;
 }
