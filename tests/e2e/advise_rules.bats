@@ -256,7 +256,9 @@ barriers() {
 
 @test "the findings do not depend on -j, or on a window that is empty" {
 	gen_recording trace 100000 6
-	cmp <(accreport advise -j 1 --format json trace) <(accreport advise -j 4 --format json trace)
+	advise trace -j 1
+	holds '.findings != []' advice.json
+	accreport advise -j 4 --format json trace | cmp - advice.json
 	advise trace --from 0.000001 --until 0.000002
 	holds '.findings == []' advice.json
 }

@@ -2,9 +2,12 @@
 load common
 load mpi
 
+# profile ARGUMENT...: the run must end with $STATUS, or 0.
 profile() {
+	local recorded=0
 	rm -rf trace
-	accrecord -q -o trace "$@" >output.txt || true
+	accrecord -q -o trace "$@" >output.txt || recorded=$?
+	((recorded == ${STATUS:-0}))
 	accreport flat --format json trace >flat.json
 }
 
@@ -63,7 +66,7 @@ calls() {
 
 @test "counts survive a kill, and a forked child counts only its own calls" {
 	compile calls calls.c -Wno-psabi -finstrument-functions
-	profile ./calls kill
+	STATUS=137 profile ./calls kill
 	[[ $(calls leaf) == 1234 ]]
 	profile ./calls fork
 	[[ $(calls repeat leaf) == "2 15" ]]

@@ -86,7 +86,8 @@ load timeline
 	accconvert --to chrome --only messages trace -o trace.json
 	judge trace.json | holds ".arrows == {\"send -> recv\": $(awk '{ print $5; exit }' truth.txt)}" -
 	# The generator's messages arrive within their step of 40 us.
-	judge --outline trace.json | awk '$3 == "->" && int($2 / 40000) != int($5 / 40000) { exit 1 }'
+	judge --outline trace.json | awk '$3 == "->" { seen++; wrong += int($2 / 40000) != int($5 / 40000) }
+		END { exit !seen || wrong }'
 	TMPDIR=$PWD/nowhere run -1 accconvert --to chrome trace -o lost.json
 	[[ $output == *"set TMPDIR"* && ! -e lost.json ]]
 }

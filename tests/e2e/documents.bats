@@ -67,12 +67,15 @@ has_gpu() {
 	has_gpu || sed -i 's/^OFFLOAD=.*/OFFLOAD=-foffload=disable/' commands
 	run_commands commands
 	shows_same_rows docs/porting.md relax copy_back solve
-	grep -Fx "$(fenced docs/porting.md | grep -m1 '^Predicted for a GPU')" output.txt
-	[[ $(grep '^change = ' output.txt | sort -u) == "$(grep -m1 '^change = ' "$ROOT/docs/porting.md")" ]]
+	predicted=$(fenced docs/porting.md | grep -m1 '^Predicted for a GPU')
+	grep -Fx "$predicted" output.txt
+	change=$(grep -m1 '^change = ' "$ROOT/docs/porting.md")
+	[[ $(grep '^change = ' output.txt | sort -u) == "$change" ]]
 	grep 'repeated-transfer in solve' output.txt
 	[[ -s timeline.json && -s report.html ]]
 
 	awk '/^```/ { inside = $0 == "```fortran"; next } inside' "$ROOT/docs/porting.md" >quoted
+	[[ -s quoted ]]
 	while read -r line; do
 		grep -qF "$line" jacobi.F90
 	done <quoted

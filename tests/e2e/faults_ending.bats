@@ -80,7 +80,8 @@ kept_the_beginning() {
 
 @test "--max-size caps the spool, and says what was lost" {
 	unharmed --keep-spool --max-size 1M -- regions 300000
-	(($(cat run.accprof/spool.kept/*.spool | wc -c) <= 1048576))
+	cat run.accprof/spool.kept/*.spool >spools
+	(($(wc -c <spools) <= 1048576))
 	kept_the_beginning max-size
 }
 
@@ -109,5 +110,5 @@ kept_the_beginning() {
 	plain=$(regions 1 $threads 2>&1 >/dev/null)
 	recorded=$(accrecord -q regions 200000 $threads 2>&1 >/dev/null)
 	echo "plain $plain KiB, recorded $recorded KiB"
-	((recorded - plain < (16 + 2 * threads) * 1024))
+	((plain > 0 && recorded > 0 && recorded - plain < (16 + 2 * threads) * 1024))
 }

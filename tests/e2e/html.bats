@@ -67,7 +67,9 @@ data_of() {
 	gen_recording trace 200000 5
 	for selection in '' '--from 0.02 --until 0.1 --ranks 1,3-4'; do
 		# shellcheck disable=SC2086 # several options
-		accreport flat $selection --format json trace >flat.json && accreport html $selection trace
+		accreport flat $selection --format json trace >flat.json
+		# shellcheck disable=SC2086
+		accreport html $selection trace
 		data_of trace.html
 		for series in 0:cpu_s 1:gpu_wait_s 3:mpi_s 5:kernel_s 6:copy_s; do
 			near "$(jq ".activity | ([.lanes[].series[${series%:*}][]] | add) * .slice / 1e12" data.json)" \

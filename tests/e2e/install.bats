@@ -80,7 +80,9 @@ commands_work() {
 	dpkg-deb -x "$package" root
 	commands_work "$WORK/root/usr"
 	dpkg-deb -f "$package" Depends >depends
-	for library in $(readelf -d root/usr/bin/* | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | sort -u); do
+	libraries=$(readelf -d root/usr/bin/* | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | sort -u)
+	[[ $libraries ]]
+	for library in $libraries; do
 		echo "$library"
 		dpkg -S "*/$library" | cut -d: -f1 | grep -qwFf - depends
 	done

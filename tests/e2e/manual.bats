@@ -70,7 +70,8 @@ completions() {
 	for command in accrecord accreport accconvert; do
 		while read -ra words; do
 			echo "$command ${words[*]}"
-			$command "${words[@]}" | awk 'length > 100 || NR > 40 { print; bad = 1 } END { exit bad }'
+			$command "${words[@]}" >help.txt
+			awk 'length > 100 || NR > 40 { print; bad = 1 } END { exit bad || !NR }' help.txt
 		done < <(helps $command)
 	done
 }

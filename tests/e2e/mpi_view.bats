@@ -104,6 +104,7 @@ site() {
 	accreport mpi --format json trace >mpi.json
 	holds '.sites | length > 0 and all(.wait_s == null)' mpi.json
 	traffic='[.sites[] | select(.bytes > 0) | [.routine, .line, .call, .messages, .bytes]] | sort'
+	holds "$traffic | length > 0" whole.json
 	diff <(jq "$traffic" whole.json) <(jq "$traffic" mpi.json)
 	accreport mpi trace | grep 'only totals'
 }

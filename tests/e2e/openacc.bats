@@ -63,7 +63,8 @@ vendor_program() {
 	compile libaccumulator.so accumulator.c -DLIBRARY -shared -fPIC -Wl,--no-as-needed -lgomp
 	compile app accumulator.c -L. -laccumulator -Wl,-rpath,"$PWD"
 	[[ $(accrecord -q -o trace ./app) == "28.75 28.75" ]]
-	[[ $(otf2-print trace/traces.otf2 | grep -c CALLING_CONTEXT_ENTER) == 0 ]]
+	otf2-print trace/traces.otf2 >records
+	run -1 grep CALLING_CONTEXT_ENTER records
 }
 
 @test "a statically linked libgomp is seen through acc_prof" {

@@ -17,6 +17,7 @@ sum_of() {
 same_as() {
 	cat >kept.txt
 	read_log "$1"
+	holds '.routines != []'
 	jq .routines flat.json >expected.json
 	read_log kept.txt
 	jq .routines flat.json | diff - expected.json

@@ -107,7 +107,7 @@ has_line() {
 	accconvert --to pgi-time "$trace" >log
 	accreport flat --format json log >flat.json
 	holds .run.complete
-	(($(jq '[.routines[].regions] | add' flat.json) == $(jq '[.routines[].regions] | add' own.json)))
+	near "$(jq '[.routines[].regions] | add' flat.json)" "$(jq '[.routines[].regions] | add' own.json)" 0
 	for format in pgi-notify pgprof pgprof-table nvprof; do
 		(($(accconvert --to $format "$trace" | wc -l) > 10))
 	done
@@ -153,7 +153,7 @@ has_line() {
 	has_line '            grid: [1-5]  block: [32]'
 	accreport flat --format json out >log.json
 	for key in regions kernels; do
-		(($(routine compute $key log.json) == $(routine compute $key)))
+		near "$(routine compute $key log.json)" "$(routine compute $key)" 0
 	done
 	near "$(routine compute kernel_s log.json)" "$(routine compute kernel_s)" 0 1e-6
 	near "$(routine main copy_s log.json)" "$(routine main copy_s)" 0 2e-6

@@ -94,7 +94,8 @@ times_are_true() {
 	diff <(declared f90 | cut -d'|' -f2- | sort) <(found app | cut -d'|' -f2- | sort)
 	need clang++
 	COMPILER=clang++ build cpp -gline-tables-only
-	[[ -z $(comm -13 <(declared cpp | cut -d'|' -f1,2 | sort) <(found app | cut -d'|' -f1,2 | sort)) ]]
+	found app | cut -d'|' -f1,2 | sort >names
+	[[ -s names && -z $(comm -13 <(declared cpp | cut -d'|' -f1,2 | sort) names) ]]
 }
 
 @test "DWARF 4, split and compressed debug information give the same rows" {

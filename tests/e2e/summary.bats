@@ -8,9 +8,9 @@ load mpi
 
 # exact_figures: what must not differ between two runs of one program.
 exact_figures() {
-	jq -c '[.routines[] | {name, regions, kernels, bytes_to_device, bytes_to_host, messages_sent,
+	jq -ce '[.routines[] | {name, regions, kernels, bytes_to_device, bytes_to_host, messages_sent,
 		messages_received, bytes_sent, bytes_received, collectives, collective_bytes} |
-		select([.[] | numbers] | add > 0)] | sort_by(.name)' flat.json
+		select([.[] | numbers] | add > 0)] | sort_by(.name) | select(length > 0)' flat.json
 }
 
 @test "times agree with the program's own clock" {
@@ -34,7 +34,8 @@ exact_figures() {
 	profile --summary --keep-spool ./regions 500000 2
 	[ "$(routine tiny regions)" = 1000000 ]
 	every_second_counts
-	(($(cat run.accprof/spool.kept/*.spool | wc -c) < 1000000))
+	cat run.accprof/spool.kept/*.spool >spools
+	(($(wc -c <spools) < 1000000))
 }
 
 @test "a killed run keeps its totals" {

@@ -15,22 +15,27 @@ load truth
 	every_second_counts
 }
 
-# samples_of LOCATION
+# samples_of LOCATION: fails if it has none.
 samples_of() {
 	otf2-print -L "$1" run.accprof/traces.otf2 | grep -c CALLING_CONTEXT_SAMPLE
 }
 
 @test "a large team's workers are sampled less often, and keep their shares" {
+	local first worker
 	compile shares sampling/shares.c
 	ACCPROF_CORE_WEIGHT=16 profile ./shares 2
 	near "$(routine major_part cpu_s)" "$(own_cpu major_part)" 8
 	near "$(routine minor_part cpu_s)" "$(own_cpu minor_part)" 15
 	every_second_counts
-	by_timing holds "$(samples_of 0) > 2 * $(samples_of $((1 << 32)))"
+	first=$(samples_of 0)
+	worker=$(samples_of $((1 << 32)))
+	by_timing holds "$first > 2 * $worker"
 	accreport info run.accprof | grep -E '^longest period +(12|16|20|24).0 ms'
 
 	ACCPROF_CORE_WEIGHT=16 profile --rate 250 ./shares 2
-	by_timing holds "$(samples_of 0) < 1.5 * $(samples_of $((1 << 32)))"
+	first=$(samples_of 0)
+	worker=$(samples_of $((1 << 32)))
+	by_timing holds "$first < 1.5 * $worker"
 	accreport info run.accprof >info.txt
 	run -1 grep 'longest period' info.txt
 }

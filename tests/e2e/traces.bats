@@ -5,9 +5,18 @@ load common
 
 # figures [OPTION...] TRACE: the routines' figures that add up, in nanoseconds or as counts.
 figures() {
-	accreport flat --format json "$@" | jq -c '[.routines[] | select(.wall_s > 0) | [.name,
-		(.wall_s, .region_s, .kernel_s, .copy_s, .mpi_s | (. // 0) * 1e9 | round),
-		.bytes_to_host, .bytes_sent]] | sort'
+	accreport flat --format json "$@" >figures.json &&
+		jq -ce '[.routines[] | select(.wall_s > 0) | [.name,
+			(.wall_s, .region_s, .kernel_s, .copy_s, .mpi_s | (. // 0) * 1e9 | round),
+			.bytes_to_host, .bytes_sent]] | sort | select(length > 0)' figures.json
+}
+
+# same_figures 'ARGUMENTS' 'ARGUMENTS': both have figures, and the same.
+# shellcheck disable=SC2086 # several words
+same_figures() {
+	figures $1 >first
+	figures $2 >second
+	diff first second
 }
 
 @test "the library accepts our archive and counts the same events" {
@@ -25,8 +34,10 @@ figures() {
 	mkdir other && echo text | tee notes.txt | zstd -q >other.tar.zst
 	run -0 --separate-stderr accconvert --to chrome
 	[[ $stderr == *"reading new.accprof"*"wrote new.json" ]]
-	accconvert --to chrome old.accprof/traces.otf2 && rm old.json
-	accconvert --to chrome old.accprof/ && rm old.json
+	for trace in old.accprof/traces.otf2 old.accprof/; do
+		accconvert --to chrome "$trace"
+		rm old.json
+	done
 	(cd old.accprof && accconvert --to chrome && rm old.json)
 	run -1 --separate-stderr env -C other accreport flat
 	[[ $stderr == "accreport: no trace in this directory"* ]]
@@ -53,8 +64,8 @@ figures() {
 	for trace in ours theirs; do
 		accconvert --to otf2 --ranks 1,3 --from 105us --until 651us $trace -o cut-$trace
 		otf2-print --silent -Werror cut-$trace/traces.otf2
-		[[ $(figures cut-$trace) == "$(figures --ranks 1,3 --from 105us --until 651us $trace)" ]]
-		[[ $(figures --ranks 3 cut-$trace) == "$(figures --ranks 3 --from 105us --until 651us $trace)" ]]
+		same_figures cut-$trace "--ranks 1,3 --from 105us --until 651us $trace"
+		same_figures "--ranks 3 cut-$trace" "--ranks 3 --from 105us --until 651us $trace"
 		accreport flat --format json cut-$trace >flat.json
 		holds '.run.ranks == 2 and .run.complete and .run.elapsed_s == 0.000546'
 	done
@@ -66,7 +77,7 @@ figures() {
 	otf2-print -Werror trace-otf2/traces.otf2 >records
 	grep -q '^ENTER .*"solve"' records
 	run -1 grep -q '^CALLING_CONTEXT' records
-	[[ $(figures trace-otf2) == "$(figures trace)" ]]
+	same_figures trace-otf2 trace
 	accreport flat --format json trace-otf2 >flat.json
 	[[ $(routine solve calls) == null && $(routine solve regions) == 40 ]]
 }
@@ -77,7 +88,8 @@ figures() {
 		echo "$trace"
 		accconvert --to otf2 -f "$trace" -o copy
 		otf2-print --silent -Werror copy/traces.otf2
-		diff <(figures --libraries copy) <(figures --libraries "$trace")
+		figures --libraries "$trace" >expected
+		figures --libraries copy | diff expected -
 	done
 }
 
@@ -119,11 +131,11 @@ figures() {
 	cp trace/traces.def trace/._traces.otf2
 	tar -czf from-a-mac trace
 	for pack in ours gnu pax bare plain gzipped from-a-mac; do
-		[[ $(TMPDIR=$PWD/scratch figures $pack) == "$(figures trace)" ]]
+		TMPDIR=$PWD/scratch same_figures $pack trace
 	done
 	[[ -z $(ls -A scratch) ]]
 	accconvert --to otf2 --ranks 1 ours -o part.tar.zst
-	[[ $(figures part.tar.zst) == "$(figures --ranks 1 trace)" ]]
+	same_figures part.tar.zst '--ranks 1 trace'
 	head -c 2000 ours >cut.tar.zst
 	run -1 --separate-stderr accreport flat cut.tar.zst
 	[[ $stderr == "accreport: cut.tar.zst is damaged or cut short"* ]]

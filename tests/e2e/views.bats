@@ -42,7 +42,8 @@ ported() {
 	gen_recording trace 100000 6
 	for view in flat 'flat --per thread' tree 'source solve' regions kernels data 'diff trace'; do
 		# shellcheck disable=SC2086 # a view with its arguments
-		cmp <(accreport $view -j 1 --format json trace) <(accreport $view -j 4 --format json trace)
+		for jobs in 1 4; do accreport $view -j $jobs --format json trace >$jobs.json; done
+		cmp 1.json 4.json
 	done
 }
 
@@ -426,6 +427,7 @@ ported() {
 			jq -e .schema view.json >/dev/null
 		done
 		holds '([.routines[].wall_s] | add) - .run.thread_s | fabs < 1e-6' view.json
-		[ "$(accreport flat "$anchor" | awk 'length > 100')" = '' ]
+		accreport flat "$anchor" >flat.txt
+		[ "$(awk 'length > 100' flat.txt)" = '' ]
 	done
 }

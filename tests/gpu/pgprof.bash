@@ -34,15 +34,16 @@ check_acc_time() {
 	grep -E '^ {12}grid: \[[0-9x]+\]  block: \[[0-9x]+\]$' log
 	agrees log 0 regions kernels kernel_s copy_s
 	awk -F '[= ]+' '/device time/ { device = $5 } /elapsed time/ { elapsed = $5
-		gsub(",", "", device); gsub(",", "", elapsed); exit !(elapsed + 0 >= device + 0) }' log
+		gsub(",", "", device); gsub(",", "", elapsed); exit }
+		END { exit !(device + 0 > 0 && elapsed + 0 >= device + 0) }' log
 }
 
 check_notify_and_debug() {
 	ACC_NOTIFY=31 PGI_ACC_DEBUG=1 gpu_profile scale $ELEMENTS 2>log
-	(($(grep -c '^launch CUDA kernel  .* function=sub line=10 ' log) == $(routine sub kernels)))
-	(($(grep -c '^Enter compute region ' log) == $(routine sub regions)))
-	(($(bytes_in upload log) == $(total bytes_to_device flat.json)))
-	(($(bytes_in download log) == $(total bytes_to_host flat.json)))
+	near "$(grep -c '^launch CUDA kernel  .* function=sub line=10 ' log)" "$(routine sub kernels)" 0
+	near "$(grep -c '^Enter compute region ' log)" "$(routine sub regions)" 0
+	near "$(bytes_in upload log)" "$(total bytes_to_device flat.json)" 0
+	near "$(bytes_in download log)" "$(total bytes_to_host flat.json)" 0
 	grep -m1 '^Implicit wait  ' log
 	grep -m1 '^alloc  CUDA data  devaddr=0x' log
 	grep -m1 "copy .* bytes=$((4 * ELEMENTS))" log

@@ -13,7 +13,8 @@ stage() {
 	accrecord -o "$1.accprof" "jacobi-$1" >"$1.txt" 2>"$1.messages"
 	accreport flat --format json "$1.accprof" >"$1.json"
 	near "$(routine solve inclusive_s "$1.json")" "$(awk '/^solve took/ { print $3 }' "$1.txt")" 2 0.01
-	[[ $(grep change "$1.txt") == "$(grep change cpu.txt)" ]]
+	grep change "$1.txt" >"$1.change"
+	cmp "$1.change" cpu.change
 }
 
 check_walk_through() {
