@@ -82,6 +82,46 @@ site() {
 	holds '[.ranks[] | [.rank, .wait_s, .caused_s]] == [[1, 0.2, 0.3]] and .unmatched_sends == 0' mpi.json
 }
 
+@test "waits for one sender add up, keep their longest, and are cut to a window" {
+	write_trace trace 2 recording <<-'EOF'
+		thread 0; 0 enter main@1/MPI_Recv; 310 recv 1 0 8; 310 leave
+		400 enter main@1/MPI_Recv; 510 recv 1 0 8; 510 leave
+		thread 1; 300 enter main@2/MPI_Send; 300 send 0 0 8; 301 leave
+		500 enter main@2/MPI_Send; 500 send 0 0 8; 501 leave
+	EOF
+	accreport mpi --format json trace >mpi.json
+	holds '[.waits[] | [.calls, .wait_s, .longest_s]] == [[2, 0.4, 0.3]]' mpi.json
+	accreport mpi --format json --from 250ms --until 480ms trace >mpi.json
+	holds '[.waits[] | [.calls, .wait_s, .longest_s]] == [[2, 0.13, 0.08]]' mpi.json
+}
+
+# rooted OPERATION: ranks 0, 1 and 2 enter it at 10, 40 and 90 ns, and 1 is the root.
+rooted() {
+	local rank arrivals=(10 40 90)
+	{
+		printf 'LocationGroup %d\n' 1 2
+		printf 'Location %d, LOCATION_TYPE_CPU_THREAD, %d\n' 0 0 1 1 2 2
+		echo "Region 0, 'MPI_$1', PARADIGM_MPI"
+		echo "Group 0, '', GROUP_TYPE_COMM_LOCATIONS, PARADIGM_MPI, GROUP_FLAG_NONE, [0, 1, 2]"
+		echo "Group 1, '', GROUP_TYPE_COMM_GROUP, PARADIGM_MPI, GROUP_FLAG_NONE, [0, 1, 2]"
+		echo "Comm 0, 'world', 1, NONE, COMM_FLAG_NONE"
+		for rank in 0 1 2; do
+			printf '%s\n' "at $rank" "Enter ${arrivals[rank]}, 0" "MpiCollectiveBegin ${arrivals[rank]}" \
+				"MpiCollectiveEnd 100, COLLECTIVE_OP_${1^^}, 0, 1, 8, 8" 'Leave 100, 0'
+		done
+	} | "$ROOT/tests/tools/write_foreign.py" "$1"
+	accreport mpi --format json "$1" >mpi.json
+}
+
+@test "a broadcast waits only for its root, and in a reduction only the root waits" {
+	local waits='[.ranks | sort_by(.rank)[] | [.wait_s, .caused_s] | map(. * 1e9 | round)]'
+	/usr/bin/python3 -c 'import _otf2' 2>/dev/null || skip "python3-otf2 is not installed"
+	rooted Bcast
+	holds "$waits == [[30, 0], [0, 30], [0, 0]]" mpi.json
+	rooted Reduce
+	holds "$waits == [[0, 0], [50, 0], [0, 50]]" mpi.json
+}
+
 @test "a rank's time in MPI includes what only samples saw, such as polls" {
 	write_trace trace 2 recording <<-'EOF'
 		thread 0; 400 sample main@1/ompi_progress 400

@@ -49,6 +49,17 @@ has_line() {
 	holds '.run.ranks == 2 and .routines[0].kernel_s == 0.000048'
 }
 
+@test "pgi-time has the shortest and the longest of launches that differ" {
+	write_trace trace 1 recording <<-'END'
+		thread 0; 0 enter main@2/acc_compute; 100 leave
+		stream 0; 0 enter kernel_a cause=main@2/acc_compute; 20 leave
+		20 enter kernel_a cause=main@2/acc_compute; 30 leave
+		30 enter kernel_a cause=main@2/acc_compute; 90 leave
+	END
+	accconvert --to pgi-time trace >out
+	has_line '             device time(us): total=90,000 max=60,000 min=10,000 avg=30,000'
+}
+
 @test "pgi-notify lists events in the program's order" {
 	local place='file=synthetic.c function=solve line=12 device=0 threadid=1'
 	accconvert --to pgi-notify known | head -n 3 | diff - <(

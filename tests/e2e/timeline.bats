@@ -50,6 +50,9 @@ load timeline
 		main;sub;compute 13
 		main;sub;compute;cuLaunch 2
 	END
+	accconvert --to folded --libraries trace >folded.txt
+	grep -x 'main;sub;memcpy 10' folded.txt
+	grep -x 'main;sub;GOACC_parallel;compute;cuLaunch 2' folded.txt
 }
 
 @test "a sample that straddles a region or a range overlaps neither" {

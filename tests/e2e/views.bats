@@ -192,6 +192,7 @@ ported() {
 	view kernels ported
 	holds '[.kernels[] | [.name, .line, .launches, .min_s, .mean_s, .max_s, .grid, .block, .registers]] ==
 		[["kernel_a", 6, 2, 0.08, 0.13, 0.18, "64-128", "32x8", 40]]' view.json
+	holds '.kernels[0] | .blocks == 128 and .threads_per_block == 32 * 8' view.json
 	view ranges ported
 	holds '[.ranges[] | [.name, .routine, .count, .time_s]] == [["range_io", "main", 1, 0.1]]' view.json
 }
@@ -306,6 +307,8 @@ ported() {
 	view diff serial ported
 	holds '[.routines[] | select(.name == "sub") | [.scope, .before_s, .after_s, .within_noise]] ==
 		[["m", 2.7, 0.54, false], ["n", 0.101, 0.1, true]]' view.json
+	holds '.routines[] | select(.name == "main") |
+		[.after_startup_s, .after_gpu_wait_s] == [0.3, 0.41]' view.json
 	run -0 accreport diff serial ported
 	shows 'm::sub 2.700 0.540 5.00x faster kernels 48%, CPU 35%, blocked 9%'
 	shows 'main 2.841 0.750'
@@ -341,6 +344,16 @@ ported() {
 	run -0 accreport diff fast slow --fail-if-slower 10 --filter b
 	run -0 accreport diff slow fast --fail-if-slower 0
 	run -0 accreport diff fast slow
+}
+
+@test "diff --fail-if-slower passes over a loss of under 0.5% of the run, although it is no noise" {
+	for time in 100 500 700; do
+		write_trace "b$time" 1 recording <<<"thread 0; 0 on; 100000 sample a 100000
+			$((100000 + time)) sample b $time"
+	done
+	view diff b100 b500 --fail-if-slower 10
+	[[ $(routine b change view.json) == slower ]]
+	run -3 accreport diff b100 b700 --fail-if-slower 10
 }
 
 @test "info shows where each thread of an unfinished run was" {
