@@ -7,7 +7,7 @@
 #include "formats/base/text.h"
 #include "record/directory.h"
 #include "record/environment.h"
-#include "record/farewell.h"
+#include "record/exit_summary.h"
 #include "record/finalise/finalise.h"
 #include "record/finalise/replaced.h"
 #include "record/launch.h"
@@ -179,7 +179,7 @@ static int conclude(const struct recording *recording)
 		}
 	}
 	if (made > 0 && !recording->quiet)
-		farewell_print(recording);
+		exit_summary_print(recording);
 	return 0;
 }
 

@@ -23,22 +23,22 @@ bool account_has_slept(struct thread *thread)
 
 struct look account_look(const struct thread *thread, uint64_t time, uint64_t cpu)
 {
-	int64_t opaque = atomic_load_explicit(&thread->opaque_clock, memory_order_acquire);
+	int64_t clocked = atomic_load_explicit(&thread->clocked_word, memory_order_acquire);
 
 	return (struct look){
 		.time = time,
 		.cpu = cpu,
 		.run_queue = thread->account.run_queue,
-		.opaque = MAX((opaque >> 1) + (opaque & 1 ? (int64_t)time : 0), 0),
-		.opaque_edge = MIN(thread->opaque_edge, time),
-		.is_opaque = opaque & 1,
+		.clocked = MAX((clocked >> 1) + (clocked & 1 ? (int64_t)time : 0), 0),
+		.clocked_edge = MIN(thread->clocked_edge, time),
+		.is_clocked = clocked & 1,
 		.may_have_slept = true,
 		.sighting = NOT_SEEN,
 		.place = { thread->last_path, team_is_idle(thread) },
 	};
 }
 
-void account_write(struct thread *writer, struct thread *thread, const struct ledger_sample *sample)
+void account_write(struct thread *writer, struct thread *thread, const struct built_sample *sample)
 {
 	struct spool_sample *record;
 
@@ -60,9 +60,10 @@ void account_write(struct thread *writer, struct thread *thread, const struct le
 
 void account_enter(struct thread *writer, struct thread *thread, const struct look *look)
 {
-	struct ledger_sample samples[LEDGER_SAMPLES_MAX];
-	int count =
-		thread->account.open ? ledger_advance(&thread->account.ledger, look, samples) : 0;
+	struct built_sample samples[BUILT_SAMPLES_MAX];
+	int count = thread->account.open
+	                    ? sample_builder_advance(&thread->account.builder, look, samples)
+	                    : 0;
 
 	for (int i = 0; i < count; i++)
 		account_write(writer, thread, &samples[i]);
@@ -73,40 +74,40 @@ void account_open(struct thread *thread, uint64_t time)
 	struct account *account = &thread->account;
 	struct look first;
 
-	if (!latch_wait(&account->latch, AGENT_SECOND))
+	if (!spinlock_wait(&account->lock, AGENT_SECOND))
 		return;
 	if (!account->open) {
 		first = account_look(thread, time, account_cpu_time(thread));
-		ledger_open(&account->ledger, thread->sampling.period, &first);
+		sample_builder_open(&account->builder, thread->sampling.period, &first);
 		account->open = true;
 	}
-	latch_release(&account->latch);
+	spinlock_release(&account->lock);
 }
 
 void account_settle(struct thread *thread, uint64_t time)
 {
 	struct look now;
 
-	if (!latch_wait(&thread->account.latch, AGENT_SECOND))
+	if (!spinlock_wait(&thread->account.lock, AGENT_SECOND))
 		return;
 	now = account_look(thread, time, account_cpu_time(thread));
 	account_enter(thread, thread, &now);
-	latch_release(&thread->account.latch);
+	spinlock_release(&thread->account.lock);
 }
 
 void account_sample_here(struct thread *thread, uint64_t time)
 {
 	struct look look;
 
-	if (!latch_try(&thread->account.latch))
+	if (!spinlock_try(&thread->account.lock))
 		return;
-	if (!thread->account.ledger.left_asleep) {
+	if (!thread->account.builder.left_asleep) {
 		look = account_look(thread, time, account_cpu_time(thread));
 		look.may_have_slept = account_has_slept(thread);
 		look.sighting = SEEN_RUNNING;
 		account_enter(thread, thread, &look);
 	}
-	latch_release(&thread->account.latch);
+	spinlock_release(&thread->account.lock);
 }
 
 uint64_t account_close(struct thread *writer, struct thread *thread, uint64_t time)
@@ -114,14 +115,14 @@ uint64_t account_close(struct thread *writer, struct thread *thread, uint64_t ti
 	struct account *account = &thread->account;
 	struct look last;
 
-	if (!latch_wait(&account->latch, AGENT_SECOND))
+	if (!spinlock_wait(&account->lock, AGENT_SECOND))
 		return time;
-	time = MAX(time, account->ledger.last.time);
+	time = MAX(time, account->builder.last.time);
 	last = account_look(thread, time, account_cpu_time(thread));
 	if (writer == thread)
 		last.may_have_slept = account_has_slept(thread);
 	account_enter(writer, thread, &last);
 	account->open = false;
-	latch_release(&account->latch);
+	spinlock_release(&account->lock);
 	return time;
 }

@@ -1,6 +1,6 @@
 /*
- * Reads a thread's clocks, keeps its ledger, and writes the samples. `writer` is the calling
- * thread, inside the fence. Signal-safe.
+ * Reads a thread's clocks, feeds its sample builder, and writes the samples. `writer` is the
+ * calling thread, inside the re-entrancy guard. Signal-safe.
  */
 #ifndef ACCPROF_AGENT_ACCOUNT_H
 #define ACCPROF_AGENT_ACCOUNT_H
@@ -13,12 +13,11 @@ uint64_t account_cpu_time(const struct thread *thread);
 bool account_has_slept(struct thread *thread);
 /* The clocks' part of a look. */
 struct look account_look(const struct thread *thread, uint64_t time, uint64_t cpu);
-/* The caller holds the account's latch. */
+/* The caller holds the account's lock. */
 void account_enter(struct thread *writer, struct thread *thread, const struct look *look);
-void account_write(struct thread *writer, struct thread *thread,
-                   const struct ledger_sample *sample);
+void account_write(struct thread *writer, struct thread *thread, const struct built_sample *sample);
 
-/* These take the latch themselves. */
+/* These take the lock themselves. */
 void account_open(struct thread *thread, uint64_t time);
 /* Writes the samples for the calling thread's time until now. */
 void account_settle(struct thread *thread, uint64_t time);

@@ -19,7 +19,7 @@
 static bool never;
 static atomic_bool tried;
 
-/* Writes the ends of all threads: the thread that exits may be unknown, or inside the fence. */
+/* Ends all threads: the one that exits may be unknown, or inside the re-entrancy guard. */
 static struct thread *closer;
 
 struct agent_state agent;
@@ -44,10 +44,10 @@ bool agent_is_own_process(void)
 static void write_loading(struct thread *thread, uint64_t begin, uint64_t now)
 {
 	uint64_t cpu = account_cpu_time(thread), span = now - begin;
-	struct ledger_sample loading = { .time = now,
-		                         .place.path = definition_path(thread, 0, SPOOL_STARTUP, 0),
-		                         .weights = { .cpu = cpu < span ? cpu : span,
-		                                      .blocked = cpu < span ? span - cpu : 0 } };
+	struct built_sample loading = { .time = now,
+		                        .place.path = definition_path(thread, 0, SPOOL_STARTUP, 0),
+		                        .weights = { .cpu = cpu < span ? cpu : span,
+		                                     .blocked = cpu < span ? span - cpu : 0 } };
 
 	thread->last_path = loading.place.path;
 	if (span)
@@ -155,7 +155,7 @@ void agent_finish(void)
 	if (!agent_is_own_process())
 		return;
 	if (self)
-		self->fence.open = true;
+		self->guard.held = true;
 	if (threads_lock()) {
 		now = agent_now();
 		agent_gate.recording = false;

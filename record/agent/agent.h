@@ -38,12 +38,16 @@ static inline uint64_t agent_now(void)
 	return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-/* The calling thread if the agent knows it, without opening the fence. For hooks of a few ns. */
+/* The calling thread if the agent knows it, without taking the guard. For hooks of a few ns. */
 extern __thread struct thread *agent_thread;
 
-/* What follows is for the inline functions below, which run several times for each event. */
-struct fence {
-	volatile bool open;
+/*
+ * The re-entrancy guard, or "the guard": a thread holds it while it runs the agent's code, so that
+ * a signal or a wrapped call cannot enter the agent again. It is declared here for the inline
+ * functions below, which run several times for each event.
+ */
+struct reentry_guard {
+	volatile bool held;
 	int saved_errno, *errno_location;
 };
 
@@ -55,46 +59,46 @@ extern AGENT_HIDDEN struct agent_gate {
 
 struct thread *agent_adopt(void);
 
-/* The fence alone, for code that calls nothing and so leaves errno alone. */
-static inline bool fence_open(struct thread *thread)
+/* The guard alone, for code that calls nothing and so leaves errno alone. */
+static inline bool guard_take(struct thread *thread)
 {
-	struct fence *fence = (struct fence *)thread;
+	struct reentry_guard *guard = (struct reentry_guard *)thread;
 
-	if (fence->open || !*agent_gate.attached)
+	if (guard->held || !*agent_gate.attached)
 		return false;
-	fence->open = true;
+	guard->held = true;
 	atomic_signal_fence(memory_order_seq_cst);
 	return true;
 }
 
-static inline void fence_close(struct thread *thread)
+static inline void guard_release(struct thread *thread)
 {
 	atomic_signal_fence(memory_order_seq_cst);
-	((struct fence *)thread)->open = false;
+	((struct reentry_guard *)thread)->held = false;
 }
 
 /*
- * Opens the fence and saves errno. Starts the agent, or adopts the thread, if need be; only that
- * is not signal-safe. NULL if nothing is recorded here, or the fence is open already.
+ * Takes the guard and saves errno. Starts the agent, or adopts the thread, if need be; only that
+ * is not signal-safe. NULL if nothing is recorded here, or the guard is held already.
  */
 static inline struct thread *agent_enter(void)
 {
 	struct thread *thread = __builtin_expect(!agent_thread, 0) ? agent_adopt() : agent_thread;
-	struct fence *fence = (struct fence *)thread;
+	struct reentry_guard *guard = (struct reentry_guard *)thread;
 
-	if (!thread || !fence_open(thread))
+	if (!thread || !guard_take(thread))
 		return NULL;
-	fence->saved_errno = *fence->errno_location;
+	guard->saved_errno = *guard->errno_location;
 	return thread;
 }
 
-/* Closes the fence and restores errno. */
+/* Releases the guard and restores errno. */
 static inline void agent_leave(struct thread *thread)
 {
-	struct fence *fence = (struct fence *)thread;
+	struct reentry_guard *guard = (struct reentry_guard *)thread;
 
-	*fence->errno_location = fence->saved_errno;
-	fence_close(thread);
+	*guard->errno_location = guard->saved_errno;
+	guard_release(thread);
 }
 
 /* False while recording is switched off. Sources still follow their state, but emit no events. */
@@ -103,7 +107,7 @@ static inline bool agent_recording(void)
 	return atomic_load_explicit(&agent_gate.recording, memory_order_relaxed);
 }
 
-/* Switches recording for the whole process. Call it outside the fence. */
+/* Switches recording for the whole process. Call it outside the guard. */
 void agent_switch(bool on);
 
 /*
@@ -139,8 +143,8 @@ bool agent_emit_enter(struct thread *thread, uint64_t time, enum region_role rol
 void agent_emit_leave(struct thread *thread, uint64_t time, const struct attributes *attributes);
 /* Call it before entering the region of a poll that succeeded, as failed ones have none. */
 void agent_end_polling(struct thread *thread, uint64_t time, uint32_t path);
-/* Whether the thread is inside an opaque region, where a nested one needs no path of its own. */
-bool agent_is_opaque(const struct thread *thread);
+/* Whether the thread is in a clocked region: one that has a runtime. See role_runtime(). */
+bool agent_is_clocked(const struct thread *thread);
 /* How many regions the thread is in. */
 unsigned agent_depth(const struct thread *thread);
 
@@ -172,7 +176,7 @@ void *agent_real(const char *name, const void *caller);
 /* Returns `function`. If that is NULL, the program's call of `name` ends it, as it would alone. */
 void *agent_require(void *function, const char *name);
 
-/* An event source. Each hook may be NULL, and is called outside the fence. */
+/* An event source. Each hook may be NULL, and is called outside the guard. */
 struct source {
 	size_t thread_state_size;
 	/* Once per process image, and again in the child of a fork, where all ids are void. */

@@ -52,7 +52,7 @@ static pid_t follow(pid_t child, uint64_t time)
 /* 0 if the child is not to be followed. */
 static uint64_t time_of_fork(void)
 {
-	return *agent_gate.attached && follows_forks && agent_thread && !agent_thread->fence.open
+	return *agent_gate.attached && follows_forks && agent_thread && !agent_thread->guard.held
 	               ? agent_now()
 	               : 0;
 }

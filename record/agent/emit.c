@@ -58,9 +58,9 @@ static void write_region_event(struct thread *thread, enum spool_type type, uint
  */
 void agent_end_polling(struct thread *thread, uint64_t time, uint32_t path)
 {
-	uint64_t seen = MAX(thread->account.ledger.last.time, thread->opaque_edge);
+	uint64_t seen = MAX(thread->account.builder.last.time, thread->clocked_edge);
 
-	if (!path || thread->opaque_depth ||
+	if (!path || thread->clocked_depth ||
 	    time <= seen + STARVED_PERIODS * thread->sampling.period)
 		return;
 	thread->last_path = path;
@@ -75,7 +75,7 @@ bool agent_emit_enter(struct thread *thread, uint64_t time, enum region_role rol
 	if (path)
 		thread->last_path = path;
 	/* Start-up takes over the driver's samples that follow it, so none may come late. */
-	if ((role == REGION_GPU_STARTUP || thread->after_gpu_startup) && !thread->opaque_depth) {
+	if ((role == REGION_GPU_STARTUP || thread->after_gpu_startup) && !thread->clocked_depth) {
 		thread->after_gpu_startup = role == REGION_GPU_STARTUP;
 		account_settle(thread, time);
 	}
@@ -99,9 +99,9 @@ void agent_emit_leave(struct thread *thread, uint64_t time, const struct attribu
 	regions_pop(thread, time);
 }
 
-bool agent_is_opaque(const struct thread *thread)
+bool agent_is_clocked(const struct thread *thread)
 {
-	return thread->opaque_depth;
+	return thread->clocked_depth;
 }
 
 unsigned agent_depth(const struct thread *thread)

@@ -20,7 +20,7 @@
 #include "record/agent/definitions.h"
 #include "record/agent/dynamic_symbols.h"
 #include "record/agent/id_cache.h"
-#include "record/agent/latch.h"
+#include "record/agent/spinlock.h"
 #include "record/agent/system_call.h"
 
 /* Exports with this prefix are the agent's own, and wrap nothing. */
@@ -45,7 +45,7 @@ static struct {
 
 /* The libraries that the switches stand for. */
 static struct {
-	struct latch latch;
+	struct spinlock lock;
 	const struct link_map *last;
 	uint64_t hash;
 	bool has_hidden;               /* a wrapper that libraries may be bound to */
@@ -190,9 +190,9 @@ static void follow_libraries(void)
  */
 static void *on_library_bound(void)
 {
-	if (latch_try(&seen.latch)) {
+	if (spinlock_try(&seen.lock)) {
 		follow_libraries();
-		latch_release(&seen.latch);
+		spinlock_release(&seen.lock);
 	}
 	return own.finalize;
 }

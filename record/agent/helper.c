@@ -14,7 +14,7 @@ static void *run_helper(void *argument)
 {
 	struct helper *helper = argument;
 
-	helper->self->fence.errno_location = &errno;
+	helper->self->guard.errno_location = &errno;
 	helper->self->tid = system_call(SYS_gettid);
 	agent_thread = helper->self;
 	prctl(PR_SET_NAME, helper->name);

@@ -44,7 +44,7 @@ void pace_update(struct pace *pace, uint64_t now)
 uint64_t pace_period(const struct thread *thread)
 {
 	uint64_t period = agent.settings.period * slowdown;
-	bool is_young = thread->account.ledger.last.cpu < YOUNG_PERIODS * period;
+	bool is_young = thread->account.builder.last.cpu < YOUNG_PERIODS * period;
 
 	return thread->tid == agent.pid || is_young ? agent.settings.period : period;
 }

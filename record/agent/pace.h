@@ -17,7 +17,7 @@ struct pace {
 
 /* For every round of the watcher. */
 void pace_update(struct pace *pace, uint64_t now);
-/* The CPU time that should lie between its samples. Signal-safe; needs the account's latch. */
+/* The CPU time that should lie between its samples. Signal-safe; needs the account's lock. */
 uint64_t pace_period(const struct thread *thread);
 /* Until its first sample at that period. Workers take turns, so that each tick sees some. */
 uint64_t pace_offset(const struct thread *thread, uint64_t period);

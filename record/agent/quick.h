@@ -18,11 +18,11 @@ AGENT_INLINE uint64_t quick_now(struct thread *thread)
 AGENT_INLINE uint32_t quick_path_for(struct thread *thread, const void *caller)
 {
 	struct registers here = machine_here();
-	const struct shortcut *shortcut = shortcut_set(&thread->walker, here.sp, caller);
+	const struct cached_walk *cached = unwind_cache_set(&thread->walker, here.sp, caller);
 
-	if (!shortcut_holds(shortcut, here, team_base(thread)))
-		shortcut = walk_shortcut(thread, here.pc, here.sp, here.fp, caller);
-	return shortcut->path;
+	if (!cached_walk_holds(cached, here, team_base(thread)))
+		cached = walk_cached(thread, here.pc, here.sp, here.fp, caller);
+	return cached->path;
 }
 
 /* Best in the exported function itself: it then tells callers apart, and has least to compare. */
@@ -36,7 +36,7 @@ AGENT_INLINE bool repeat_enter(struct thread *thread, uint64_t time, enum region
                                uint32_t region, uint32_t path)
 {
 	if (!agent_recording() || role == REGION_GPU_STARTUP || thread->after_gpu_startup ||
-	    !stream_echo(&thread->stream, SPOOL_ENTER, region, time, &(uint64_t){ path }, 1))
+	    !stream_repeat(&thread->stream, SPOOL_ENTER, region, time, &(uint64_t){ path }, 1))
 		return false;
 	thread->last_path = path;
 	regions_push(thread, time, role, region);
@@ -47,7 +47,7 @@ AGENT_INLINE bool repeat_leave(struct thread *thread, uint64_t time)
 {
 	uint32_t region = regions_innermost(thread);
 
-	if (!region || !stream_echo(&thread->stream, SPOOL_LEAVE, region, time, NULL, 0))
+	if (!region || !stream_repeat(&thread->stream, SPOOL_LEAVE, region, time, NULL, 0))
 		return false;
 	regions_pop(thread, time);
 	return true;
@@ -82,8 +82,8 @@ AGENT_INLINE void quick_message(struct thread *thread, uint64_t time, struct mes
 		message.repeat,
 	};
 
-	if (!stream_echo(&thread->stream, SPOOL_MESSAGE, 0, time, words,
-	                 sizeof(words) / sizeof(*words))) {
+	if (!stream_repeat(&thread->stream, SPOOL_MESSAGE, 0, time, words,
+	                   sizeof(words) / sizeof(*words))) {
 		struct message in_memory = message;
 
 		agent_emit_message(thread, time, &in_memory);

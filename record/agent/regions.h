@@ -1,17 +1,17 @@
-/* A thread's open regions, and its clock of the time spent in opaque ones. */
+/* A thread's open regions, and the time that it has spent in clocked ones. */
 #ifndef ACCPROF_AGENT_REGIONS_H
 #define ACCPROF_AGENT_REGIONS_H
 
 #include "record/agent/thread.h"
 
-/* One store, so that another thread always reads a consistent clock. */
-static inline void turn_opaque_clock(struct thread *thread, uint64_t time, bool entering)
+/* One store, so that another thread always reads a consistent word. */
+static inline void switch_clocked(struct thread *thread, uint64_t time, bool entering)
 {
-	uint64_t clock = atomic_load_explicit(&thread->opaque_clock, memory_order_relaxed);
+	uint64_t word = atomic_load_explicit(&thread->clocked_word, memory_order_relaxed);
 
-	atomic_store_explicit(&thread->opaque_edge, time, memory_order_relaxed);
-	atomic_store_explicit(&thread->opaque_clock,
-	                      entering ? clock - 2 * time + 1 : clock + 2 * time - 1,
+	atomic_store_explicit(&thread->clocked_edge, time, memory_order_relaxed);
+	atomic_store_explicit(&thread->clocked_word,
+	                      entering ? word - 2 * time + 1 : word + 2 * time - 1,
 	                      memory_order_release);
 }
 
@@ -21,9 +21,9 @@ static inline void regions_push(struct thread *thread, uint64_t time, enum regio
 	if (thread->depth < NESTING_MAX)
 		thread->open_regions[thread->depth] = region;
 	thread->depth++;
-	if (!thread->opaque_depth && role_runtime(role) != RUNTIME_NONE) {
-		thread->opaque_depth = thread->depth;
-		turn_opaque_clock(thread, time, true);
+	if (!thread->clocked_depth && role_runtime(role) != RUNTIME_NONE) {
+		thread->clocked_depth = thread->depth;
+		switch_clocked(thread, time, true);
 	}
 }
 
@@ -35,9 +35,9 @@ static inline uint32_t regions_innermost(const struct thread *thread)
 
 static inline void regions_pop(struct thread *thread, uint64_t time)
 {
-	if (thread->opaque_depth == thread->depth--) {
-		thread->opaque_depth = 0;
-		turn_opaque_clock(thread, time, false);
+	if (thread->clocked_depth == thread->depth--) {
+		thread->clocked_depth = 0;
+		switch_clocked(thread, time, false);
 	}
 }
 

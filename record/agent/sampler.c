@@ -35,11 +35,12 @@ static void take_sample(struct thread *thread, const ucontext_t *context)
 	if (look.cpu < sampling->resume_cpu)
 		return;
 	look.may_have_slept = account_has_slept(thread);
-	if (look.may_have_slept && was_off_core(&thread->account.ledger.last, &look))
+	if (look.may_have_slept && was_off_core(&thread->account.builder.last, &look))
 		watcher_expect_sleep(thread, look.time);
 	sampling->last_tick = look.time;
 	look.sighting = SEEN_RUNNING;
-	look.place.path = look.is_opaque || look.place.idle ? 0 : walk_interrupted(thread, context);
+	look.place.path =
+		look.is_clocked || look.place.idle ? 0 : walk_interrupted(thread, context);
 	account_enter(thread, thread, &look);
 	if (agent_now() - look.time > agent.settings.period / RESPITE)
 		sampling->resume_cpu = look.cpu + RESPITE * (account_cpu_time(thread) - look.cpu);
@@ -123,13 +124,13 @@ static void end_perf_event(struct thread *thread)
  */
 void sampler_check_delivery(struct thread *thread, uint64_t cpu)
 {
-	if (!thread->sampling.perf_page || !latch_try(&thread->account.latch))
+	if (!thread->sampling.perf_page || !spinlock_try(&thread->account.lock))
 		return;
-	if (cpu > thread->account.ledger.tick_cpu + LONGEST_SILENCE) {
+	if (cpu > thread->account.builder.tick_cpu + LONGEST_SILENCE) {
 		end_perf_event(thread);
 		thread->sampling.perf_stopped = true;
 	}
-	latch_release(&thread->account.latch);
+	spinlock_release(&thread->account.lock);
 }
 
 static void renew_perf_event(struct thread *thread)
@@ -148,7 +149,7 @@ static void follow_pace(struct thread *thread)
 	    !thread->sampling.has_timer)
 		return;
 	thread->sampling.period = period;
-	ledger_set_period(&thread->account.ledger, period);
+	sample_builder_set_period(&thread->account.builder, period);
 	set_timer(thread, pace_offset(thread, period));
 	renew_perf_event(thread);
 }
@@ -159,15 +160,15 @@ bool sampler_handle(const siginfo_t *info, const ucontext_t *context)
 	struct thread *thread = agent_thread;
 
 	/* A tick that finds the recorder at work is skipped; the next sample covers its time. */
-	if (!is_tick || !thread || !fence_open(thread))
+	if (!is_tick || !thread || !guard_take(thread))
 		return is_tick;
-	if (latch_try(&thread->account.latch)) {
+	if (spinlock_try(&thread->account.lock)) {
 		if (thread->account.open)
 			take_sample(thread, context);
 		follow_pace(thread);
-		latch_release(&thread->account.latch);
+		spinlock_release(&thread->account.lock);
 	}
-	fence_close(thread);
+	guard_release(thread);
 	return true;
 }
 

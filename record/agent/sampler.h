@@ -9,14 +9,14 @@
 
 #include "record/agent/thread.h"
 
-/* Both on the thread itself, inside the fence. */
+/* Both on the thread itself, inside the re-entrancy guard. */
 void sampler_begin(struct thread *thread);
 void sampler_end(struct thread *thread);
 /* For the time of an exec, whose new image a pending tick would end. Likewise. */
 void sampler_pause(struct thread *thread, bool paused);
 
 /*
- * Around a call that a tick would interrupt, outside the fence. The timer is only set back, so that
+ * Around a call that a tick would interrupt, outside the guard. The timer is only set back, so that
  * a longjmp out of the call does not end the thread's samples.
  */
 uint64_t sampler_postpone(void);

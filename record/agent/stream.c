@@ -11,7 +11,7 @@ enum { CHUNK_MAX = 512 * 1024, CHUNK_FRUGAL = 32 * 1024 };
 /* A large chunk is taken only if memory is left for the caches, which gain more by it. */
 enum { CACHE_RESERVE = 2 << 20 };
 
-_Static_assert(CHUNK_MAX / sizeof(uint64_t) - 1 <= UINT16_MAX, "an echo reaches its whole chunk");
+_Static_assert(CHUNK_MAX / sizeof(uint64_t) - 1 <= UINT16_MAX, "a repeat reaches its whole chunk");
 
 static bool acquire(struct stream *stream, struct chunk *chunk, const struct spool_chunk *previous,
                     size_t record_size)
@@ -37,10 +37,10 @@ bool stream_refill(struct stream *stream, size_t size)
 		stream->end = stream->next;
 		return false;
 	}
-	latch_wait(&stream->changing, UINT64_MAX);
+	spinlock_wait(&stream->changing, UINT64_MAX);
 	chunk_release(&stream->current, stream->descriptor);
 	stream->current = fresh;
-	latch_release(&stream->changing);
+	spinlock_release(&stream->changing);
 	memset(stream->originals, 0, sizeof(stream->originals));
 	stream->next = (char *)(fresh.memory + 1);
 	stream->end = (char *)fresh.memory + fresh.memory->size;
@@ -66,7 +66,7 @@ void stream_event(struct stream *stream, enum spool_type type, uint32_t id, uint
 {
 	stream_word *record;
 
-	if (stream_echo(stream, type, id, time, rest, count) ||
+	if (stream_repeat(stream, type, id, time, rest, count) ||
 	    !(record = stream_full_event(stream, type, id, time, rest, count)))
 		return;
 	*stream_slot(stream, type, id, rest, count) =
@@ -93,19 +93,19 @@ void *stream_live_record(struct stream *stream, enum spool_type type, uint32_t i
 
 void stream_write_out(struct stream *stream)
 {
-	if (spool_file_is_mapped() || !latch_wait(&stream->changing, AGENT_SECOND))
+	if (spool_file_is_mapped() || !spinlock_wait(&stream->changing, AGENT_SECOND))
 		return;
 	chunk_write_out(&stream->current, NULL);
 	for (unsigned i = 0; i < __atomic_load_n(&stream->live_count, __ATOMIC_ACQUIRE); i++) {
 		stream->live[i].written = sizeof(struct spool_chunk);
 		chunk_write_out(&stream->live[i], NULL);
 	}
-	latch_release(&stream->changing);
+	spinlock_release(&stream->changing);
 }
 
 void stream_close(struct stream *stream)
 {
-	latch_wait(&stream->changing, UINT64_MAX);
+	spinlock_wait(&stream->changing, UINT64_MAX);
 	chunk_release(&stream->current, stream->descriptor);
 	while (stream->live_count) {
 		struct chunk *live = &stream->live[--stream->live_count];
@@ -114,5 +114,5 @@ void stream_close(struct stream *stream)
 		chunk_release(live, stream->descriptor);
 	}
 	stream->next = stream->end = NULL;
-	latch_release(&stream->changing);
+	spinlock_release(&stream->changing);
 }

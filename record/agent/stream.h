@@ -1,23 +1,26 @@
-/* One thread's records. Signal-safe; only stream_write_out() may be called by another thread. */
+/*
+ * One thread's records. Signal-safe; only stream_write_out() may be called by another thread.
+ * A "repeat" is an event written in 4 bytes, as a reference to an equal one: see struct spool_echo.
+ */
 #ifndef ACCPROF_AGENT_STREAM_H
 #define ACCPROF_AGENT_STREAM_H
 
 #include <string.h>
 
-#include "record/agent/latch.h"
+#include "record/agent/spinlock.h"
 #include "record/agent/spool_file.h"
 
-enum { LIVE_CHUNKS_MAX = 32, ECHO_SLOT_BITS = 10 };
+enum { LIVE_CHUNKS_MAX = 32, REPEAT_SLOT_BITS = 10 };
 
 struct stream {
 	uint32_t id;
 	char *next, *end; /* the free part of the current chunk */
 	struct chunk current;
-	uint64_t event_time; /* of the chunk's latest record that could be an echo */
-	uint16_t originals[1 << ECHO_SLOT_BITS]; /* by a hash of their contents: words into the
+	uint64_t event_time; /* of the chunk's latest record that could be a repeat */
+	uint16_t originals[1 << REPEAT_SLOT_BITS]; /* by a hash of their contents: words into the
 	                                            chunk */
-	int *descriptor;                         /* see chunk_acquire() */
-	struct latch changing; /* keeps the chunks in place while they are written out */
+	int *descriptor;                           /* see chunk_acquire() */
+	struct spinlock changing; /* keeps the chunks in place while they are written out */
 	unsigned live_count;
 	struct chunk live[LIVE_CHUNKS_MAX];
 };
@@ -71,12 +74,12 @@ AGENT_INLINE uint16_t *stream_slot(struct stream *stream, enum spool_type type, 
 #pragma GCC unroll 6
 	for (size_t i = 0; i < count; i++)
 		hash = (hash << 7 | hash >> 57) + rest[i] * 31;
-	return &stream->originals[hash * UINT64_C(0x9e3779b97f4a7c15) >> (64 - ECHO_SLOT_BITS)];
+	return &stream->originals[hash * UINT64_C(0x9e3779b97f4a7c15) >> (64 - REPEAT_SLOT_BITS)];
 }
 
-/* False, with nothing written, if the event cannot be an echo. */
-AGENT_INLINE bool stream_echo(struct stream *stream, enum spool_type type, uint32_t id,
-                              uint64_t time, const stream_word *rest, size_t count)
+/* False, with nothing written, if the event cannot be a repeat. */
+AGENT_INLINE bool stream_repeat(struct stream *stream, enum spool_type type, uint32_t id,
+                                uint64_t time, const stream_word *rest, size_t count)
 {
 	struct spool_record head = { type, (2 + count) * sizeof(*rest), id };
 	unsigned place = *stream_slot(stream, type, id, rest, count);
@@ -102,7 +105,7 @@ AGENT_INLINE bool stream_echo(struct stream *stream, enum spool_type type, uint3
 stream_word *stream_full_event(struct stream *stream, enum spool_type type, uint32_t id,
                                uint64_t time, const stream_word *rest, size_t count);
 
-/* As an echo if it can, and otherwise as an original for later ones. */
+/* As a repeat if it can, and otherwise as an original for later ones. */
 void stream_event(struct stream *stream, enum spool_type type, uint32_t id, uint64_t time,
                   const stream_word *rest, size_t count);
 

@@ -7,7 +7,7 @@
 
 #include "record/agent/thread.h"
 
-/* Returns a ticket for the members, or 0. All three are called outside the fence. */
+/* Returns a ticket for the members, or 0. Call all three outside the re-entrancy guard. */
 uint64_t team_fork(void);
 void team_serve(uint64_t ticket);
 void team_end(uint64_t ticket);

@@ -162,7 +162,7 @@ struct thread *thread_begin(struct thread *thread, enum spool_thread_role role, 
 		agent_lose(SPOOL_LOSS_THREAD, 1);
 		return NULL;
 	}
-	thread->fence = (struct fence){ .open = true, .errno_location = &errno };
+	thread->guard = (struct reentry_guard){ .held = true, .errno_location = &errno };
 	agent_thread = thread;
 	thread->stream.id = definition_id(SPOOL_THREAD_BEGIN);
 	thread->tid = system_call(SYS_gettid);
@@ -183,7 +183,7 @@ struct thread *thread_begin(struct thread *thread, enum spool_thread_role role, 
 		account_open(thread, time);
 	signal_stack_begin(block_of(thread));
 	sampler_begin(thread);
-	thread->fence.open = false;
+	thread->guard.held = false;
 	return thread;
 }
 
@@ -224,7 +224,7 @@ void thread_end(void)
 	struct thread *thread;
 
 	if (agent_thread)
-		agent_thread->fence.open =
+		agent_thread->guard.held =
 			false; /* a cancellation or a longjmp may have left it open */
 	thread = agent_enter();
 	over = true;

@@ -6,29 +6,29 @@
 #include <signal.h>
 
 #include "record/agent/id_cache.h"
-#include "record/agent/ledger.h"
 #include "record/agent/quick_clock.h"
+#include "record/agent/sample_builder.h"
 #include "record/agent/stream.h"
 #include "record/agent/totals.h"
 #include "record/agent/unwind/walk.h"
 
 enum { NESTING_MAX = 256 };
 
-/* The thread's account of its time. Whoever looks at the thread holds the latch. */
+/* The thread's account of its time. Whoever looks at the thread holds the lock. */
 struct account {
-	struct latch latch;
+	struct spinlock lock;
 	bool open; /* false while recording is off, and after the thread's end */
 	uint32_t sequence;
 	long voluntary_switches;
 	_Atomic uint64_t run_queue; /* kept up by the watcher */
-	struct ledger ledger;
+	struct sample_builder builder;
 };
 
 struct sampling {
 	bool has_timer, perf_stopped;
 	int timer;
 	void *_Atomic perf_page; /* keeps the perf event alive */
-	_Atomic uint64_t period; /* changes under the account's latch */
+	_Atomic uint64_t period; /* changes under the account's lock */
 	uint64_t resume_cpu;     /* no sample before the thread has run this long */
 	_Atomic uint64_t last_tick;
 	_Atomic uint64_t watched_until; /* since it slept, it may well sleep again */
@@ -53,13 +53,18 @@ struct inheritance {
 };
 
 struct thread {
-	struct fence fence; /* first: agent.h finds it there */
+	struct reentry_guard guard; /* first: agent.h finds it there */
 	bool after_gpu_startup;
-	unsigned depth, opaque_depth; /* of open regions; of the outermost opaque one, or 0 */
-	/* Twice the opaque time so far; inside, less twice the time of entry, plus 1. */
-	_Atomic uint64_t opaque_clock;
-	_Atomic uint64_t opaque_edge;
-	struct quick_clock clock; /* for use inside the fence */
+	unsigned depth, clocked_depth; /* of open regions; of the outermost clocked one, or 0 */
+	/*
+	 * The watcher must read two values at once, so they share a word: the time spent in clocked
+	 * regions, and whether the thread is in one now. Bit 0 is that flag. The other bits hold
+	 * the time, less the time of entry while the flag is set; adding the present time then
+	 * gives it.
+	 */
+	_Atomic uint64_t clocked_word;
+	_Atomic uint64_t clocked_edge; /* when that flag last changed */
+	struct quick_clock clock;      /* for use inside the re-entrancy guard */
 	uint32_t last_path; /* of its latest region or its start routine, for want of a sample */
 	uint32_t creator_path;
 	_Atomic uint64_t team;

@@ -138,7 +138,7 @@ void totals_enter(struct thread *thread, uint64_t time, uint32_t region, uint32_
 		.type = SPOOL_ENTER,
 		.what = region,
 		.where = path,
-		.flags = (thread->opaque_depth == thread->depth ? SPOOL_TOTAL_OPAQUE : 0) |
+		.flags = (thread->clocked_depth == thread->depth ? SPOOL_TOTAL_OPAQUE : 0) |
 		         (correlation ? SPOOL_TOTAL_CAUSE : 0)
 	};
 	set_key(&open->identity, attributes, telling);
@@ -180,7 +180,7 @@ static struct spool_total *count_one(struct thread *writer, struct spool_total i
 	return total;
 }
 
-void totals_sample(struct thread *writer, uint32_t thread_id, const struct ledger_sample *sample)
+void totals_sample(struct thread *writer, uint32_t thread_id, const struct built_sample *sample)
 {
 	struct spool_total *total = count_one(
 		writer,

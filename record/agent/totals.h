@@ -6,7 +6,7 @@
 #ifndef ACCPROF_AGENT_TOTALS_H
 #define ACCPROF_AGENT_TOTALS_H
 
-#include "record/agent/ledger.h"
+#include "record/agent/sample_builder.h"
 #include "record/agent/state.h"
 
 enum { TOTALS_DEPTH_MAX = 256, TOTALS_SLOTS = 16384 };
@@ -30,7 +30,7 @@ void totals_enter(struct thread *thread, uint64_t time, uint32_t region, uint32_
                   const struct attributes *attributes);
 void totals_leave(struct thread *thread, uint64_t time, const struct attributes *attributes);
 
-void totals_sample(struct thread *writer, uint32_t thread_id, const struct ledger_sample *sample);
+void totals_sample(struct thread *writer, uint32_t thread_id, const struct built_sample *sample);
 void totals_message(struct thread *thread, const struct message *message);
 void totals_gpu_work(struct thread *thread, const struct spool_gpu_work *work,
                      const struct attributes *attributes);

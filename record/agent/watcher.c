@@ -95,7 +95,7 @@ void watcher_expect_sleep(struct thread *thread, uint64_t since)
 
 static void extend_sleep(struct watch *watch, uint64_t time)
 {
-	watch->last.opaque += watch->last.is_opaque ? time - watch->last.time : 0;
+	watch->last.clocked += watch->last.is_clocked ? time - watch->last.time : 0;
 	watch->last.time = time;
 }
 
@@ -103,10 +103,10 @@ static void enter_last_look(struct watcher *watcher, struct thread *thread)
 {
 	struct watch *watch = &thread->watch;
 
-	if (watch->entered == watch->last.time || !latch_try(&thread->account.latch))
+	if (watch->entered == watch->last.time || !spinlock_try(&thread->account.lock))
 		return;
 	account_enter(watcher->self, thread, &watch->last);
-	latch_release(&thread->account.latch);
+	spinlock_release(&thread->account.lock);
 	watch->entered = watch->last.time;
 	watcher_expect_sleep(thread, watch->last.time);
 }
@@ -144,7 +144,7 @@ static void look_for_sleep(struct watcher *watcher, struct thread *thread, uint6
 	look = account_look(thread, agent_now(), cpu);
 	look.sighting = SEEN_ASLEEP;
 	look.place.path =
-		look.is_opaque || look.place.idle ? 0 : walk_sleeper(watcher->self, thread, at);
+		look.is_clocked || look.place.idle ? 0 : walk_sleeper(watcher->self, thread, at);
 	/* If it woke meanwhile, the stack changed under the walk. */
 	if (account_cpu_time(thread) != cpu)
 		return;
@@ -245,7 +245,7 @@ static void run_watcher(void)
 	watcher = (struct watcher){ .self = agent_thread,
 		                    .spool_descriptor = -1,
 		                    .random = agent_now() };
-	watcher.self->fence.open = true;
+	watcher.self->guard.held = true;
 	watcher.own_descriptors = take_empty_table();
 	watcher.self->stream.descriptor =
 		watcher.own_descriptors ? &watcher.spool_descriptor : NULL;

@@ -187,12 +187,13 @@ static void pair_up(const struct contact *first, const struct contact *end, stru
 	}
 }
 
-void causality_find(const struct census *census, const uint32_t *clocks, struct precedences *out)
+void causality_find(const struct process_table *table, const uint32_t *clocks,
+                    struct precedences *out)
 {
 	struct search search = { 0 };
 
-	for (size_t i = 0; i < census->kept; i++)
-		read_process(&search, &census->processes.items[i], clocks[i]);
+	for (size_t i = 0; i < table->kept; i++)
+		read_process(&search, &table->processes.items[i], clocks[i]);
 	vec_sort(&search.contacts, compare_contacts);
 	for (size_t first = 0, end = 0; first < search.contacts.count; first = end) {
 		const struct contact *all = search.contacts.items;

@@ -2,7 +2,7 @@
 #ifndef ACCPROF_FINALISE_CAUSALITY_H
 #define ACCPROF_FINALISE_CAUSALITY_H
 
-#include "record/finalise/census.h"
+#include "record/finalise/process_table.h"
 
 struct instant {
 	uint32_t clock;
@@ -19,6 +19,7 @@ struct precedences {
 };
 
 /* `clocks` numbers the clock of each kept process. Only pairs on different clocks are found. */
-void causality_find(const struct census *census, const uint32_t *clocks, struct precedences *out);
+void causality_find(const struct process_table *table, const uint32_t *clocks,
+                    struct precedences *out);
 
 #endif

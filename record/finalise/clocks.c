@@ -226,19 +226,19 @@ static void refine(struct alignment *alignment, const struct precedences *preced
 	report(alignment, violation, run);
 }
 
-void clocks_align(const struct census *census, struct archive_part *parts, struct trace *run)
+void clocks_align(const struct process_table *table, struct archive_part *parts, struct trace *run)
 {
-	uint32_t *clocks = mem_zeroed(census->kept, sizeof(*clocks));
+	uint32_t *clocks = mem_zeroed(table->kept, sizeof(*clocks));
 	struct precedences precedences = { 0 };
 	struct alignment alignment = { 0 };
 
-	for (size_t i = 0; i < census->kept; i++)
-		clocks[i] = clock_of(&alignment, &census->processes.items[i].header);
+	for (size_t i = 0; i < table->kept; i++)
+		clocks[i] = clock_of(&alignment, &table->processes.items[i].header);
 	if (alignment.clocks.count > 1) {
-		causality_find(census, clocks, &precedences);
+		causality_find(table, clocks, &precedences);
 		refine(&alignment, &precedences, run);
 	}
-	for (size_t i = 0; i < census->kept; i++) {
+	for (size_t i = 0; i < table->kept; i++) {
 		const struct clock *clock = &alignment.clocks.items[clocks[i]];
 
 		parts[i].offset = (int64_t)((uint64_t)clock->by_date + llround(clock->offset));

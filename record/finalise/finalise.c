@@ -27,16 +27,16 @@ void finalise_keep_spools(void)
 /* What is known of the run besides its spools. */
 struct job {
 	const char *directory;
-	struct census census;
+	struct process_table table;
 	const int *wait_status; /* NULL if unknown */
 	bool ended;             /* the command that the user named has */
 	bool running;           /* more may be recorded */
 };
 
-static bool lacks_binaries(const struct census *census)
+static bool lacks_binaries(const struct process_table *table)
 {
-	for (size_t i = 0; i < census->kept; i++)
-		if (missing_binaries_listed(census->processes.items[i].path))
+	for (size_t i = 0; i < table->kept; i++)
+		if (missing_binaries_listed(table->processes.items[i].path))
 			return true;
 	return false;
 }
@@ -46,7 +46,7 @@ static bool failed_to_start(const struct job *job)
 {
 	uint64_t cpu = 0;
 
-	vec_each (process, &job->census.processes) {
+	vec_each (process, &job->table.processes) {
 		if (process->worked)
 			return false;
 		cpu += process->kept && !process->launcher ? process->cpu : 0;
@@ -62,7 +62,7 @@ static void describe_folder(struct trace *run, const struct job *job)
 		                             "is shown once it has done some work."
 		                           : "The job is still running, and is shown up to now.");
 	}
-	if (lacks_binaries(&job->census))
+	if (lacks_binaries(&job->table))
 		trace_warn(
 			run,
 			"The raw recording is kept: put back the binary that ran, under the same "
@@ -77,21 +77,21 @@ static void describe_folder(struct trace *run, const struct job *job)
 /* Returns how many parts were left out because they could not be read, or -1. */
 static int merge_parts(const struct job *job, struct error *error)
 {
-	const struct census *census = &job->census;
-	struct archive_part *parts = mem_zeroed(census->kept, sizeof(*parts));
+	const struct process_table *table = &job->table;
+	struct archive_part *parts = mem_zeroed(table->kept, sizeof(*parts));
 	struct trace *run = trace_new();
 	int status;
 
-	for (size_t i = 0; i < census->kept; i++)
-		parts[i].directory = part_folder(&census->processes.items[i]);
-	outcome_describe(run, census, job->running && !job->ended ? NULL : job->wait_status);
+	for (size_t i = 0; i < table->kept; i++)
+		parts[i].directory = part_folder(&table->processes.items[i]);
+	outcome_describe(run, table, job->running && !job->ended ? NULL : job->wait_status);
 	describe_folder(run, job);
-	clocks_align(census, parts, run);
-	status = archive_merge(job->directory, run, parts, census->kept, census_ranks(census),
+	clocks_align(table, parts, run);
+	status = archive_merge(job->directory, run, parts, table->kept, process_table_ranks(table),
 	                       error);
 	if (!status)
-		status = (int)(census->kept - run->processes.count);
-	for (size_t i = 0; i < census->kept; i++)
+		status = (int)(table->kept - run->processes.count);
+	for (size_t i = 0; i < table->kept; i++)
 		free((char *)parts[i].directory);
 	free(parts);
 	trace_free(run);
@@ -103,13 +103,13 @@ static int make_and_merge(const struct job *job, struct error *error)
 {
 	int left_out;
 
-	if (parts_make(&job->census, error))
+	if (parts_make(&job->table, error))
 		return -1;
 	left_out = merge_parts(job, error);
 	if (left_out <= 0)
 		return left_out;
-	parts_discard_unreadable(&job->census);
-	if (parts_make(&job->census, error))
+	parts_discard_unreadable(&job->table);
+	if (parts_make(&job->table, error))
 		return -1;
 	return merge_parts(job, error);
 }
@@ -125,15 +125,16 @@ static int explain_failure(const struct spool_folder *folder, struct error *erro
 	return -1;
 }
 
-static int take_census(const struct spool_folder *folder, struct job *job, struct error *error)
+static int read_processes(const struct spool_folder *folder, struct job *job, struct error *error)
 {
-	int status = census_take(folder->path, SPOOL_NO_RANK, job->ended, &job->census, error);
+	int status =
+		process_table_read(folder->path, SPOOL_NO_RANK, job->ended, &job->table, error);
 
-	for (int look = 0; job->ended && look < STRAGGLER_LOOKS && census_has_live(&job->census);
-	     look++) {
+	for (int look = 0;
+	     job->ended && look < STRAGGLER_LOOKS && process_table_has_live(&job->table); look++) {
 		usleep(FIRST_PAUSE_US << look);
-		census_free(&job->census);
-		status = census_take(folder->path, SPOOL_NO_RANK, true, &job->census, error);
+		process_table_free(&job->table);
+		status = process_table_read(folder->path, SPOOL_NO_RANK, true, &job->table, error);
 	}
 	return status;
 }
@@ -143,9 +144,9 @@ static bool never_started(const struct job *job)
 {
 	int status = job->wait_status ? WEXITSTATUS(*job->wait_status) : 0;
 
-	return job->wait_status && !job->running && !job->census.problems.count &&
-	       (!job->census.kept || (failed_to_start(job) &&
-	                              (status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND)));
+	return job->wait_status && !job->running && !job->table.problems.count &&
+	       (!job->table.kept || (failed_to_start(job) &&
+	                             (status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND)));
 }
 
 /* Fails if there is no archive to make. */
@@ -158,10 +159,10 @@ static int check_recording(struct spool_folder *folder, const struct job *job, s
 				error, "no program was recorded, so %s is still the earlier trace",
 				folder->trace);
 	}
-	if (job->census.kept)
+	if (job->table.kept)
 		return 0;
-	if (job->census.problems.count)
-		return error_set(error, "%s", job->census.problems.items[0]);
+	if (job->table.problems.count)
+		return error_set(error, "%s", job->table.problems.items[0]);
 	return error_set(error, "nothing was recorded in %s%s", folder->trace,
 	                 folder_has(folder->trace, REPLACED_FOLDER)
 	                         ? "; the earlier trace is in its folder " REPLACED_FOLDER
@@ -180,8 +181,8 @@ static int write_and_retire(struct spool_folder *folder, const struct job *job, 
 	if (job->running)
 		return 0;
 	return folder_retire(folder,
-	                     keep_spools || job->census.problems.count || left_out ||
-	                             lacks_binaries(&job->census),
+	                     keep_spools || job->table.problems.count || left_out ||
+	                             lacks_binaries(&job->table),
 	                     error);
 }
 
@@ -192,19 +193,20 @@ static int make_archive(struct spool_folder *folder, const int *wait_status, str
 		           .wait_status = wait_status,
 		           .ended = wait_status };
 	bool has_recorder = !job.ended && folder_has_recorder(folder);
-	int status = take_census(folder, &job, error), marked_status;
+	int status = read_processes(folder, &job, error), marked_status;
 
-	if (!wait_status && folder_wait_status(folder, census_ranks(&job.census), &marked_status)) {
+	if (!wait_status &&
+	    folder_wait_status(folder, process_table_ranks(&job.table), &marked_status)) {
 		job.wait_status = &marked_status;
-	} else if (!wait_status && job.census.has_status) {
-		job.wait_status = &job.census.wait_status;
+	} else if (!wait_status && job.table.has_status) {
+		job.wait_status = &job.table.wait_status;
 		job.ended = true;
 	}
-	job.running = has_recorder || census_has_live(&job.census);
+	job.running = has_recorder || process_table_has_live(&job.table);
 	if (!status)
 		status = check_recording(folder, &job, error)
 		                 ?: write_and_retire(folder, &job, error);
-	census_free(&job.census);
+	process_table_free(&job.table);
 	return status;
 }
 
@@ -215,18 +217,18 @@ static int make_archive(struct spool_folder *folder, const int *wait_status, str
 static int make_own_parts(struct spool_folder *folder, unsigned rank, unsigned *ranks,
                           struct error *error)
 {
-	struct census census = { 0 };
+	struct process_table table = { 0 };
 	int status = folder_lock(folder, CLAIM_SHARE, error);
 
 	if (status > 0) {
-		status = census_take(folder->path, rank, true, &census, error);
-		if (!status && parts_make(&census, error))
+		status = process_table_read(folder->path, rank, true, &table, error);
+		if (!status && parts_make(&table, error))
 			status = explain_failure(folder, error);
-		if (!*ranks && census_ranks(&census) > 1)
-			*ranks = census_ranks(&census);
+		if (!*ranks && process_table_ranks(&table) > 1)
+			*ranks = process_table_ranks(&table);
 	}
 	folder_unlock(folder);
-	census_free(&census);
+	process_table_free(&table);
 	return status;
 }
 
@@ -276,13 +278,13 @@ bool trace_is_in_use(const char *directory)
 {
 	struct spool_folder folder = folder_of(directory);
 	bool in_use = folder_has_recorder(&folder) || folder_has_finaliser(&folder);
-	struct census census = { 0 };
+	struct process_table table = { 0 };
 	struct error ignored;
 
 	if (!in_use && !folder_check_links(&folder, &ignored) &&
-	    !census_take(folder.path, SPOOL_NO_RANK, false, &census, &ignored))
-		in_use = census_has_live(&census);
-	census_free(&census);
+	    !process_table_read(folder.path, SPOOL_NO_RANK, false, &table, &ignored))
+		in_use = process_table_has_live(&table);
+	process_table_free(&table);
 	folder_close(&folder);
 	return in_use;
 }

@@ -6,9 +6,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "record/finalise/census.h"
 #include "record/finalise/conversion.h"
 #include "record/finalise/finalise.h"
+#include "record/finalise/process_table.h"
 
 #define SOURCE_MAX (256 << 20)
 

@@ -49,14 +49,14 @@ enum ending {
 
 struct outcome {
 	struct trace *run;
-	const struct census *census;
+	const struct process_table *table;
 	bool succeeded; /* the job is known to have ended with status 0 */
 };
 
 /* As opposed to a worker or a command, whose end is its parent's business. */
 static bool is_principal(const struct outcome *outcome, const struct spooled *process)
 {
-	return (process == outcome->census->processes.items &&
+	return (process == outcome->table->processes.items &&
 	        (process->worked || !process->dismissed)) ||
 	       process->named ||
 	       (spooled_uses_mpi(process) && !process->header.forked && !process->header.world);
@@ -98,8 +98,8 @@ static size_t count_endings(const struct outcome *outcome, enum ending ending)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < outcome->census->kept; i++)
-		count += ending_of(outcome, &outcome->census->processes.items[i]) == ending;
+	for (size_t i = 0; i < outcome->table->kept; i++)
+		count += ending_of(outcome, &outcome->table->processes.items[i]) == ending;
 	return count;
 }
 
@@ -109,8 +109,8 @@ static bool warn_of(const struct outcome *outcome, enum ending ending, const cha
 	char *list = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < outcome->census->kept; i++) {
-		const struct spooled *process = &outcome->census->processes.items[i];
+	for (size_t i = 0; i < outcome->table->kept; i++) {
+		const struct spooled *process = &outcome->table->processes.items[i];
 
 		if (ending_of(outcome, process) == ending && ++count <= NAMED_MAX)
 			append(&list, name_of(process));
@@ -139,7 +139,7 @@ static void describe_endings(const struct outcome *outcome)
 	        "Ended without exit(), so that on this file system up to half a second is missing");
 	if (warn_of(outcome, ENDING_RUNNING, "Still running, and shown up to now"))
 		run->complete = false;
-	vec_each (problem, &outcome->census->problems) {
+	vec_each (problem, &outcome->table->problems) {
 		trace_warn(run, "A process is left out: %s.", *problem);
 		run->complete = false;
 	}
@@ -154,11 +154,11 @@ static bool matters(const struct unrecorded *process)
 	       process->end >= process->begin + WORK_NS;
 }
 
-static void describe_unrecorded(struct trace *run, const struct census *census)
+static void describe_unrecorded(struct trace *run, const struct process_table *table)
 {
 	size_t earlier = run->warnings.count;
 
-	vec_each (process, &census->unrecorded) {
+	vec_each (process, &table->unrecorded) {
 		const char *obstacle;
 
 		if (!matters(process))
@@ -169,16 +169,16 @@ static void describe_unrecorded(struct trace *run, const struct census *census)
 			trace_warn(run, "%s ran, but was not recorded: %s.", process->name,
 			           obstacle ?: "the recorder was not loaded into it");
 	}
-	vec_each (command, &census->lost_spawns)
+	vec_each (command, &table->lost_spawns)
 		trace_warn(run,
 		           "The processes of %s that MPI_Comm_spawn started were not recorded; put "
 		           "accrecord before the launcher.",
 		           *command);
-	vec_each (shortfall, &census->shortfalls)
+	vec_each (shortfall, &table->shortfalls)
 		trace_warn(run,
 		           "Child processes of %s used %.1f s of CPU time that was not recorded.",
 		           shortfall->parent, shortfall->cpu / 1e9);
-	vec_each (process, &census->processes)
+	vec_each (process, &table->processes)
 		if (process->header.stray_cpu >= MAX(WORK_NS, spooled_lifetime(process) / 20))
 			trace_warn(run,
 			           "Threads of %s could not be followed, and used at least %.1f s "
@@ -188,14 +188,14 @@ static void describe_unrecorded(struct trace *run, const struct census *census)
 	run->complete &= run->warnings.count == earlier;
 }
 
-static void describe_left_out(struct trace *run, const struct census *census)
+static void describe_left_out(struct trace *run, const struct process_table *table)
 {
 	struct pool names = { 0 };
 	char *list = NULL;
 	uint64_t cpu = 0;
 
-	for (size_t i = census->kept; i < census->processes.count; i++) {
-		const struct spooled *process = &census->processes.items[i];
+	for (size_t i = table->kept; i < table->processes.count; i++) {
+		const struct spooled *process = &table->processes.items[i];
 
 		cpu += process->cpu;
 		if (process->header.state != SPOOL_REPLACED)
@@ -211,12 +211,12 @@ static void describe_left_out(struct trace *run, const struct census *census)
 
 /* A command that runs several installed ones, as make does, names the run better than any of them.
  */
-static const struct spooled *title_process(const struct census *census)
+static const struct spooled *title_process(const struct process_table *table)
 {
-	const struct spooled *first = census->processes.items, *named = first;
+	const struct spooled *first = table->processes.items, *named = first;
 	bool several = false;
 
-	for (const struct spooled *process = first; process < first + census->kept; process++) {
+	for (const struct spooled *process = first; process < first + table->kept; process++) {
 		if (!process->installed || spooled_uses_mpi(process))
 			return first;
 		if (process->named && process->supervises)
@@ -227,13 +227,13 @@ static const struct spooled *title_process(const struct census *census)
 	return several ? named : first;
 }
 
-static void describe_losses(struct trace *run, const struct census *census)
+static void describe_losses(struct trace *run, const struct process_table *table)
 {
 	for (int loss = 0; loss < SPOOL_LOSS_COUNT; loss++) {
 		uint64_t count = 0;
 
-		for (size_t i = 0; i < census->kept; i++)
-			count += census->processes.items[i].header.losses[loss];
+		for (size_t i = 0; i < table->kept; i++)
+			count += table->processes.items[i].header.losses[loss];
 		if (count)
 			trace_warn(run, "%" PRIu64 " %s were lost: %s.", count, losses[loss].what,
 			           losses[loss].why);
@@ -249,30 +249,30 @@ static void describe_status(struct trace *run, int wait_status)
 		trace_set_fact(run, "exit_status", "%d", WEXITSTATUS(wait_status));
 }
 
-static void describe_sampling(struct trace *run, const struct census *census)
+static void describe_sampling(struct trace *run, const struct process_table *table)
 {
-	uint64_t period = census->processes.items[0].header.sample_period, longest = 0;
+	uint64_t period = table->processes.items[0].header.sample_period, longest = 0;
 
-	for (size_t i = 0; i < census->kept; i++)
-		longest = MAX(longest, census->processes.items[i].header.longest_period);
+	for (size_t i = 0; i < table->kept; i++)
+		longest = MAX(longest, table->processes.items[i].header.longest_period);
 	if (period)
 		trace_set_fact(run, "rate_hz", "%" PRIu64, (1000000000 + period / 2) / period);
 	if (longest)
 		trace_set_fact(run, "longest_period_s", "%.6f", longest / 1e9);
 }
 
-void outcome_describe(struct trace *run, const struct census *census, const int *wait_status)
+void outcome_describe(struct trace *run, const struct process_table *table, const int *wait_status)
 {
-	const struct spool_header *program = &title_process(census)->header;
-	struct outcome outcome = { run, census, wait_status && !*wait_status };
+	const struct spool_header *program = &title_process(table)->header;
+	struct outcome outcome = { run, table, wait_status && !*wait_status };
 
 	run->program = trace_text(run, basename(program->program));
 	run->command = trace_text(run, program->command);
 	if (wait_status)
 		describe_status(run, *wait_status);
-	describe_sampling(run, census);
+	describe_sampling(run, table);
 	describe_endings(&outcome);
-	describe_unrecorded(run, census);
-	describe_left_out(run, census);
-	describe_losses(run, census);
+	describe_unrecorded(run, table);
+	describe_left_out(run, table);
+	describe_losses(run, table);
 }

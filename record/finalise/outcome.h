@@ -2,9 +2,9 @@
 #ifndef ACCPROF_FINALISE_OUTCOME_H
 #define ACCPROF_FINALISE_OUTCOME_H
 
-#include "record/finalise/census.h"
+#include "record/finalise/process_table.h"
 
-/* The census has at least one kept process. `wait_status` may be NULL. */
-void outcome_describe(struct trace *run, const struct census *census, const int *wait_status);
+/* The table has at least one kept process. `wait_status` may be NULL. */
+void outcome_describe(struct trace *run, const struct process_table *table, const int *wait_status);
 
 #endif

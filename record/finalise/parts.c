@@ -52,9 +52,9 @@ static void discard(const struct spooled *process)
 }
 
 /* Outside a parallel job, a program and its workers are one rank. */
-static uint32_t rank_in_trace(const struct census *census, const struct spooled *process)
+static uint32_t rank_in_trace(const struct process_table *table, const struct spooled *process)
 {
-	return spooled_rank(&census->processes.items[0]) == TRACE_NONE ? 0 : spooled_rank(process);
+	return spooled_rank(&table->processes.items[0]) == TRACE_NONE ? 0 : spooled_rank(process);
 }
 
 /* Waiting for other programs would count their time twice. */
@@ -66,13 +66,14 @@ static enum thread_use main_thread_use(const struct spooled *process)
 }
 
 /* Makes the missing ones among the parts `first`, `first + step` and so on. */
-static int make_share(const struct census *census, size_t first, size_t step, struct error *error)
+static int make_share(const struct process_table *table, size_t first, size_t step,
+                      struct error *error)
 {
 	int status = 0;
 
-	for (size_t i = first; i < census->kept && !status; i += step) {
-		const struct spooled *process = &census->processes.items[i];
-		struct placement placement = { rank_in_trace(census, process), process->first_rank,
+	for (size_t i = first; i < table->kept && !status; i += step) {
+		const struct spooled *process = &table->processes.items[i];
+		struct placement placement = { rank_in_trace(table, process), process->first_rank,
 			                       main_thread_use(process) };
 		char *folder = part_folder(process);
 
@@ -84,7 +85,7 @@ static int make_share(const struct census *census, size_t first, size_t step, st
 }
 
 /* Processes, as OTF2's error handler is global. What they fail at, the caller tries again. */
-static void make_in_parallel(const struct census *census, size_t count)
+static void make_in_parallel(const struct process_table *table, size_t count)
 {
 	pid_t workers[WORKERS_MAX];
 	struct error ignored;
@@ -93,7 +94,7 @@ static void make_in_parallel(const struct census *census, size_t count)
 		workers[i] = fork();
 		if (workers[i] == 0) {
 			prctl(PR_SET_PDEATHSIG, SIGKILL);
-			_exit(make_share(census, i, count, &ignored) != 0);
+			_exit(make_share(table, i, count, &ignored) != 0);
 		}
 	}
 	for (size_t i = 0; i < count; i++)
@@ -108,31 +109,31 @@ static size_t core_count(void)
 	return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : WORKERS_MAX;
 }
 
-void parts_discard_unreadable(const struct census *census)
+void parts_discard_unreadable(const struct process_table *table)
 {
-	for (size_t i = 0; i < census->kept; i++) {
-		char *folder = part_folder(&census->processes.items[i]);
+	for (size_t i = 0; i < table->kept; i++) {
+		char *folder = part_folder(&table->processes.items[i]);
 
 		if (!archive_part_is_whole(folder))
-			discard(&census->processes.items[i]);
+			discard(&table->processes.items[i]);
 		free(folder);
 	}
 }
 
-int parts_make(const struct census *census, struct error *error)
+int parts_make(const struct process_table *table, struct error *error)
 {
 	size_t missing = 0, workers;
 
-	for (size_t i = 0; i < census->kept; i++) {
-		const struct spooled *process = &census->processes.items[i];
+	for (size_t i = 0; i < table->kept; i++) {
+		const struct spooled *process = &table->processes.items[i];
 
 		/* A part made before the job's ranks began gave rank 0 to one without. */
-		if (is_provisional(process) || rank_in_trace(census, process) == TRACE_NONE)
+		if (is_provisional(process) || rank_in_trace(table, process) == TRACE_NONE)
 			discard(process);
 		missing += !is_made(process);
 	}
 	workers = MIN(MIN(missing, core_count()), WORKERS_MAX);
 	if (workers > 1)
-		make_in_parallel(census, workers);
-	return make_share(census, 0, 1, error);
+		make_in_parallel(table, workers);
+	return make_share(table, 0, 1, error);
 }

@@ -2,15 +2,15 @@
 #ifndef ACCPROF_FINALISE_PARTS_H
 #define ACCPROF_FINALISE_PARTS_H
 
-#include "record/finalise/census.h"
+#include "record/finalise/process_table.h"
 
 /* The caller frees it. */
 char *part_folder(const struct spooled *process);
 
 /* Makes the parts that are missing, and those of running processes afresh. */
-int parts_make(const struct census *census, struct error *error);
+int parts_make(const struct process_table *table, struct error *error);
 
 /* Makes those that cannot be read whole, as after a crash of their host, count as missing. */
-void parts_discard_unreadable(const struct census *census);
+void parts_discard_unreadable(const struct process_table *table);
 
 #endif

@@ -213,32 +213,32 @@ static int compare_for_trace(const void *left, const void *right)
 }
 
 /* MPI_Init without a launcher sets a launcher's variables, which the program's commands inherit. */
-static bool started_without_launcher(const struct census *census)
+static bool started_without_launcher(const struct process_table *table)
 {
-	vec_each (process, &census->processes)
+	vec_each (process, &table->processes)
 		if (process->header.rank == SPOOL_NO_RANK && spooled_uses_mpi(process))
 			return true;
 	return false;
 }
 
-void process_filter_apply(struct census *census)
+void process_filter_apply(struct process_table *table)
 {
-	struct spooled *all = census->processes.items;
-	size_t count = census->processes.count;
-	bool is_singleton = started_without_launcher(census);
+	struct spooled *all = table->processes.items;
+	size_t count = table->processes.count;
+	bool is_singleton = started_without_launcher(table);
 
-	vec_each (process, &census->processes)
+	vec_each (process, &table->processes)
 		weigh(process);
-	vec_sort(&census->processes, compare_groups);
+	vec_sort(&table->processes, compare_groups);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && all[end].header.rank == all[first].header.rank)
 			end++;
 		choose(all + first, all + end,
 		       is_singleton || (first && all[first].header.rank == SPOOL_NO_RANK));
 	}
-	vec_sort(&census->processes, compare_for_trace);
-	vec_each (process, &census->processes)
-		census->kept += process->kept;
-	if (count && !census->kept)
-		census->kept = all->kept = true;
+	vec_sort(&table->processes, compare_for_trace);
+	vec_each (process, &table->processes)
+		table->kept += process->kept;
+	if (count && !table->kept)
+		table->kept = all->kept = true;
 }

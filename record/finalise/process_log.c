@@ -6,40 +6,40 @@
 #include "record/process_state.h"
 
 struct log_reader {
-	struct census *census;
+	struct process_table *table;
 	const char *host;
-	struct map unrecorded; /* pid -> index in the census, until that process ends */
+	struct map unrecorded; /* pid -> index in the table, until that process ends */
 };
 
 /* The image that had the event's pid at its time, or NULL. */
 static struct spooled *subject_of(const struct log_reader *reader,
                                   const struct spool_process_event *event)
 {
-	size_t after = process_tree_find(reader->census, reader->host, event->pid, event->time);
+	size_t after = process_tree_find(reader->table, reader->host, event->pid, event->time);
 
-	return process_tree_image(reader->census, after - 1, reader->host, event->pid);
+	return process_tree_image(reader->table, after - 1, reader->host, event->pid);
 }
 
 static struct unrecorded *unrecorded_of(const struct log_reader *reader, uint32_t pid)
 {
 	uint32_t index = map_get(&reader->unrecorded, pid);
 
-	return index == MAP_ABSENT ? NULL : &reader->census->unrecorded.items[index];
+	return index == MAP_ABSENT ? NULL : &reader->table->unrecorded.items[index];
 }
 
 static void take_start(struct log_reader *reader, const struct spool_process_event *event)
 {
-	struct census *census = reader->census;
-	size_t next = process_tree_find(census, reader->host, event->pid, event->time);
+	struct process_table *table = reader->table;
+	size_t next = process_tree_find(table, reader->host, event->pid, event->time);
 	struct unrecorded *known = unrecorded_of(reader, event->pid);
 
-	if (process_tree_image(census, next, reader->host, event->pid))
+	if (process_tree_image(table, next, reader->host, event->pid))
 		return;
 	if (!known) {
-		map_put(&reader->unrecorded, event->pid, census->unrecorded.count);
-		vec_push(&census->unrecorded, (struct unrecorded){ .name = mem_strdup(event->name),
-		                                                   .pid = event->pid,
-		                                                   .begin = event->time });
+		map_put(&reader->unrecorded, event->pid, table->unrecorded.count);
+		vec_push(&table->unrecorded, (struct unrecorded){ .name = mem_strdup(event->name),
+		                                                  .pid = event->pid,
+		                                                  .begin = event->time });
 	} else if (*event->name) { /* a parent may log the fork after its child has logged the exec
 		                    */
 		free(known->name);
@@ -62,8 +62,8 @@ static void take_end(struct log_reader *reader, const struct spool_process_event
 		process->live = false;
 	}
 	if (process && process->named && process->header.rank == SPOOL_NO_RANK) {
-		reader->census->has_status = true;
-		reader->census->wait_status = process->wait_status;
+		reader->table->has_status = true;
+		reader->table->wait_status = process->wait_status;
 	}
 }
 
@@ -75,18 +75,18 @@ static void take_dismissal(struct log_reader *reader, const struct spool_process
 		target->dismissed = true;
 	if (event->pid)
 		return;
-	vec_each (process, &reader->census->processes)
+	vec_each (process, &reader->table->processes)
 		if (process->header.begin < event->time && !process->has_status &&
 		    !strcmp(process->header.host, reader->host))
 			process->dismissed = true;
 }
 
-static void take_spawn(struct census *census, const struct spool_process_event *event)
+static void take_spawn(struct process_table *table, const struct spool_process_event *event)
 {
-	vec_each (process, &census->processes)
+	vec_each (process, &table->processes)
 		if (process->header.world == event->value)
 			return;
-	vec_push(&census->lost_spawns, mem_strdup(event->name));
+	vec_push(&table->lost_spawns, mem_strdup(event->name));
 }
 
 static void take_event(struct log_reader *reader, const struct spool_process_event *event)
@@ -102,22 +102,22 @@ static void take_event(struct log_reader *reader, const struct spool_process_eve
 	else if (event->kind == SPOOL_PROCESS_DISMISSED)
 		take_dismissal(reader, event);
 	else if (event->kind == SPOOL_PROCESS_SPAWNED)
-		take_spawn(reader->census, event);
+		take_spawn(reader->table, event);
 }
 
-static bool is_of_this_boot(const struct census *census, const char *host)
+static bool is_of_this_boot(const struct process_table *table, const char *host)
 {
-	size_t first = process_tree_find(census, host, 0, 0);
+	size_t first = process_tree_find(table, host, 0, 0);
 
-	return first < census->processes.count &&
-	       !strcmp(census->processes.items[first].header.host, host) &&
-	       is_this_boot(&census->processes.items[first].header);
+	return first < table->processes.count &&
+	       !strcmp(table->processes.items[first].header.host, host) &&
+	       is_this_boot(&table->processes.items[first].header);
 }
 
-void process_log_read(struct census *census, const char *path, const char *host)
+void process_log_read(struct process_table *table, const char *path, const char *host)
 {
-	struct log_reader reader = { .census = census, .host = host };
-	size_t first = census->unrecorded.count;
+	struct log_reader reader = { .table = table, .host = host };
+	size_t first = table->unrecorded.count;
 	struct spool_process_event event;
 	FILE *log = fopen(path, "re");
 
@@ -129,10 +129,10 @@ void process_log_read(struct census *census, const char *path, const char *host)
 	}
 	fclose(log);
 	map_free(&reader.unrecorded);
-	for (size_t i = first; i < census->unrecorded.count; i++) {
-		struct unrecorded *process = &census->unrecorded.items[i];
+	for (size_t i = first; i < table->unrecorded.count; i++) {
+		struct unrecorded *process = &table->unrecorded.items[i];
 
-		process->live = !process->end && is_of_this_boot(census, host) &&
+		process->live = !process->end && is_of_this_boot(table, host) &&
 		                process_is_alive((pid_t)process->pid, process->begin);
 	}
 }

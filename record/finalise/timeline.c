@@ -1,6 +1,6 @@
 /*
  * One thread's events, made to keep the model's promises whatever the spool lacks: times never
- * fall, regions nest and close, no sample lies in an opaque region, and samples and opaque regions
+ * fall, regions nest and close, no sample lies in a clocked region, and samples and clocked regions
  * together cover the time during which the thread lived and recording was on.
  */
 #include "formats/base/order.h"
@@ -13,7 +13,7 @@
 struct open_region {
 	uint32_t id;      /* the spool's */
 	uint32_t context; /* TRACE_NONE for one that is not written */
-	bool opaque;
+	bool clocked;
 	struct attributes attributes; /* its ENTER's, and the queue of the regions around it */
 };
 
@@ -22,13 +22,13 @@ struct timeline {
 	const struct spool_thread *thread;
 	enum thread_use use;
 	uint64_t now;       /* of the last event written */
-	uint64_t uncovered; /* time until then that was on, but in no opaque region */
+	uint64_t uncovered; /* time until then that was on, but in no clocked region */
 	uint64_t sampled;   /* the samples' weights, which should add up to that */
 	size_t next_watched, next_switch;
 	VEC(struct open_region) open;
-	size_t opaque_count, too_deep;
+	size_t clocked_count, too_deep;
 	bool starting_gpu; /* the innermost region has been left, but its start-up may go on */
-	VEC(struct sample) delayed; /* until the opaque region ends */
+	VEC(struct sample) delayed; /* until the clocked region ends */
 	struct sample last_sample;  /* no weights if something has happened since */
 };
 
@@ -47,7 +47,7 @@ static enum region_role role_of(const struct trace *trace, uint32_t context)
 	return trace->regions.items[trace->contexts.items[context].region].role;
 }
 
-static bool is_opaque(const struct trace *trace, uint32_t context)
+static bool is_clocked(const struct trace *trace, uint32_t context)
 {
 	return role_runtime(role_of(trace, context)) != RUNTIME_NONE;
 }
@@ -57,7 +57,7 @@ static uint64_t advance(struct timeline *timeline, uint64_t time)
 {
 	if (is_off(timeline) || time <= timeline->now)
 		return timeline->now;
-	if (!timeline->opaque_count)
+	if (!timeline->clocked_count)
 		timeline->uncovered += time - timeline->now;
 	timeline->now = time;
 	return time;
@@ -71,7 +71,7 @@ static void note_whereabouts(struct timeline *timeline, uint32_t context)
 
 static void write_sample(struct timeline *timeline, struct sample sample)
 {
-	if (timeline->opaque_count && !is_off(timeline)) {
+	if (timeline->clocked_count && !is_off(timeline)) {
 		vec_push(&timeline->delayed, sample);
 		return;
 	}
@@ -247,7 +247,7 @@ static void enter(struct timeline *timeline, const struct spool_enter *record)
 	region->id = record->head.id;
 	region->context = sites_entry(conversion->sites, record,
 	                              outer ? outer->context : TRACE_NONE, is_detached(timeline));
-	region->opaque = false;
+	region->clocked = false;
 	region->attributes.present = 0;
 	if (region->context == TRACE_NONE)
 		return;
@@ -262,8 +262,8 @@ static void enter(struct timeline *timeline, const struct spool_enter *record)
 	    attribute_has(&outer->attributes, ATTR_QUEUE))
 		attribute_set(&region->attributes, ATTR_QUEUE,
 		              outer->attributes.values[ATTR_QUEUE]);
-	region->opaque = is_opaque(conversion->trace, region->context);
-	timeline->opaque_count += region->opaque;
+	region->clocked = is_clocked(conversion->trace, region->context);
+	timeline->clocked_count += region->clocked;
 	timeline->last_sample.weights = (struct weights){ 0 };
 }
 
@@ -280,8 +280,8 @@ static void close_innermost(struct timeline *timeline, const struct attributes *
 	if (attribute_has(&region->attributes, ATTR_CORRELATION))
 		gpu_caused(timeline->conversion->gpu, timeline->now, region->context,
 		           &region->attributes);
-	timeline->opaque_count -= region->opaque;
-	if (region->opaque && !timeline->opaque_count) {
+	timeline->clocked_count -= region->clocked;
+	if (region->clocked && !timeline->clocked_count) {
 		note_whereabouts(timeline, region->context);
 		write_delayed_samples(timeline);
 	}
@@ -304,9 +304,10 @@ static void leave(struct timeline *timeline, const struct spool_leave *record)
 	catch_up(timeline, record->time);
 	while (timeline->open.count > depth)
 		close_innermost(timeline, NULL);
-	timeline->starting_gpu = timeline->opaque_count == 1 && vec_last(&timeline->open)->opaque &&
-	                         role_of(timeline->conversion->trace,
-	                                 vec_last(&timeline->open)->context) == REGION_GPU_STARTUP;
+	timeline->starting_gpu =
+		timeline->clocked_count == 1 && vec_last(&timeline->open)->clocked &&
+		role_of(timeline->conversion->trace, vec_last(&timeline->open)->context) ==
+			REGION_GPU_STARTUP;
 	if (timeline->starting_gpu)
 		return;
 	spool_attributes(&record->head, record->attributes, &attributes);

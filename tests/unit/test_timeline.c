@@ -25,7 +25,7 @@ __attribute__((noipa)) static void step(void)
 	effect = 3;
 }
 
-static void samples_of_the_watcher_are_merged_in_and_kept_out_of_opaque_regions(void **state)
+static void samples_of_the_watcher_are_merged_in_and_kept_out_of_clocked_regions(void **state)
 {
 	struct spool_builder spool = builder_new(20 * MS);
 	uint32_t outer = builder_frame(&spool, 0, solve),
@@ -277,7 +277,7 @@ static void the_latest_note_decides(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		in_scratch(samples_of_the_watcher_are_merged_in_and_kept_out_of_opaque_regions),
+		in_scratch(samples_of_the_watcher_are_merged_in_and_kept_out_of_clocked_regions),
 		in_scratch(trees_begin_at_the_program_and_other_time_gets_bracketed_rows),
 		in_scratch(a_runtime_is_believed_only_where_the_call_site_agrees),
 		in_scratch(killed_threads_stay_where_they_were_last_seen),

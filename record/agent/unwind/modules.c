@@ -35,7 +35,7 @@ static atomic_int unloading, holders;
 
 /* Our own list, for want of _dl_find_object. Readers take no lock: `round` publishes an entry. */
 static struct {
-	struct latch refreshing;
+	struct spinlock refreshing;
 	atomic_bool stale;
 	_Atomic uint32_t count, oldest_valid_round;
 	uint32_t lasting; /* the first entries, which came with the program */
@@ -88,12 +88,12 @@ static int list_module(struct dl_phdr_info *info, size_t size, void *unused)
 
 static void refresh_list(uint64_t patience)
 {
-	if (!listed.entries || !latch_wait(&listed.refreshing, patience))
+	if (!listed.entries || !spinlock_wait(&listed.refreshing, patience))
 		return;
 	listed.stale = false;
 	dl_iterate_phdr(list_module, NULL);
 	listed.oldest_valid_round++;
-	latch_release(&listed.refreshing);
+	spinlock_release(&listed.refreshing);
 }
 
 static bool find_listed(uintptr_t address, struct module *module)
@@ -119,11 +119,11 @@ void modules_catch_up(void)
 
 pid_t modules_fork(pid_t (*real_fork)(void))
 {
-	bool held = !find_object && latch_wait(&listed.refreshing, AGENT_SECOND);
+	bool held = !find_object && spinlock_wait(&listed.refreshing, AGENT_SECOND);
 	pid_t child = real_fork();
 
 	if (held)
-		latch_release(&listed.refreshing);
+		spinlock_release(&listed.refreshing);
 	return child;
 }
 
@@ -145,7 +145,7 @@ void modules_start(void)
 	struct module own = { 0 };
 
 	unloading = holders = 0;
-	latch_release(&listed.refreshing);
+	spinlock_release(&listed.refreshing);
 	if (agent_start_address)
 		return; /* after a fork, when the loader's lock may be held for ever */
 	if (!getenv(ENV_OWN_MODULES))

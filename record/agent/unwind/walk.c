@@ -18,7 +18,7 @@ enum { SEARCH_SIZE = 4 << 20, SEARCH_CALLS = 3 };
 /* How far a return address is searched for, above code that has no unwind information. */
 enum { BARE_FRAME_SIZE = 64 << 10 };
 
-enum { KNOWN_FRAMES_MAX = 4096, KNOWN_FRAMES_GROWTH = 4, SHORTCUTS_MAX = 256 };
+enum { KNOWN_FRAMES_MAX = 4096, KNOWN_FRAMES_GROWTH = 4, UNWIND_CACHE_MAX = 256 };
 
 enum ending { GOES_ON, COMPLETE, BROKEN, LACKS_FP, LACKS_RULE };
 
@@ -28,8 +28,8 @@ struct walk {
 	bool at_return_address, fp_known;
 	uintptr_t low, high; /* the stack that may be read */
 	size_t depth;
-	uintptr_t stand_in;        /* the next one up the stack, or 0 */
-	struct shortcut *shortcut; /* being learnt, or NULL */
+	uintptr_t stand_in;         /* the next one up the stack, or 0 */
+	struct cached_walk *cached; /* being learnt, or NULL */
 	bool fp_noted;
 	uintptr_t fp_slot; /* where at.fp came from; 0 for the starting register */
 	/* Few frames need the anchor, so it is read only then: from its slot, if it was saved. */
@@ -39,13 +39,13 @@ struct walk {
 void walker_start(struct walker *walker)
 {
 	walker->known = CACHE_IN(walker->first_known, KNOWN_FRAMES_MAX);
-	walker->shortcuts = CACHE_IN(walker->first_shortcuts, SHORTCUTS_MAX);
+	walker->unwind_cache = CACHE_IN(walker->first_cached, UNWIND_CACHE_MAX);
 }
 
 void walker_free(struct walker *walker)
 {
 	cache_free(&walker->known);
-	cache_free(&walker->shortcuts);
+	cache_free(&walker->unwind_cache);
 }
 
 /* A program that raises its own limit takes the first stack below the bounds that we found. */
@@ -86,13 +86,13 @@ static bool peek(const struct walk *walk, uintptr_t address, uintptr_t *value)
 
 static void note_word(struct walk *walk, uintptr_t address, uintptr_t value)
 {
-	struct shortcut *shortcut = walk->shortcut;
+	struct cached_walk *cached = walk->cached;
 
-	if (shortcut && shortcut->word_count == SHORTCUT_WORDS) {
-		walk->shortcut = NULL;
-	} else if (shortcut) {
-		shortcut->words[shortcut->word_count].address = (const uintptr_t *)address;
-		shortcut->words[shortcut->word_count++].value = value;
+	if (cached && cached->word_count == CACHED_WALK_WORDS) {
+		walk->cached = NULL;
+	} else if (cached) {
+		cached->words[cached->word_count].address = (const uintptr_t *)address;
+		cached->words[cached->word_count++].value = value;
 	}
 }
 
@@ -104,14 +104,14 @@ static bool load(struct walk *walk, uintptr_t address, uintptr_t *value)
 	return true;
 }
 
-/* Most functions keep ordinary data in that register, so a shortcut checks it only once used. */
+/* Most functions keep ordinary data in that register, so the cache checks it only once used. */
 static uintptr_t use_fp(struct walk *walk)
 {
-	if (walk->shortcut && !walk->fp_noted) {
+	if (walk->cached && !walk->fp_noted) {
 		if (walk->fp_slot)
 			note_word(walk, walk->fp_slot, walk->at.fp);
 		else
-			walk->shortcut->fp = walk->at.fp;
+			walk->cached->fp = walk->at.fp;
 	}
 	walk->fp_noted = true;
 	return walk->at.fp;
@@ -302,7 +302,7 @@ static enum call_match try_step(struct walk walk, struct frame_rule rule)
 	enum ending ending = GOES_ON;
 	int calls = 0;
 
-	walk.shortcut = NULL;
+	walk.cached = NULL;
 	for (; calls < WALK_DEPTH_MAX; calls++) {
 		uintptr_t callee = current_pc(&walk);
 
@@ -393,44 +393,45 @@ uint32_t walk_sleeper(struct thread *watcher, const struct thread *sleeper, stru
 }
 
 static __attribute__((noinline)) void learn_path(struct thread *thread, struct registers start,
-                                                 uint32_t base, struct shortcut *shortcut)
+                                                 uint32_t base, struct cached_walk *cached)
 {
 	struct walk walk = walk_from(thread, thread, start);
 	enum ending ending;
 
 	modules_catch_up();
-	*shortcut =
-		(struct shortcut){ .pc = start.pc, .base = base, .generation = modules_generation };
-	walk.shortcut = shortcut;
+	*cached = (struct cached_walk){ .pc = start.pc,
+		                        .base = base,
+		                        .generation = modules_generation };
+	walk.cached = cached;
 	ending = run(&walk);
-	shortcut->path = intern(&walk, base, ending);
-	if (walk.shortcut && ending == COMPLETE)
-		shortcut->sp = start.sp;
+	cached->path = intern(&walk, base, ending);
+	if (walk.cached && ending == COMPLETE)
+		cached->sp = start.sp;
 }
 
 /* Fills a set from its first way, which is the quickest to find. */
-static struct shortcut *way_to_replace(struct walker *walker, struct shortcut *set)
+static struct cached_walk *way_to_replace(struct walker *walker, struct cached_walk *set)
 {
-	for (int way = 0; way < SHORTCUT_WAYS; way++)
+	for (int way = 0; way < UNWIND_CACHE_WAYS; way++)
 		if (!set[way].sp || set[way].generation != modules_generation)
 			return &set[way];
-	return &set[walker->next_way++ % SHORTCUT_WAYS];
+	return &set[walker->next_way++ % UNWIND_CACHE_WAYS];
 }
 
-const struct shortcut *walk_shortcut(struct thread *thread, uintptr_t pc, uintptr_t sp,
-                                     uintptr_t fp, const void *caller)
+const struct cached_walk *walk_cached(struct thread *thread, uintptr_t pc, uintptr_t sp,
+                                      uintptr_t fp, const void *caller)
 {
-	struct shortcut *set = shortcut_set(&thread->walker, sp, caller), *way;
+	struct cached_walk *set = unwind_cache_set(&thread->walker, sp, caller), *way;
 	struct registers start = { pc, sp, fp };
 	uint32_t base = team_base(thread);
 	struct cache old;
 
-	for (way = set; way < set + SHORTCUT_WAYS; way++)
-		if (shortcut_holds(way, start, base))
+	for (way = set; way < set + UNWIND_CACHE_WAYS; way++)
+		if (cached_walk_holds(way, start, base))
 			return way;
-	/* In one step, so that no mapping is ever freed: callers keep pointers to shortcuts. */
-	if (cache_miss(&thread->walker.shortcuts, SHORTCUTS_MAX, &old))
-		set = shortcut_set(&thread->walker, sp, caller);
+	/* In one step, so that no mapping is ever freed: callers keep pointers to entries. */
+	if (cache_miss(&thread->walker.unwind_cache, UNWIND_CACHE_MAX, &old))
+		set = unwind_cache_set(&thread->walker, sp, caller);
 	way = way_to_replace(&thread->walker, set);
 	learn_path(thread, start, base, way);
 	return way;

@@ -1,4 +1,4 @@
-/* Stack walks, from registers to a path id. Signal-safe; the walker must be in the fence. */
+/* Stack walks, from registers to a path id. Signal-safe; call inside the re-entrancy guard. */
 #ifndef ACCPROF_AGENT_WALK_H
 #define ACCPROF_AGENT_WALK_H
 
@@ -7,7 +7,7 @@
 #include "record/agent/unwind/machine.h"
 #include "record/agent/unwind/modules.h"
 
-enum { WALK_DEPTH_MAX = 4096, SHORTCUT_WAYS = 8, SHORTCUT_WORDS = 46 };
+enum { WALK_DEPTH_MAX = 4096, UNWIND_CACHE_WAYS = 8, CACHED_WALK_WORDS = 46 };
 
 struct frame {
 	uint64_t address;
@@ -23,24 +23,24 @@ struct known_frame {
 };
 
 /*
- * A walk depends only on where it starts and on the stack words it uses. If those are unchanged
- * the path is too, and comparing them is several times faster than walking.
+ * An entry of the unwind cache. A walk depends only on where it starts and on the stack words it
+ * uses. If those are unchanged the path is too, and comparing them is several times faster.
  */
-struct shortcut {
+struct cached_walk {
 	uintptr_t pc, sp, fp; /* fp is 0 if the walk did not need the starting one */
 	uint32_t base, generation, path, word_count;
 	struct {
 		const uintptr_t *address;
 		uintptr_t value;
-	} words[SHORTCUT_WORDS];
+	} words[CACHED_WALK_WORDS];
 };
 
 /* A thread's working memory for walks. */
 struct walker {
-	struct cache known, shortcuts;
+	struct cache known, unwind_cache;
 	unsigned next_way;
 	struct known_frame first_known[256];
-	struct shortcut first_shortcuts[SHORTCUT_WAYS];
+	struct cached_walk first_cached[UNWIND_CACHE_WAYS];
 	struct frame frames[WALK_DEPTH_MAX];
 };
 
@@ -56,23 +56,23 @@ uint32_t walk_interrupted(struct thread *thread, const ucontext_t *context);
 uint32_t walk_sleeper(struct thread *watcher, const struct thread *sleeper, struct registers start);
 
 /* What follows serves quick_path(). */
-AGENT_INLINE struct shortcut *shortcut_set(struct walker *walker, uintptr_t sp, const void *caller)
+AGENT_INLINE struct cached_walk *unwind_cache_set(struct walker *walker, uintptr_t sp,
+                                                  const void *caller)
 {
 	uint64_t hash = hash_words(sp + (uintptr_t)caller, 0);
-	struct shortcut *all = walker->shortcuts.entries;
+	struct cached_walk *all = walker->unwind_cache.entries;
 
-	return &all[hash & (walker->shortcuts.count - SHORTCUT_WAYS)];
+	return &all[hash & (walker->unwind_cache.count - UNWIND_CACHE_WAYS)];
 }
 
-AGENT_INLINE bool shortcut_holds(const struct shortcut *shortcut, struct registers start,
-                                 uint32_t base)
+AGENT_INLINE bool cached_walk_holds(const struct cached_walk *cached, struct registers start,
+                                    uint32_t base)
 {
-	if (shortcut->sp != start.sp || shortcut->pc != start.pc || shortcut->base != base ||
-	    shortcut->generation != modules_generation ||
-	    (shortcut->fp && shortcut->fp != start.fp))
+	if (cached->sp != start.sp || cached->pc != start.pc || cached->base != base ||
+	    cached->generation != modules_generation || (cached->fp && cached->fp != start.fp))
 		return false;
-	for (uint32_t i = 0; i < shortcut->word_count; i++)
-		if (*shortcut->words[i].address != shortcut->words[i].value)
+	for (uint32_t i = 0; i < cached->word_count; i++)
+		if (*cached->words[i].address != cached->words[i].value)
 			return false;
 	return true;
 }
@@ -81,8 +81,8 @@ AGENT_INLINE bool shortcut_holds(const struct shortcut *shortcut, struct registe
  * Finds or learns the path from registers that machine_here() gave, in a function that `caller`
  * called and that has not returned. They come apart so as to stay in registers.
  */
-const struct shortcut *walk_shortcut(struct thread *thread, uintptr_t pc, uintptr_t sp,
-                                     uintptr_t fp, const void *caller);
+const struct cached_walk *walk_cached(struct thread *thread, uintptr_t pc, uintptr_t sp,
+                                      uintptr_t fp, const void *caller);
 
 /* After such a call, to keep it from becoming a tail call. */
 #define KEEP_FRAME() __asm__ volatile("" ::: "memory")

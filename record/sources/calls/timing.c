@@ -62,10 +62,10 @@ static __attribute__((noinline)) void enter_in_full(struct timing *timing, uintp
 		return;
 	if (!timing->region)
 		timing->region = agent_named_region(thread, REGION_TIMED_CALL, "timed call");
-	if (!agent_is_opaque(thread)) {
-		timing->shortcut = walk_shortcut(thread, pc, sp, fp, caller);
+	if (!agent_is_clocked(thread)) {
+		timing->cached = walk_cached(thread, pc, sp, fp, caller);
 		call->entered = quick_enter(thread, quick_now(thread), REGION_TIMED_CALL,
-		                            timing->region, timing->shortcut->path);
+		                            timing->region, timing->cached->path);
 	}
 	agent_leave(thread);
 }
@@ -76,10 +76,10 @@ AGENT_INLINE bool enter_again(struct timing *timing, struct thread *thread, uint
 {
 	uint64_t time;
 
-	if (!timing->shortcut || timing->depth >= TIMING_DEPTH_MAX || thread->opaque_depth ||
-	    !shortcut_holds(timing->shortcut, here, team_base(thread)) ||
+	if (!timing->cached || timing->depth >= TIMING_DEPTH_MAX || thread->clocked_depth ||
+	    !cached_walk_holds(timing->cached, here, team_base(thread)) ||
 	    !quick_clock_try(&thread->clock, &time) ||
-	    !repeat_enter(thread, time, REGION_TIMED_CALL, timing->region, timing->shortcut->path))
+	    !repeat_enter(thread, time, REGION_TIMED_CALL, timing->region, timing->cached->path))
 		return false;
 	push_call(timing, function)->entered = true;
 	return true;
@@ -90,10 +90,10 @@ void timing_enter(struct timing *timing, uintptr_t function)
 	struct thread *thread = agent_thread;
 	struct registers here = machine_here();
 
-	if (fence_open(thread)) {
+	if (guard_take(thread)) {
 		bool entered = enter_again(timing, thread, function, here);
 
-		fence_close(thread);
+		guard_release(thread);
 		if (entered)
 			return;
 	}

@@ -10,7 +10,7 @@
 
 /* One thread's open calls. */
 struct timing {
-	const struct shortcut *shortcut; /* of the latest call */
+	const struct cached_walk *cached; /* of the latest call */
 	uint32_t region;
 	unsigned depth;
 	struct timed_call {
@@ -32,11 +32,11 @@ AGENT_INLINE bool timing_leave_again(struct timing *timing, struct thread *threa
 	bool left;
 
 	if (innermost >= TIMING_DEPTH_MAX || timing->open[innermost].function != function ||
-	    !timing->open[innermost].entered || ranges_in_use || !fence_open(thread))
+	    !timing->open[innermost].entered || ranges_in_use || !guard_take(thread))
 		return false;
 	left = quick_clock_try(&thread->clock, &time) && repeat_leave(thread, time);
 	timing->depth -= left;
-	fence_close(thread);
+	guard_release(thread);
 	return left;
 }
 

@@ -1,4 +1,4 @@
-/* The work that ran on the GPU, from CUPTI's activity records. Flush outside the fence. */
+/* The GPU's work, from CUPTI's activity records. Flush outside the re-entrancy guard. */
 #ifndef ACCPROF_CUDA_ACTIVITY_H
 #define ACCPROF_CUDA_ACTIVITY_H
 

@@ -175,7 +175,7 @@ static bool enter_call(struct thread *thread, struct known_call *known,
 		region = agent_named_region(thread, role, known->name);
 		__atomic_store_n(&known->region, region, __ATOMIC_RELAXED);
 	}
-	path = agent_is_opaque(thread) ? 0 : agent_path(thread);
+	path = agent_is_clocked(thread) ? 0 : agent_path(thread);
 	if (!attributes.present)
 		return quick_enter(thread, quick_now(thread), role, region, path);
 	return agent_emit_enter(thread, quick_now(thread), role, region, path, &attributes);

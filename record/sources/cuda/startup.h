@@ -4,10 +4,10 @@
 
 #include "record/agent/quick.h"
 
-/* Call it inside the fence, and hand its result to startup_leave() outside. */
+/* Call it inside the re-entrancy guard, and hand its result to startup_leave() outside. */
 static inline bool startup_enter(struct thread *thread, const char *name)
 {
-	uint32_t path = agent_is_opaque(thread) ? 0 : agent_path(thread);
+	uint32_t path = agent_is_clocked(thread) ? 0 : agent_path(thread);
 
 	return agent_emit_enter(thread, quick_now(thread), REGION_GPU_STARTUP,
 	                        agent_named_region(thread, REGION_GPU_STARTUP, name), path, NULL);

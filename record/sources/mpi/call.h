@@ -50,7 +50,7 @@ struct request;
 
 /*
  * Ids of requests that this thread posted and then completed. Using them again makes a loop's
- * records repeat, so that they can be echoes.
+ * records repeat, so that they can be written as repeats.
  */
 struct spare_ids {
 	size_t count;

@@ -50,7 +50,7 @@ void library_identify(const void *caller);
 /* Starts recording, if the library is known and has been initialised. */
 void library_attach(void);
 
-/* A note about MEASURE_MPI. Call it outside the fence. */
+/* A note about MEASURE_MPI. Call it outside the re-entrancy guard. */
 void library_note(enum spool_note_kind kind, const char *text);
 
 /* The size of `count` items. With none, the type may be invalid. */

@@ -1,9 +1,9 @@
-/* The short way for MPI_Isend, MPI_Irecv, MPI_Wait and MPI_Waitall. */
+/* The fast path for MPI_Isend, MPI_Irecv, MPI_Wait and MPI_Waitall. */
 #include "record/sources/mpi/communicators.h"
+#include "record/sources/mpi/fast_path.h"
 #include "record/sources/mpi/requests.h"
-#include "record/sources/mpi/short_way.h"
 
-/* For more, the long way costs little beside them. */
+/* For more, the slow path costs little beside them. */
 enum { WAITED_MAX = 16 };
 
 /* Gives the posting its id. False if it is lost. */
@@ -23,11 +23,10 @@ AGENT_INLINE int post(enum call_id id, enum spelling spelling, TRANSFER_PARAMETE
 	int (*real)(TRANSFER_PARAMETERS, void *) = mpi_bindings[id].real[spelling], result;
 	struct message message = { .kind = MESSAGE_IRECEIVE_POSTED };
 	uint64_t began, ended;
-	struct thread *thread = short_begin(id, real, &began);
+	struct thread *thread = fast_begin(id, real, &began);
 
 	if (!thread)
-		return mpi_take_long_way(id, spelling, CALLER, TRANSFER_ARGUMENTS,
-		                         (mpi_word)request);
+		return mpi_slow_path(id, spelling, CALLER, TRANSFER_ARGUMENTS, (mpi_word)request);
 	result = real(TRANSFER_ARGUMENTS, request);
 	ended = quick_clock_now(&mpi_thread_of(thread)->clock);
 	if (id == CALL_ID_Isend)
@@ -38,7 +37,7 @@ AGENT_INLINE int post(enum call_id id, enum spelling spelling, TRANSFER_PARAMETE
 		message.bytes = library_bytes(count, mpi_abi_handle(&mpi.abi, type));
 	if (message.communicator && !follow(thread, &message, request))
 		message.communicator = 0;
-	short_end(thread, ended, message, began);
+	fast_end(thread, ended, message, began);
 	return result;
 }
 
@@ -67,15 +66,15 @@ AGENT_INLINE int wait_for(enum call_id id, enum spelling spelling, int count, vo
 	mpi_word before[WAITED_MAX];
 	uint64_t time, horizon;
 	struct thread *thread =
-		count > 0 && count <= WAITED_MAX && handles ? short_begin(id, real, &time) : NULL;
+		count > 0 && count <= WAITED_MAX && handles ? fast_begin(id, real, &time) : NULL;
 	int result;
 
 	if (!thread && id == CALL_ID_Wait)
-		return mpi_take_long_way(id, spelling, CALLER, (mpi_word)handles,
-		                         (mpi_word)statuses, 0, 0, 0, 0, 0);
+		return mpi_slow_path(id, spelling, CALLER, (mpi_word)handles, (mpi_word)statuses, 0,
+		                     0, 0, 0, 0);
 	if (!thread)
-		return mpi_take_long_way(id, spelling, CALLER, count, (mpi_word)handles,
-		                         (mpi_word)statuses, 0, 0, 0, 0);
+		return mpi_slow_path(id, spelling, CALLER, count, (mpi_word)handles,
+		                     (mpi_word)statuses, 0, 0, 0, 0);
 	for (int i = 0; i < count; i++) {
 		before[i] = mpi_abi_handle_at(&mpi.abi, handles, i);
 		memset(&own_statuses[i], STATUS_UNTOUCHED, sizeof(*own_statuses));
@@ -97,12 +96,12 @@ AGENT_INLINE int wait_for(enum call_id id, enum spelling spelling, int count, vo
 			complete(thread, time, request,
 			         result ? NULL : statuses + i * mpi.abi.status_size, after);
 	}
-	short_end(thread, time, (struct message){ 0 }, 0);
+	fast_end(thread, time, (struct message){ 0 }, 0);
 	return result;
 }
 
-SHORT_WRAPPERS(Isend, post, (TRANSFER_PARAMETERS, void *request), TRANSFER_ARGUMENTS, request)
-SHORT_WRAPPERS(Irecv, post, (TRANSFER_PARAMETERS, void *request), TRANSFER_ARGUMENTS, request)
-SHORT_WRAPPERS(Wait, wait_for, (void *handle, void *status), 1, handle, status)
-SHORT_WRAPPERS(Waitall, wait_for, (int count, void *handles, void *statuses), count, handles,
-               statuses)
+FAST_WRAPPERS(Isend, post, (TRANSFER_PARAMETERS, void *request), TRANSFER_ARGUMENTS, request)
+FAST_WRAPPERS(Irecv, post, (TRANSFER_PARAMETERS, void *request), TRANSFER_ARGUMENTS, request)
+FAST_WRAPPERS(Wait, wait_for, (void *handle, void *status), 1, handle, status)
+FAST_WRAPPERS(Waitall, wait_for, (int count, void *handles, void *statuses), count, handles,
+              statuses)

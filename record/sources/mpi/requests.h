@@ -45,7 +45,7 @@ static inline bool message_read_status(struct message *message, const void *stat
 	return true;
 }
 
-/* The steps of the above, in line for the short way. This one counts a loss if it returns NULL. */
+/* The steps of the above, in line for the fast path. This one counts a loss if it returns NULL. */
 AGENT_INLINE struct request *request_allocate(struct message posting)
 {
 	struct request *request = malloc(sizeof(*request));

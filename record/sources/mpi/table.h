@@ -69,7 +69,7 @@
 	FILE_CONTROL(verb##_ordered_end, "___") \
 	FILE_CONTROL(verb##_at_all_end, "___")
 
-/* Those before the others have a short way, in blocking.c and nonblocking.c. */
+/* Those before the others have a fast path, in blocking.c and nonblocking.c. */
 #define MPI_CALLS \
 	POINT(Send, transfer, 0, "_ntdgc") \
 	POINT(Recv, transfer, 0, "___o_cs") \

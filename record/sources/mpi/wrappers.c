@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "record/sources/mpi/absence.h"
-#include "record/sources/mpi/short_way.h"
+#include "record/sources/mpi/fast_path.h"
 
 #define PARAMETERS                                                                                 \
 	mpi_word a0, mpi_word a1, mpi_word a2, mpi_word a3, mpi_word a4, mpi_word a5, mpi_word a6, \
@@ -159,7 +159,7 @@ static void abandon_call(void)
 
 	if (!thread)
 		return;
-	if (mpi_thread_of(thread)->outermost && agent_is_opaque(thread))
+	if (mpi_thread_of(thread)->outermost && agent_is_clocked(thread))
 		agent_emit_leave(thread, quick_clock_now(&mpi_thread_of(thread)->clock), NULL);
 	if (mpi_thread_of(thread)->polling)
 		stand_in_end(&(struct stand_in){ .outer = mpi_thread_of(thread)->outside_poll });
@@ -217,10 +217,10 @@ __attribute__((noinline)) int mpi_intercept(enum call_id id, enum spelling spell
 	return result;
 }
 
-__attribute__((noinline)) int mpi_take_long_way(enum call_id id, enum spelling spelling,
-                                                struct caller caller, mpi_word a0, mpi_word a1,
-                                                mpi_word a2, mpi_word a3, mpi_word a4, mpi_word a5,
-                                                mpi_word a6)
+__attribute__((noinline)) int mpi_slow_path(enum call_id id, enum spelling spelling,
+                                            struct caller caller, mpi_word a0, mpi_word a1,
+                                            mpi_word a2, mpi_word a3, mpi_word a4, mpi_word a5,
+                                            mpi_word a6)
 {
 	mpi_word arguments[CALL_ARGUMENTS_MAX] = { a0, a1, a2, a3, a4, a5, a6 };
 

@@ -96,7 +96,7 @@ static bool open_range(struct thread *thread, struct range range, const char *na
 
 	if (!ranges_in_use)
 		ranges_in_use = true;
-	range.wanted = agent_recording() && !agent_is_opaque(thread);
+	range.wanted = agent_recording() && !agent_is_clocked(thread);
 	if (range.wanted) {
 		range.region = agent_named_region(thread, REGION_RANGE, name);
 		range.path = agent_path(thread);

@@ -62,7 +62,7 @@ struct openacc_thread {
 
 struct openacc_thread *openacc_thread(struct thread *thread);
 
-/* Call these around the real function, outside the fence. */
+/* Call these around the real function, outside the re-entrancy guard. */
 void construct_begin(struct construct *construct);
 void construct_end(struct construct *construct);
 

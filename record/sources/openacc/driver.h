@@ -1,4 +1,5 @@
-/* What the GPU driver does on behalf of the OpenACC runtime. Call these inside the fence. */
+/* What the GPU driver does on behalf of the OpenACC runtime. Call these inside the re-entrancy
+ * guard. */
 #ifndef ACCPROF_OPENACC_DRIVER_H
 #define ACCPROF_OPENACC_DRIVER_H
 

@@ -1,7 +1,7 @@
 /*
  * What PGI's runtime did while the program ran: ACC_NOTIFY, PGI_ACC_DEBUG and PGI_ACC_SYNCHRONOUS.
  * Each line is one write, so it survives a crash and ranks do not tear it. A function whose output
- * was not asked for does nothing. Call those that print inside the fence.
+ * was not asked for does nothing. Call those that print inside the re-entrancy guard.
  */
 #ifndef ACCPROF_OPENACC_LIVE_H
 #define ACCPROF_OPENACC_LIVE_H

@@ -180,7 +180,7 @@ static struct vendor_frame enter_event(struct thread *thread, const struct occur
 	if (event_types[frame.event].has_data)
 		describe_data(thread, &occurrence->info, &frame, &attributes);
 	if (agent_recording()) {
-		uint32_t path = agent_is_opaque(thread) ? 0 : agent_path(thread);
+		uint32_t path = agent_is_clocked(thread) ? 0 : agent_path(thread);
 
 		frame.entered = agent_emit_enter(thread, quick_now(thread), region.role,
 		                                 agent_region(thread, region), path, &attributes);

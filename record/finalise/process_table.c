@@ -1,4 +1,4 @@
-#include "record/finalise/census.h"
+#include "record/finalise/process_table.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -55,7 +55,7 @@ static int open_to_lock(const char *path)
 }
 
 /* Takes the path. */
-static void add_process(struct census *census, char *path, uint32_t rank, bool ended)
+static void add_process(struct process_table *table, char *path, uint32_t rank, bool ended)
 {
 	struct spooled process = { .path = path };
 	int fd = open_to_lock(path);
@@ -64,7 +64,7 @@ static void add_process(struct census *census, char *path, uint32_t rank, bool e
 	if (fd < 0)
 		error_format(&error, "cannot read %s: %s", path, strerror(errno));
 	if (fd < 0 || spool_read_header(fd, path, &process.header, &error)) {
-		vec_push(&census->problems, mem_strdup(error.text));
+		vec_push(&table->problems, mem_strdup(error.text));
 		free(path);
 	} else if (rank == SPOOL_NO_RANK ||
 	           (process.header.rank == rank && !process.header.world)) {
@@ -72,7 +72,7 @@ static void add_process(struct census *census, char *path, uint32_t rank, bool e
 		/* It may have ended in good order since its header was read. */
 		if (!process.live && process.header.state == SPOOL_RUNNING)
 			spool_read_header(fd, path, &process.header, &error);
-		vec_push(&census->processes, process);
+		vec_push(&table->processes, process);
 	} else {
 		free(path);
 	}
@@ -80,11 +80,11 @@ static void add_process(struct census *census, char *path, uint32_t rank, bool e
 		close(fd);
 }
 
-static uint32_t count_ranks(const struct census *census, uint64_t world)
+static uint32_t count_ranks(const struct process_table *table, uint64_t world)
 {
 	uint32_t by_mpi = 0, by_launcher = 0;
 
-	vec_each (process, &census->processes) {
+	vec_each (process, &table->processes) {
 		if (process->header.world != world || process->launcher)
 			continue;
 		by_mpi = MAX(by_mpi, process->header.mpi_ranks);
@@ -93,11 +93,11 @@ static uint32_t count_ranks(const struct census *census, uint64_t world)
 	return by_mpi ? by_mpi : by_launcher;
 }
 
-static const struct spooled *earliest_unnumbered(const struct census *census)
+static const struct spooled *earliest_unnumbered(const struct process_table *table)
 {
 	const struct spooled *earliest = NULL;
 
-	vec_each (process, &census->processes)
+	vec_each (process, &table->processes)
 		if (process->header.world && !process->first_rank &&
 		    (!earliest || process->header.first_clocks.realtime <
 		                          earliest->header.first_clocks.realtime))
@@ -106,16 +106,16 @@ static const struct spooled *earliest_unnumbered(const struct census *census)
 }
 
 /* The processes of each MPI_Comm_spawn count their ranks from 0, so they move behind the others. */
-static void number_spawned_worlds(struct census *census)
+static void number_spawned_worlds(struct process_table *table)
 {
-	uint32_t next = MAX(count_ranks(census, 0), 1);
+	uint32_t next = MAX(count_ranks(table, 0), 1);
 	const struct spooled *earliest;
 
-	while ((earliest = earliest_unnumbered(census)) && next < RANK_LIMIT) {
+	while ((earliest = earliest_unnumbered(table)) && next < RANK_LIMIT) {
 		uint64_t world = earliest->header.world;
-		uint32_t size = MAX(count_ranks(census, world), 1);
+		uint32_t size = MAX(count_ranks(table, world), 1);
 
-		vec_each (process, &census->processes) {
+		vec_each (process, &table->processes) {
 			struct spool_header *header = &process->header;
 
 			if (header->world != world)
@@ -132,7 +132,7 @@ static void number_spawned_worlds(struct census *census)
 	}
 }
 
-static void read_process_logs(struct census *census, const char *folder, DIR *listing)
+static void read_process_logs(struct process_table *table, const char *folder, DIR *listing)
 {
 	const struct dirent *entry;
 
@@ -144,14 +144,14 @@ static void read_process_logs(struct census *census, const char *folder, DIR *li
 			continue;
 		path = mem_format("%s/%s", folder, entry->d_name);
 		host = mem_strndup(entry->d_name, strlen(entry->d_name) - strlen(SPOOL_LOG_SUFFIX));
-		process_log_read(census, path, host);
+		process_log_read(table, path, host);
 		free(path);
 		free(host);
 	}
 }
 
-int census_take(const char *folder, uint32_t rank, bool ended, struct census *census,
-                struct error *error)
+int process_table_read(const char *folder, uint32_t rank, bool ended, struct process_table *table,
+                       struct error *error)
 {
 	DIR *listing = opendir(folder);
 	char host[HOST_NAME_MAX + 1] = "";
@@ -165,55 +165,54 @@ int census_take(const char *folder, uint32_t rank, bool ended, struct census *ce
 	while ((entry = readdir(listing)))
 		if (text_ends_with(entry->d_name, SPOOL_SUFFIX) &&
 		    strncmp(entry->d_name, host, strlen(host)) == 0)
-			add_process(census, mem_format("%s/%s", folder, entry->d_name), rank,
-			            ended);
-	process_tree_build(census);
+			add_process(table, mem_format("%s/%s", folder, entry->d_name), rank, ended);
+	process_tree_build(table);
 	if (rank == SPOOL_NO_RANK)
-		read_process_logs(census, folder, listing);
+		read_process_logs(table, folder, listing);
 	closedir(listing);
-	number_spawned_worlds(census);
-	process_filter_apply(census);
+	number_spawned_worlds(table);
+	process_filter_apply(table);
 	return 0;
 }
 
-void census_free(struct census *census)
+void process_table_free(struct process_table *table)
 {
-	vec_each (process, &census->processes)
+	vec_each (process, &table->processes)
 		free(process->path);
-	vec_each (problem, &census->problems)
+	vec_each (problem, &table->problems)
 		free(*problem);
-	vec_each (process, &census->unrecorded)
+	vec_each (process, &table->unrecorded)
 		free(process->name);
-	vec_each (shortfall, &census->shortfalls)
+	vec_each (shortfall, &table->shortfalls)
 		free(shortfall->parent);
-	vec_each (command, &census->lost_spawns)
+	vec_each (command, &table->lost_spawns)
 		free(*command);
-	vec_free(&census->processes);
-	vec_free(&census->problems);
-	vec_free(&census->unrecorded);
-	vec_free(&census->shortfalls);
-	vec_free(&census->lost_spawns);
-	*census = (struct census){ 0 };
+	vec_free(&table->processes);
+	vec_free(&table->problems);
+	vec_free(&table->unrecorded);
+	vec_free(&table->shortfalls);
+	vec_free(&table->lost_spawns);
+	*table = (struct process_table){ 0 };
 }
 
-bool census_has_live(const struct census *census)
+bool process_table_has_live(const struct process_table *table)
 {
-	vec_each (process, &census->processes)
+	vec_each (process, &table->processes)
 		if (process->live && (process->kept || !process->launcher))
 			return true;
-	vec_each (process, &census->unrecorded)
+	vec_each (process, &table->unrecorded)
 		if (process->live)
 			return true;
 	return false;
 }
 
-uint32_t census_ranks(const struct census *census)
+uint32_t process_table_ranks(const struct process_table *table)
 {
 	uint32_t by_mpi = 0, by_launcher = 0;
 
-	for (size_t i = 0; i < census->kept; i++) {
-		by_mpi = MAX(by_mpi, census->processes.items[i].header.mpi_ranks);
-		by_launcher = MAX(by_launcher, census->processes.items[i].header.ranks);
+	for (size_t i = 0; i < table->kept; i++) {
+		by_mpi = MAX(by_mpi, table->processes.items[i].header.mpi_ranks);
+		by_launcher = MAX(by_launcher, table->processes.items[i].header.ranks);
 	}
 	return by_mpi ? by_mpi : by_launcher;
 }

@@ -1,25 +1,25 @@
 /* A lock for the agent's own short sections, safe to try in a signal handler. */
-#ifndef ACCPROF_AGENT_LATCH_H
-#define ACCPROF_AGENT_LATCH_H
+#ifndef ACCPROF_AGENT_SPINLOCK_H
+#define ACCPROF_AGENT_SPINLOCK_H
 
 #include "record/agent/state.h"
 #include "record/agent/system_call.h"
 
-struct latch {
+struct spinlock {
 	atomic_bool held;
 };
 
-static inline bool latch_try(struct latch *latch)
+static inline bool spinlock_try(struct spinlock *lock)
 {
-	return !atomic_exchange_explicit(&latch->held, true, memory_order_acquire);
+	return !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
 }
 
 /* Gives up in the end, since the holder may be the very code that a signal handler interrupted. */
-static inline bool latch_wait(struct latch *latch, uint64_t patience)
+static inline bool spinlock_wait(struct spinlock *lock, uint64_t patience)
 {
 	uint64_t start = 0;
 
-	while (!latch_try(latch)) {
+	while (!spinlock_try(lock)) {
 		uint64_t now = agent_now();
 
 		if (start && now - start > patience)
@@ -30,9 +30,9 @@ static inline bool latch_wait(struct latch *latch, uint64_t patience)
 	return true;
 }
 
-static inline void latch_release(struct latch *latch)
+static inline void spinlock_release(struct spinlock *lock)
 {
-	atomic_store_explicit(&latch->held, false, memory_order_release);
+	atomic_store_explicit(&lock->held, false, memory_order_release);
 }
 
 #endif

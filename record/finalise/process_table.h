@@ -1,6 +1,6 @@
 /* The processes of a run: those that left spools, how they are related, and which are kept. */
-#ifndef ACCPROF_FINALISE_CENSUS_H
-#define ACCPROF_FINALISE_CENSUS_H
+#ifndef ACCPROF_FINALISE_PROCESS_TABLE_H
+#define ACCPROF_FINALISE_PROCESS_TABLE_H
 
 #include "formats/model/trace.h"
 #include "formats/spool/reader.h"
@@ -46,7 +46,7 @@ struct shortfall {
 	uint64_t cpu;
 };
 
-struct census {
+struct process_table {
 	/* The kept ones first, by rank, and each program before its workers. */
 	VEC(struct spooled) processes;
 	size_t kept;
@@ -63,9 +63,9 @@ struct census {
  * rank of the launcher, which only serves to make parts early. With `ended` the job is known to be
  * over, and only a lock shows that a process has outlived it.
  */
-int census_take(const char *folder, uint32_t rank, bool ended, struct census *census,
-                struct error *error);
-void census_free(struct census *census);
+int process_table_read(const char *folder, uint32_t rank, bool ended, struct process_table *table,
+                       struct error *error);
+void process_table_free(struct process_table *table);
 
 /* MPI's rank, or else the launcher's, or else TRACE_NONE. */
 static inline uint32_t spooled_rank(const struct spooled *process)
@@ -92,10 +92,10 @@ static inline bool spooled_was_launched(const struct spooled *process)
 }
 
 /* Whether any process of the run is still there, apart from a launcher's. */
-bool census_has_live(const struct census *census);
+bool process_table_has_live(const struct process_table *table);
 
 /* How many ranks the job had, or 0. */
-uint32_t census_ranks(const struct census *census);
+uint32_t process_table_ranks(const struct process_table *table);
 
 /* Whether the spool was written on this machine, since it last started. */
 bool is_this_boot(const struct spool_header *header);

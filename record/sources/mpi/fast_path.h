@@ -2,8 +2,8 @@
  * Whatever is done before a send and after a receive adds to a message's latency. So the commonest
  * calls are recorded in line, once mpi_intercept() has seen the first of their kind.
  */
-#ifndef ACCPROF_MPI_SHORT_WAY_H
-#define ACCPROF_MPI_SHORT_WAY_H
+#ifndef ACCPROF_MPI_FAST_PATH_H
+#define ACCPROF_MPI_FAST_PATH_H
 
 #include "record/agent/quick.h"
 #include "record/sources/mpi/interception.h"
@@ -14,11 +14,11 @@
 #define TRANSFER_ARGUMENTS buffer, count, type, peer, tag, handle
 
 /* mpi_intercept() for up to seven arguments. It keeps their array out of the caller's frame. */
-int mpi_take_long_way(enum call_id id, enum spelling spelling, struct caller caller, mpi_word a0,
-                      mpi_word a1, mpi_word a2, mpi_word a3, mpi_word a4, mpi_word a5, mpi_word a6);
+int mpi_slow_path(enum call_id id, enum spelling spelling, struct caller caller, mpi_word a0,
+                  mpi_word a1, mpi_word a2, mpi_word a3, mpi_word a4, mpi_word a5, mpi_word a6);
 
-/* Enters the call's region, or returns NULL if the call must take the long way. */
-AGENT_INLINE struct thread *short_begin(enum call_id id, const void *real, uint64_t *time)
+/* Enters the call's region, or returns NULL if the call must take the slow path. */
+AGENT_INLINE struct thread *fast_begin(enum call_id id, const void *real, uint64_t *time)
 {
 	struct thread *thread = agent_thread;
 	uint32_t region = mpi_bindings[id].region, path;
@@ -38,8 +38,8 @@ AGENT_INLINE struct thread *short_begin(enum call_id id, const void *real, uint6
 }
 
 /* Leaves the region, after the message if that has a communicator. */
-AGENT_INLINE void short_end(struct thread *thread, uint64_t time, struct message message,
-                            uint64_t message_time)
+AGENT_INLINE void fast_end(struct thread *thread, uint64_t time, struct message message,
+                           uint64_t message_time)
 {
 	mpi_thread_of(thread)->outermost = 0;
 	if (!agent_enter())
@@ -51,7 +51,7 @@ AGENT_INLINE void short_end(struct thread *thread, uint64_t time, struct message
 }
 
 /* Exports MPI_NAME and PMPI_NAME, which call `function` with their id, spelling and the rest. */
-#define SHORT_WRAPPERS(name, function, parameters, ...)                                            \
+#define FAST_WRAPPERS(name, function, parameters, ...)                                             \
 	AGENT_EXPORT int wrap_MPI_##name parameters                                                \
 	{                                                                                          \
 		return function(CALL_ID_##name, SPELLING_MPI, __VA_ARGS__);                        \

@@ -1,4 +1,4 @@
-#include "record/farewell.h"
+#include "record/exit_summary.h"
 
 #include "formats/base/text.h"
 #include "formats/otf2/reader.h"
@@ -25,7 +25,7 @@ static void print_gaps(const struct trace *trace)
 		    trace->warnings.count - WARNINGS_SHOWN);
 }
 
-void farewell_print(const struct recording *recording)
+void exit_summary_print(const struct recording *recording)
 {
 	char *anchor = mem_format("%s/traces.otf2", recording->directory);
 	char *word = text_shell_path(recording->directory);

@@ -3,22 +3,22 @@
 #include <stdlib.h>
 
 /* The agent is a shared library with hidden symbols, so the test compiles its own copy. */
-#include "record/agent/ledger.c" /* NOLINT(bugprone-suspicious-include) */
+#include "record/agent/sample_builder.c" /* NOLINT(bugprone-suspicious-include) */
 
 #define MS UINT64_C(1000000)
 
 enum { A = 1, B, PLACES };
 
 struct books {
-	struct ledger ledger;
+	struct sample_builder builder;
 	struct weights of[PLACES];
 	uint64_t last_time;
 };
 
 static void look_at(struct books *books, struct look look)
 {
-	struct ledger_sample samples[LEDGER_SAMPLES_MAX];
-	int count = ledger_advance(&books->ledger, &look, samples);
+	struct built_sample samples[BUILT_SAMPLES_MAX];
+	int count = sample_builder_advance(&books->builder, &look, samples);
 
 	for (int i = 0; i < count; i++) {
 		assert_in_range(samples[i].time, books->last_time, look.time);
@@ -38,7 +38,7 @@ static struct look seen(enum sighting sighting, uint32_t path, uint64_t time, ui
 
 static void sleep_goes_to_the_sleeper_not_to_the_next_routine(void **state)
 {
-	struct books books = { .ledger.period = 4 * MS };
+	struct books books = { .builder.period = 4 * MS };
 
 	look_at(&books, seen(SEEN_RUNNING, A, 4, 4));
 	look_at(&books, seen(SEEN_ASLEEP, A, 8, 5));
@@ -51,7 +51,7 @@ static void sleep_goes_to_the_sleeper_not_to_the_next_routine(void **state)
 
 static void time_off_the_core_without_a_sleep_is_preemption(void **state)
 {
-	struct books books = { .ledger.period = 4 * MS };
+	struct books books = { .builder.period = 4 * MS };
 	struct look look = seen(SEEN_RUNNING, A, 12, 4);
 
 	look.may_have_slept = false;
@@ -60,22 +60,22 @@ static void time_off_the_core_without_a_sleep_is_preemption(void **state)
 	assert_int_equal(books.of[A].blocked, 0);
 }
 
-static void samples_and_opaque_time_add_up_whatever_is_seen(void **state)
+static void samples_and_clocked_time_add_up_whatever_is_seen(void **state)
 {
-	struct books books = { .ledger.period = 4 * MS };
+	struct books books = { .builder.period = 4 * MS };
 	struct look look = { 0 };
 	unsigned seed = 1;
 
 	for (int i = 0; i <= 100000; i++) {
 		uint64_t gap = 1 + rand_r(&seed) % (8 * MS),
-			 opaque = i % 3 ? 0 : rand_r(&seed) % gap;
+			 clocked = i % 3 ? 0 : rand_r(&seed) % gap;
 
 		look.time += gap;
 		look.cpu += rand_r(&seed) % gap;
 		look.run_queue += rand_r(&seed) % MS;
-		look.opaque += opaque;
-		look.opaque_edge = opaque ? look.time - (gap - opaque) / 2 : look.opaque_edge;
-		look.is_opaque = opaque && rand_r(&seed) % 2;
+		look.clocked += clocked;
+		look.clocked_edge = clocked ? look.time - (gap - clocked) / 2 : look.clocked_edge;
+		look.is_clocked = clocked && rand_r(&seed) % 2;
 		look.may_have_slept = rand_r(&seed) % 2;
 		look.sighting = i == 100000 ? NOT_SEEN : rand_r(&seed) % 2;
 		look.place.path = A + rand_r(&seed) % 2;
@@ -83,24 +83,24 @@ static void samples_and_opaque_time_add_up_whatever_is_seen(void **state)
 		look_at(&books, look);
 	}
 	assert_int_equal(weights_total(&books.of[0]) + weights_total(&books.of[A]) +
-	                         weights_total(&books.of[B]) + look.opaque,
+	                         weights_total(&books.of[B]) + look.clocked,
 	                 look.time);
 }
 
-/* Runs for so long, with a tick after each period of CPU time. Path 0 spins in an opaque region. */
+/* Runs for so long, with a tick after each period of CPU time. Path 0 spins in a clocked region. */
 static void run(struct books *books, struct look *look, uint32_t path, uint64_t length)
 {
-	uint64_t period = books->ledger.period;
+	uint64_t period = books->builder.period;
 
 	look->sighting = SEEN_RUNNING;
 	look->place.path = path;
-	look->is_opaque = !path;
+	look->is_clocked = !path;
 	while (length) {
 		uint64_t step = take(&length, period - look->cpu % period);
 
 		look->time += step;
 		look->cpu += step;
-		look->opaque += path ? 0 : step;
+		look->clocked += path ? 0 : step;
 		if (look->cpu % period == 0)
 			look_at(books, *look);
 	}
@@ -120,7 +120,7 @@ static void check_time_steps(bool sleeps)
 	struct look look = { .may_have_slept = sleeps };
 	unsigned seed = 1;
 
-	ledger_open(&books.ledger, 4 * MS, &look);
+	sample_builder_open(&books.builder, 4 * MS, &look);
 	for (int step = 0; step < 200000; step++) {
 		uint64_t wait = rand_r(&seed) % (10 * MS);
 
@@ -135,7 +135,7 @@ static void check_time_steps(bool sleeps)
 	assert_in_range(books.of[B].cpu, 990000 * MS, 1010000 * MS);
 }
 
-static void a_short_routine_after_an_opaque_wait_gets_its_share(void **state)
+static void a_short_routine_after_an_clocked_wait_gets_its_share(void **state)
 {
 	check_time_steps(false);
 }
@@ -150,8 +150,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(sleep_goes_to_the_sleeper_not_to_the_next_routine),
 		cmocka_unit_test(time_off_the_core_without_a_sleep_is_preemption),
-		cmocka_unit_test(samples_and_opaque_time_add_up_whatever_is_seen),
-		cmocka_unit_test(a_short_routine_after_an_opaque_wait_gets_its_share),
+		cmocka_unit_test(samples_and_clocked_time_add_up_whatever_is_seen),
+		cmocka_unit_test(a_short_routine_after_an_clocked_wait_gets_its_share),
 		cmocka_unit_test(a_short_routine_after_a_sleep_gets_its_share),
 	};
 
