@@ -2,8 +2,8 @@
 #ifndef ACCPROF_CONVERT_FORMAT_H
 #define ACCPROF_CONVERT_FORMAT_H
 
-#include "formats/base/output.h"
 #include "formats/input/share.h"
+#include "formats/output/output.h"
 
 /* In the order of --help. X(name) stands for `const struct format name_format`. */
 #define FORMATS(X)                                                                                 \

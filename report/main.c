@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "formats/base/output.h"
+#include "formats/output/output.h"
 #include "report/views/view.h"
 
 static const struct view *const views[] = {

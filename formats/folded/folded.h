@@ -2,8 +2,8 @@
 #ifndef ACCPROF_FOLDED_FOLDED_H
 #define ACCPROF_FOLDED_FOLDED_H
 
-#include "formats/base/output.h"
 #include "formats/input/share.h"
+#include "formats/output/output.h"
 
 struct folded_options {
 	bool libraries;

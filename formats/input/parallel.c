@@ -1,73 +1,62 @@
 /* Shares the selected locations among threads, of which the caller's is the first. */
-#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/param.h>
 
 #include "formats/input/input.h"
+#include "formats/parallel/thread_pool.h"
 
 struct queue {
 	const struct input *input;
 	location_work *work;
 	void *user;
-	pthread_mutex_t lock;
-	size_t next, failed; /* places in the selection; `failed` is SIZE_MAX if none has */
-	struct error *error;
+	atomic_size_t next; /* an index into the selection */
 };
 
 struct worker {
+	struct task task;
 	struct queue *queue;
 	unsigned number;
-	pthread_t thread;
+	size_t failed_at; /* an index into the selection, or SIZE_MAX */
+	struct error error;
 };
 
-static bool take(struct queue *queue, size_t *place)
-{
-	bool more;
-
-	pthread_mutex_lock(&queue->lock);
-	*place = queue->next++;
-	more = *place < queue->input->selected.count && queue->failed == SIZE_MAX;
-	pthread_mutex_unlock(&queue->lock);
-	return more;
-}
-
-static void fail(struct queue *queue, size_t place, const struct error *error)
-{
-	pthread_mutex_lock(&queue->lock);
-	if (place < queue->failed) {
-		queue->failed = place;
-		*queue->error = *error;
-	}
-	pthread_mutex_unlock(&queue->lock);
-}
-
-static void *run_worker(void *argument)
+static void run_worker(void *argument)
 {
 	struct worker *worker = argument;
 	struct queue *queue = worker->queue;
-	struct error error;
+	size_t count = queue->input->selected.count;
 
-	for (size_t place; take(queue, &place);)
-		if (queue->work(queue->user, worker->number, queue->input->selected.items[place],
-		                &error))
-			fail(queue, place, &error);
-	return NULL;
+	for (size_t i; (i = queue->next++) < count;) {
+		if (queue->work(queue->user, worker->number, queue->input->selected.items[i],
+		                &worker->error)) {
+			worker->failed_at = i;
+			queue->next = count;
+		}
+	}
 }
 
 int input_each_location(struct input *input, location_work *work, void *user, struct error *error)
 {
-	struct queue queue = { input, work, user, PTHREAD_MUTEX_INITIALIZER, 0, SIZE_MAX, error };
-	unsigned wanted = MAX(1, MIN(input->jobs, input->selected.count)), started = 1;
-	struct worker *workers = mem_zeroed(wanted, sizeof(*workers));
+	struct queue queue = { input, work, user, 0 };
+	unsigned count = MAX(1, MIN(input->jobs, input->selected.count));
+	struct worker *workers = mem_zeroed(count, sizeof(*workers));
+	size_t failed_at = SIZE_MAX;
 
-	for (unsigned i = 0; i < wanted; i++)
-		workers[i] = (struct worker){ .queue = &queue, .number = i };
-	/* Where threads are rationed, fewer do the same work. */
-	while (started < wanted &&
-	       !pthread_create(&workers[started].thread, NULL, run_worker, &workers[started]))
-		started++;
-	run_worker(&workers[0]);
-	while (--started)
-		pthread_join(workers[started].thread, NULL);
+	for (unsigned i = 0; i < count; i++) {
+		workers[i] = (struct worker){ .task = { run_worker, &workers[i], NULL },
+			                      .queue = &queue,
+			                      .number = i,
+			                      .failed_at = SIZE_MAX };
+		if (i > 0) /* if it gets no thread, the others do its share */
+			task_start(&workers[i].task);
+	}
+	for (struct worker *worker = workers; worker < workers + count; worker++) {
+		task_finish(&worker->task);
+		if (worker->failed_at < failed_at) {
+			failed_at = worker->failed_at;
+			*error = worker->error;
+		}
+	}
 	free(workers);
-	return queue.failed == SIZE_MAX ? 0 : -1;
+	return failed_at == SIZE_MAX ? 0 : -1;
 }

@@ -2,8 +2,8 @@
 #ifndef ACCPROF_PACK_PACK_H
 #define ACCPROF_PACK_PACK_H
 
-#include "formats/base/output.h"
 #include "formats/base/temporary.h"
+#include "formats/output/output.h"
 
 #define PACK_SUFFIX ".tar.zst"
 

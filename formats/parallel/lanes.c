@@ -1,120 +1,107 @@
 #include "formats/parallel/lanes.h"
 
-#include <pthread.h>
-
 #include "formats/base/order.h"
+#include "formats/parallel/thread_pool.h"
 
 enum { CACHE_LINE = 64 };
 
-struct runner {
-	_Alignas(CACHE_LINE) struct lane lane; /* first, so that a lane is its runner */
-	struct relay *relay;
-	pthread_t thread;
-	pthread_cond_t called;
-	bool retired;
+/* A lane pauses in the middle of an item, so each needs a thread even if few may run at once. */
+struct lane_state {
+	_Alignas(CACHE_LINE) struct lane lane; /* first, so that a cast leads from it to here */
+	struct schedule *schedule;
+	struct task task;
+	sem_t turn;
+	bool active; /* it still takes turns */
 };
 
-struct relay {
+/* Only the lane whose turn it is may touch `next_item` or any lane's `active`. */
+struct schedule {
 	const struct lanes_job *job;
-	pthread_mutex_t lock;
-	unsigned turn, idle_threads;
-	size_t next_item; /* belongs to the lane whose turn it is */
-	struct runner runners[LANE_COUNT];
+	sem_t permits; /* a lane holds one while it runs; there are job->threads */
+	size_t next_item;
+	struct lane_state lanes[LANE_COUNT];
 };
 
-/* Gives up the runner's thread, if it has one, and waits for both its turn and a thread. */
-static void await_turn(struct runner *runner, bool has_thread)
+static void await_turn(struct lane_state *state)
 {
-	struct relay *relay = runner->relay;
-
-	pthread_mutex_lock(&relay->lock);
-	relay->idle_threads += has_thread;
-	pthread_cond_signal(&relay->runners[relay->turn].called);
-	while (relay->turn != runner->lane.number || !relay->idle_threads)
-		pthread_cond_wait(&runner->called, &relay->lock);
-	relay->idle_threads--;
-	pthread_mutex_unlock(&relay->lock);
+	semaphore_wait(&state->turn);
+	semaphore_wait(&state->schedule->permits);
 }
 
-static void pass_turn(struct runner *runner, bool retire)
+/* To the next active lane, which may be this one. */
+static void pass_turn(struct lane_state *state)
 {
-	struct relay *relay = runner->relay;
+	struct lane_state *next = state;
 
-	pthread_mutex_lock(&relay->lock);
-	runner->retired = retire;
-	relay->idle_threads += retire;
 	do
-		relay->turn = (relay->turn + 1) % LANE_COUNT;
-	while (relay->runners[relay->turn].retired && relay->turn != runner->lane.number);
-	if (relay->idle_threads)
-		pthread_cond_signal(&relay->runners[relay->turn].called);
-	pthread_mutex_unlock(&relay->lock);
+		next = &state->schedule->lanes[(next->lane.number + 1) % LANE_COUNT];
+	while (!next->active && next != state);
+	sem_post(&next->turn);
 }
 
-static void deliver(struct runner *runner)
+/* Lets another lane run until it is this one's turn, and then delivers its block. */
+static void deliver_in_turn(struct lane_state *state)
 {
-	const struct lanes_job *job = runner->relay->job;
-	struct block *block = &runner->lane.block;
+	const struct lanes_job *job = state->schedule->job;
+	struct block *block = &state->lane.block;
 
+	sem_post(&state->schedule->permits);
+	await_turn(state);
 	if (block->count && !job->deliver(job->user, block))
-		runner->relay->next_item = job->items;
+		state->schedule->next_item = job->items;
 	block->count = 0;
 }
 
 void lane_hand_over(struct lane *lane)
 {
-	struct runner *runner = (struct runner *)lane;
-
-	await_turn(runner, true);
-	deliver(runner);
-	pass_turn(runner, false);
+	deliver_in_turn((struct lane_state *)lane);
+	pass_turn((struct lane_state *)lane);
 }
 
-static void *run(void *argument)
+static void run_lane(void *argument)
 {
-	struct runner *runner = argument;
-	struct relay *relay = runner->relay;
+	struct lane_state *state = argument;
+	struct schedule *schedule = state->schedule;
 
-	await_turn(runner, false);
-	while (relay->next_item < relay->job->items) {
-		size_t item = relay->next_item++;
+	await_turn(state);
+	while (schedule->next_item < schedule->job->items) {
+		size_t item = schedule->next_item++;
 
-		pass_turn(runner, false);
-		relay->job->work(relay->job->user, &runner->lane, item);
-		await_turn(runner, true);
-		deliver(runner);
+		pass_turn(state);
+		schedule->job->work(schedule->job->user, &state->lane, item);
+		deliver_in_turn(state);
 	}
-	pass_turn(runner, true);
-	return NULL;
+	vec_free(&state->lane.block);
+	state->active = false;
+	sem_post(&schedule->permits);
+	pass_turn(state);
 }
 
 int lanes_run(const struct lanes_job *job, struct error *error)
 {
-	struct relay relay = { .job = job,
-		               .lock = PTHREAD_MUTEX_INITIALIZER,
-		               .idle_threads = MAX(job->threads, 1) };
+	struct schedule schedule = { .job = job };
 	int failure = 0;
-	unsigned started = 0;
 
-	pthread_mutex_lock(&relay.lock);
+	sem_init(&schedule.permits, 0, MAX(job->threads, 1));
+	/* Lane 0 has the first turn. It runs on this thread, once the others are waiting. */
 	for (unsigned i = 0; i < LANE_COUNT; i++) {
-		struct runner *runner = &relay.runners[i];
+		struct lane_state *state = &schedule.lanes[i];
 
-		*runner = (struct runner){ .lane.number = i,
-			                   .relay = &relay,
-			                   .called = PTHREAD_COND_INITIALIZER };
-		if (!failure && i < job->items)
-			failure = pthread_create(&runner->thread, NULL, run, runner);
-		runner->retired = failure || i >= job->items;
-		started += !runner->retired;
+		*state = (struct lane_state){ .lane.number = i,
+			                      .schedule = &schedule,
+			                      .task = { run_lane, state, NULL } };
+		sem_init(&state->turn, 0, i == 0);
+		if (i > 0 && i < job->items && !failure)
+			failure = task_start(&state->task);
+		state->active = i < job->items && !failure;
 	}
+	if (failure) /* fewer lanes would give the blocks in another order */
+		schedule.next_item = job->items;
+	for (unsigned i = 0; i < LANE_COUNT; i++)
+		if (i == 0 || schedule.lanes[i].task.thread)
+			task_finish(&schedule.lanes[i].task);
 	if (failure)
-		relay.next_item = job->items;
-	pthread_mutex_unlock(&relay.lock);
-	for (struct runner *runner = relay.runners; runner < relay.runners + LANE_COUNT; runner++) {
-		if (runner < relay.runners + started)
-			pthread_join(runner->thread, NULL);
-		vec_free(&runner->lane.block);
-	}
-	return failure ? error_set(error, "cannot start a thread: %s", strerror(failure)) : 0;
+		return error_set(error, "cannot start a thread: %s; raise `ulimit -u` or `-v`",
+		                 strerror(failure));
+	return 0;
 }

@@ -2,8 +2,8 @@
 #ifndef ACCPROF_TIMELINE_TIMELINE_H
 #define ACCPROF_TIMELINE_TIMELINE_H
 
-#include "formats/base/output.h"
 #include "formats/input/share.h"
+#include "formats/output/output.h"
 
 /* X(id, name on the command line) */
 #define TIMELINE_KINDS(X)                                                                          \

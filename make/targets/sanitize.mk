@@ -7,7 +7,7 @@ asan_TESTS := $(filter-out tests/e2e/install.bats,$(wildcard tests/e2e/*.bats)) 
 	$(UNIT_TESTS:$(BUILD)/%=$(BUILD)/asan/%)
 
 tsan_FLAGS := -fsanitize=thread
-tsan_TESTS := tests/e2e/jobs.bats
+tsan_TESTS := tests/e2e/jobs.bats $(BUILD)/tsan/tests/test_thread_pool
 
 .PHONY: check-asan check-tsan
 check-asan check-tsan: check-%:

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "formats/base/order.h"
-#include "formats/base/output.h"
 #include "formats/base/text.h"
 #include "formats/input/locate.h"
+#include "formats/output/output.h"
 #include "formats/pgi/scan.h"
 
 #define BLANKS " \t,"

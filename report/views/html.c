@@ -1,7 +1,7 @@
 /* The whole report as one page, for one run or for two. */
 #include <string.h>
 
-#include "formats/base/output.h"
+#include "formats/output/output.h"
 #include "report/html/page.h"
 
 static const struct option_spec options[] = {

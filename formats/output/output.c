@@ -1,4 +1,4 @@
-#include "formats/base/output.h"
+#include "formats/output/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "formats/base/compressor.h"
 #include "formats/base/files.h"
 #include "formats/base/memory.h"
-#include "formats/base/staged.h"
+#include "formats/output/compressor.h"
+#include "formats/output/staged.h"
 
 enum { STREAM_BUFFER = 64 << 10 };
 

@@ -1,4 +1,4 @@
-#include "formats/base/staged.h"
+#include "formats/output/staged.h"
 
 #include <errno.h>
 #include <fcntl.h>

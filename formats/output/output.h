@@ -3,8 +3,8 @@
  * signal or a full disk leaves what was there before. Devices and pipes are written directly. A
  * name ending in .zst or .gz is compressed. One thread at a time may write.
  */
-#ifndef ACCPROF_BASE_OUTPUT_H
-#define ACCPROF_BASE_OUTPUT_H
+#ifndef ACCPROF_OUTPUT_OUTPUT_H
+#define ACCPROF_OUTPUT_OUTPUT_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,12 +14,12 @@
 
 struct output;
 
-/* A NULL path or "-" is stdout. Compression uses `threads` threads of its own, at least one. */
+/* A NULL path or "-" is stdout. Compression runs on `threads` further threads, at least one. */
 int output_open(const char *path, unsigned threads, struct output **out, struct error *error);
 
 /*
- * For a command without -o: STEM and SUFFIX, or the next free name (default_name.h). A successful
- * commit sets *name, which the caller frees.
+ * For a command without -o: STEM and SUFFIX, or the next free name (base/default_name.h). A
+ * successful commit sets *name, which the caller frees.
  */
 int output_open_default(const char *stem, const char *suffix, char **name, struct output **out,
                         struct error *error);

@@ -2,8 +2,8 @@
  * A file that takes its name only once it is whole. Where the file system allows, it has no name
  * until then, so that even SIGKILL leaves nothing; elsewhere signals and exit() remove it.
  */
-#ifndef ACCPROF_BASE_STAGED_H
-#define ACCPROF_BASE_STAGED_H
+#ifndef ACCPROF_OUTPUT_STAGED_H
+#define ACCPROF_OUTPUT_STAGED_H
 
 struct staged_file;
 
@@ -11,8 +11,8 @@ struct staged_file;
 int staged_create(const char *path, struct staged_file **out);
 
 /*
- * The same for a file with a default name (default_name.h), which is chosen when it is committed.
- * That sets *name, which the caller frees.
+ * The same for a file with a default name (base/default_name.h), which is chosen when it is
+ * committed. That sets *name, which the caller frees.
  */
 int staged_create_default(const char *stem, const char *suffix, char **name,
                           struct staged_file **out);

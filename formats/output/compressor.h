@@ -1,9 +1,9 @@
 /*
- * Compresses a stream of bytes to a descriptor on threads of its own, as a series of zstd frames
+ * Compresses a stream of bytes to a descriptor on the pool's threads, as a series of zstd frames
  * or gzip members. The result does not depend on the number of threads.
  */
-#ifndef ACCPROF_BASE_COMPRESSOR_H
-#define ACCPROF_BASE_COMPRESSOR_H
+#ifndef ACCPROF_OUTPUT_COMPRESSOR_H
+#define ACCPROF_OUTPUT_COMPRESSOR_H
 
 #include <stddef.h>
 
