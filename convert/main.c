@@ -43,17 +43,15 @@ static void print_help(const struct format *format)
 }
 
 /* Looked for ahead of parsing, since the format decides which options there are. */
-static const char *format_argument(char **argv)
+static const char *format_argument(int argc, char **argv)
 {
-	const char *name = NULL;
+	struct option_table tables[COUNT_OF(formats) + 3] = { { options, NULL },
+		                                              { input_option_specs, NULL } };
 
-	for (char **word = argv + 1; *word && strcmp(*word, "--") != 0; word++) {
-		if (!strcmp(*word, "--to") && word[1])
-			name = word[1];
-		else if (!strncmp(*word, "--to=", 5))
-			name = *word + 5;
-	}
-	return name;
+	for (size_t i = 0, count = 2; i < COUNT_OF(formats); i++)
+		if (formats[i]->options)
+			tables[count++].options = formats[i]->options;
+	return options_peek(argc, argv, tables, "to");
 }
 
 static int refuse_format(const char *name, struct error *error)
@@ -85,7 +83,7 @@ static const struct format *find_format(const char *name)
 static int parse(int argc, char **argv, struct settings *settings, const struct format **chosen,
                  struct error *error)
 {
-	const char *name = argc ? format_argument(argv) : NULL;
+	const char *name = format_argument(argc, argv);
 	const struct format *format = *chosen = find_format(name);
 	struct option_table tables[4] = { { options, settings },
 		                          { input_option_specs, &settings->input } };

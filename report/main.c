@@ -76,39 +76,22 @@ static int find_view(const char *name, const struct view **view, struct error *e
 	return error_set(error, "unknown view '%s'; choose from %s", name, list);
 }
 
-static bool takes_value(const char *word, const struct option_spec *option)
-{
-	for (; option->name; option++)
-		if (word[1] == '-' ? !strcmp(word + 2, option->name)
-		                   : word[1] == option->letter && !word[2])
-			return option->value;
-	return false;
-}
-
-static bool any_takes_value(const char *word)
-{
-	for (size_t i = 0; i < COUNT_OF(views); i++)
-		if (views[i]->options && takes_value(word, views[i]->options))
-			return true;
-	return takes_value(word, options) || takes_value(word, input_option_specs) ||
-	       takes_value(word, document_option_specs);
-}
-
 /* Looked for ahead of parsing, since the view decides which options there are. */
-static const char *view_argument(char **argv)
+static const char *view_argument(int argc, char **argv)
 {
-	for (char **word = argv + 1; *word; word++) {
-		if (**word != '-' || !(*word)[1])
-			return *word;
-		if (word[1] && any_takes_value(*word))
-			word++;
-	}
-	return NULL;
+	struct option_table tables[COUNT_OF(views) + 4] = { { options, NULL },
+		                                            { input_option_specs, NULL },
+		                                            { document_option_specs, NULL } };
+
+	for (size_t i = 0, count = 3; i < COUNT_OF(views); i++)
+		if (views[i]->options)
+			tables[count++].options = views[i]->options;
+	return options_peek(argc, argv, tables, NULL);
 }
 
 static int parse(int argc, char **argv, struct command *command, struct error *error)
 {
-	const char *name = argc ? view_argument(argv) : NULL;
+	const char *name = view_argument(argc, argv);
 	struct report *report = &command->report;
 	struct option_table tables[5] = { { options, command },
 		                          { input_option_specs, &report->input_options } };

@@ -1,16 +1,29 @@
 #include "formats/base/options.h"
 
+#include <getopt.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "formats/base/vec.h"
+
 enum { WORD_MAX = 64, HELP_COLUMN = 26 };
 
+/* getopt_long returns OPERAND, a letter, or FIRST_LONG plus the index of a long option. */
+enum { OPERAND = 1, FIRST_LONG = UCHAR_MAX + 1 };
+
+struct binding {
+	const struct option_spec *option;
+	void *settings;
+};
+
+/* The tables in the form that getopt_long takes. `bindings` has the same indices as `names`. */
 struct parser {
-	char **next; /* the words not read yet */
-	const struct option_table *tables;
-	struct error *error;
+	VEC(char) letters;
+	VEC(struct option) names;
+	VEC(struct binding) bindings;
 };
 
 static size_t edit_distance(const char *a, const char *b)
@@ -46,82 +59,129 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 	}
 }
 
-static int apply(struct parser *parser, const struct option_table *table,
-                 const struct option_spec *option, const char *value)
+static struct parser parser_start(const struct option_table *tables)
 {
-	struct error cause;
+	struct parser parser = { 0 };
 
-	if (value && !option->value)
-		return error_set(parser->error, "--%s takes no value", option->name);
-	if (option->value && !value) {
-		if (!*parser->next)
-			return error_set(parser->error, "--%s needs a value: --%s %s", option->name,
-			                 option->name, option->value);
-		value = *parser->next++;
+	vec_push(&parser.letters, '-'); /* operands come in order, even with POSIXLY_CORRECT */
+	vec_push(&parser.letters, ':'); /* errors are returned, not printed */
+	for (const struct option_table *table = tables; table->options; table++) {
+		for (const struct option_spec *option = table->options; option->name; option++) {
+			vec_push(&parser.bindings, (struct binding){ option, table->settings });
+			vec_push(&parser.names,
+			         (struct option){ option->name, option->value != NULL, NULL,
+			                          FIRST_LONG + parser.names.count });
+			if (option->letter)
+				vec_push(&parser.letters, option->letter);
+			if (option->letter && option->value)
+				vec_push(&parser.letters, ':');
+		}
 	}
-	if (option->set((char *)table->settings + option->offset, value, &cause))
-		return error_set(parser->error, "--%s: %s", option->name, cause.text);
-	return 0;
+	vec_push(&parser.letters, '\0');
+	vec_push(&parser.names, (struct option){ 0 });
+	optind = 0; /* makes getopt_long start afresh */
+	return parser;
 }
 
-static int parse_long(struct parser *parser, const char *word)
+static void parser_free(struct parser *parser)
 {
-	const char *equals = strchrnul(word, '=');
+	vec_free(&parser->letters);
+	vec_free(&parser->names);
+	vec_free(&parser->bindings);
+}
+
+/* NULL for an option that is in no table. */
+static const struct binding *find_binding(const struct parser *parser, int code)
+{
+	if (code >= FIRST_LONG)
+		return &parser->bindings.items[code - FIRST_LONG];
+	vec_each (binding, &parser->bindings)
+		if (code && binding->option->letter == code)
+			return binding;
+	return NULL;
+}
+
+/* getopt_long accepts abbreviations. We do not: each new option could break a user's script. */
+static int check_spelling(const struct parser *parser, const char *word, struct error *error)
+{
 	char name[WORD_MAX];
 	struct suggestion nearest = { .typed = name };
 
-	snprintf(name, sizeof(name), "%.*s", (int)(equals - word), word);
-	for (const struct option_table *table = parser->tables; table->options; table++) {
-		for (const struct option_spec *option = table->options; option->name; option++) {
-			if (!strcmp(option->name, name))
-				return apply(parser, table, option, *equals ? equals + 1 : NULL);
-			suggestion_offer(&nearest, option->name);
-		}
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(word, "="), word);
+	vec_each (binding, &parser->bindings) {
+		if (!strcmp(binding->option->name, name))
+			return 0;
+		suggestion_offer(&nearest, binding->option->name);
 	}
 	if (nearest.best)
-		return error_set(parser->error, "unknown option --%s; did you mean --%s?", name,
+		return error_set(error, "unknown option --%s; did you mean --%s?", name,
 		                 nearest.best);
-	return error_set(parser->error, "unknown option --%s; see --help", name);
+	return error_set(error, "unknown option --%s; see --help", name);
 }
 
-static int parse_short(struct parser *parser, const char *letters)
+/* `code` is what getopt_long made of `word`. After '?' or ':', optopt is the option at fault. */
+static int apply(const struct parser *parser, const char *word, int code, struct error *error)
 {
-	for (const struct option_table *table = parser->tables; table->options; table++) {
-		for (const struct option_spec *option = table->options; option->name; option++) {
-			const char *rest = letters[1] ? letters + 1 : NULL;
+	const struct binding *found =
+		find_binding(parser, code == '?' || code == ':' ? optopt : code);
+	const struct option_spec *option = found ? found->option : NULL;
+	struct error cause;
 
-			if (option->letter != *letters)
-				continue;
-			if (option->value || !rest)
-				return apply(parser, table, option, rest);
-			return apply(parser, table, option, NULL) ? -1 : parse_short(parser, rest);
-		}
-	}
-	return error_set(parser->error, "unknown option -%c; see --help", *letters);
+	if (word[1] == '-' && check_spelling(parser, word + 2, error))
+		return -1;
+	if (!option)
+		return error_set(error, "unknown option -%c; see --help", optopt);
+	if (code == '?')
+		return error_set(error, "--%s takes no value", option->name);
+	if (code == ':')
+		return error_set(error, "--%s needs a value: --%s %s", option->name, option->name,
+		                 option->value);
+	if (option->set((char *)found->settings + option->offset, optarg, &cause))
+		return error_set(error, "--%s: %s", option->name, cause.text);
+	return 0;
+}
+
+static int next_code(const struct parser *parser, int argc, char **argv)
+{
+	return getopt_long(argc, argv, parser->letters.items, parser->names.items, NULL);
 }
 
 int options_parse(int argc, char **argv, const struct option_table *tables, bool stop_at_operand,
                   struct error *error)
 {
-	struct parser parser = { argv + (argc > 0), tables, error };
-	bool only_operands = false;
-	int operands = 0;
+	struct parser parser = parser_start(tables);
+	int operands = 0, failed = 0;
 
-	while (*parser.next) {
-		char *word = *parser.next++;
-
-		if (only_operands || word[0] != '-' || !word[1]) {
-			argv[operands++] = word;
-			only_operands |= stop_at_operand;
-		} else if (!strcmp(word, "--")) {
-			only_operands = true;
-		} else if (word[1] == '-' ? parse_long(&parser, word + 2)
-		                          : parse_short(&parser, word + 1)) {
-			return -1;
-		}
+	for (int at = 1, code; !failed && (code = next_code(&parser, argc, argv)) != -1;
+	     at = optind) {
+		if (code == OPERAND)
+			argv[operands++] = optarg;
+		else
+			failed = apply(&parser, argv[at], code, error);
+		if (operands && stop_at_operand)
+			break;
 	}
+	parser_free(&parser);
+	while (optind < argc)
+		argv[operands++] = argv[optind++];
 	argv[operands] = NULL;
-	return operands;
+	return failed ? -1 : operands;
+}
+
+const char *options_peek(int argc, char **argv, const struct option_table *tables, const char *name)
+{
+	struct parser parser = parser_start(tables);
+	const char *value = NULL;
+	int code;
+
+	while ((code = next_code(&parser, argc, argv)) != -1 && (name || code != OPERAND))
+		if (name && code >= FIRST_LONG &&
+		    !strcmp(find_binding(&parser, code)->option->name, name))
+			value = optarg;
+	parser_free(&parser);
+	if (name)
+		return value;
+	return code == OPERAND ? optarg : argv[MIN(optind, argc)]; /* what follows "--", or NULL */
 }
 
 void options_print(FILE *stream, const struct option_spec *options)

@@ -27,10 +27,18 @@ struct option_table {
 /*
  * Parses argv[1...] against the tables, of which the last is zeroed. Moves the operands to
  * argv[0...], ends them with NULL, and returns their number, or -1. With `stop_at_operand`
- * everything from the first operand on is an operand.
+ * everything from the first operand on is an operand. Long options cannot be abbreviated.
  */
 int options_parse(int argc, char **argv, const struct option_table *tables, bool stop_at_operand,
                   struct error *error);
+
+/*
+ * For a command whose options depend on one of its words. Returns the last value of the option
+ * `name`, or if `name` is NULL the first operand; NULL if there is none. Changes nothing, and
+ * leaves errors to options_parse. The tables tell values from options, so pass all that may apply.
+ */
+const char *options_peek(int argc, char **argv, const struct option_table *tables,
+                         const char *name);
 void options_print(FILE *stream, const struct option_spec *options);
 
 /* Setters, by the type of their field. */
