@@ -4,34 +4,22 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <unicode/utf8.h>
 #include <wchar.h>
 
 #include "formats/base/memory.h"
 
 enum { REPLACEMENT = 0xfffd, GROWTH_MAX = sizeof("\\u0000") - 1 };
 
+/* Not mbrtowc, which needs a UTF-8 locale to be installed and accepts codes beyond Unicode's. */
 uint32_t text_next(const char **text)
 {
-	static const uint32_t smallest[] = { 0, 0x80, 0x800, 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)(*text)++;
-	uint32_t character = bytes[0];
-	int following = character >= 0xf0 ? 3 : character >= 0xe0 ? 2 : 1;
+	int32_t length = 0;
+	UChar32 character;
 
-	if (character < 0x80)
-		return character;
-	if (character < 0xc0 || character > 0xf4)
-		return REPLACEMENT;
-	character &= 0x3f >> following;
-	for (int i = 1; i <= following; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return REPLACEMENT;
-		character = character << 6 | (bytes[i] & 0x3f);
-	}
-	if (character < smallest[following] || character > 0x10ffff ||
-	    (character >= 0xd800 && character <= 0xdfff))
-		return REPLACEMENT;
-	*text += following;
-	return character;
+	U8_NEXT(*text, length, -1, character);
+	*text += character < 0 ? 1 : length;
+	return character < 0 ? REPLACEMENT : character;
 }
 
 /* Controls, line separators, and the marks and overrides of writing direction. */
@@ -109,6 +97,8 @@ static size_t character_width(uint32_t character)
 	if (character < 0x80 || is_unsafe(character))
 		return 1;
 	pthread_once(&once, load_unicode);
+	if (!unicode) /* not installed; the user's own locale must not take its place */
+		return 1;
 	previous = uselocale(unicode);
 	width = wcwidth(character);
 	uselocale(previous);

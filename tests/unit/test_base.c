@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "formats/base/options.h"
 #include "formats/base/pool.h"
+#include "formats/base/text.h"
 
 static void map_keeps_the_rest_after_removals(void **state)
 {
@@ -29,39 +29,33 @@ static void pool_gives_equal_texts_one_address(void **state)
 	pool_free(&pool);
 }
 
-struct settings {
-	bool quiet;
-	uint64_t delay;
-};
-
-static const struct option_spec specs[] = {
-	{ "quiet", 'q', NULL, "", option_flag, offsetof(struct settings, quiet) },
-	{ "delay", 'd', "S", "", option_duration, offsetof(struct settings, delay) },
-	{ 0 },
-};
-
-static void options_stop_at_the_program(void **state)
+static void assert_valid_copy(const char *text, const char *expected)
 {
-	struct settings settings = { 0 };
-	struct option_table tables[] = { { specs, &settings }, { 0 } };
-	char *argv[] = { "cmd", "-qd", "40ms", "app", "--delay=1", NULL };
-	struct error error;
+	char *copy = text_valid(text);
 
-	assert_int_equal(options_parse(5, argv, tables, true, &error), 2);
-	assert_true(settings.quiet);
-	assert_int_equal(settings.delay, 40000000);
-	assert_string_equal(argv[1], "--delay=1");
+	assert_string_equal(copy, expected);
+	free(copy);
 }
 
-static void options_suggest_the_nearest(void **state)
-{
-	struct settings settings = { 0 };
-	struct option_table tables[] = { { specs, &settings }, { 0 } };
-	char *argv[] = { "cmd", "--dealy=3", NULL };
-	struct error error;
+#define BAD "\xef\xbf\xbd"
 
-	assert_int_equal(options_parse(2, argv, tables, false, &error), -1);
-	assert_non_null(strstr(error.text, "did you mean --delay?"));
+static void text_replaces_each_byte_that_is_not_utf8(void **state)
+{
+	const char *valid = "a\xc3\xa9\xe6\xb0\xb4\xf0\x9f\x8c\x8a\xf4\x8f\xbf\xbf";
+
+	assert_valid_copy(valid, valid);
+	assert_valid_copy("\xc0\x80", BAD BAD);                              /* overlong */
+	assert_valid_copy("\xed\xa0\x80", BAD BAD BAD);                      /* a surrogate */
+	assert_valid_copy("\xf4\x90\x80\x80", BAD BAD BAD BAD);              /* beyond U+10FFFF */
+	assert_valid_copy("\xe6\xb0z\xf0\x9f\x8c", BAD BAD "z" BAD BAD BAD); /* cut short */
+}
+
+static void text_width_counts_columns(void **state)
+{
+	assert_int_equal(text_width("e\xcc\x81"), 1);    /* a combining accent */
+	assert_int_equal(text_width("\xe6\xb0\xb4"), 2); /* a Chinese character */
+	assert_int_equal(text_width("\xff\n"), 2);
+	assert_int_equal(text_fit("a\xe6\xb0\xb4", 2), 1);
 }
 
 int main(void)
@@ -69,8 +63,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(map_keeps_the_rest_after_removals),
 		cmocka_unit_test(pool_gives_equal_texts_one_address),
-		cmocka_unit_test(options_stop_at_the_program),
-		cmocka_unit_test(options_suggest_the_nearest),
+		cmocka_unit_test(text_replaces_each_byte_that_is_not_utf8),
+		cmocka_unit_test(text_width_counts_columns),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unicode/utf8.h>
 #include <wchar.h>
 
 #include "formats/base/memory.h"
@@ -57,21 +58,14 @@ static const char *keep_text(const char *text)
 	return handle;
 }
 
-/* To UTF-8, whatever the program's locale is. */
+/* To UTF-8, whatever the program's locale is. ICU's macro needs nothing of its library. */
 static const char *narrow(const wchar_t *wide, char text[NAME_SIZE])
 {
-	static const uint8_t leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-	char *end = text;
+	size_t length = 0;
 
-	for (; wide && *wide && end < text + NAME_SIZE - 5; wide++) {
-		uint32_t code = (uint32_t)*wide <= 0x10ffff ? (uint32_t)*wide : '?';
-		int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-		*end++ = (char)(leads[following] | code >> 6 * following);
-		while (following--)
-			*end++ = (char)(0x80 | (code >> 6 * following & 0x3f));
-	}
-	*end = '\0';
+	for (; wide && *wide && length < NAME_SIZE - 5; wide++)
+		U8_APPEND_UNSAFE(text, length, (uint32_t)*wide <= 0x10ffff ? *wide : '?');
+	text[length] = '\0';
 	return text;
 }
 
