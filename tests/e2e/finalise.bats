@@ -164,7 +164,8 @@ count_messages() {
 		"${user[@]}" true || skip "root cannot drop its right to write here"
 	fi
 	run -1 "${user[@]}" accreport flat trace
-	[[ ${#lines[@]} == 1 && $output == *"read-only; copy it"* ]]
+	[[ ${#lines[@]} == 2 && ${lines[0]} == "accrecord: "*"read-only; copy it"* ]]
+	[[ ${lines[1]} == "accreport: cannot finalise trace: "* ]]
 }
 
 @test "both launch orders give the ranks and nothing else" {
