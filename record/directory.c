@@ -14,14 +14,14 @@
 #include "formats/base/memory.h"
 #include "formats/otf2/writer.h"
 #include "formats/spool/spool.h"
+#include "record/common/program.h"
+#include "record/common/system_call.h"
 #include "record/finalise/finalise.h"
 #include "record/finalise/folder.h"
 #include "record/finalise/replaced.h"
 #include "record/job.h"
-#include "record/program.h"
 
 #define SUFFIX ".accprof"
-#define ANCHOR "traces.otf2"
 #define JOB_PATH SPOOL_FOLDER "/" JOB_FILE
 /* With the rank appended: who has joined the run. */
 #define JOINED_FILE SPOOL_FOLDER "/joined."
@@ -44,7 +44,7 @@ static int job_file = -1;
 
 static bool is_trace(const char *directory)
 {
-	return folder_has(directory, ANCHOR) || folder_has(directory, JOB_PATH);
+	return folder_has(directory, ARCHIVE_ANCHOR) || folder_has(directory, JOB_PATH);
 }
 
 static int create_file(const char *path, const char *text)
@@ -60,13 +60,10 @@ static int create_file(const char *path, const char *text)
 
 static bool belongs_to_job(const struct claim *claim, const char *directory)
 {
-	char *path = mem_format("%s/" JOB_PATH, directory), token[TOKEN_MAX] = "";
-	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	bool same = file >= 0 && read(file, token, sizeof(token) - 1) >= 0 &&
+	char *path = mem_format("%s/" JOB_PATH, directory), token[TOKEN_MAX];
+	bool same = system_read_text(path, token, sizeof(token)) >= 0 &&
 	            !strncmp(token, claim->token, sizeof(token) - 1);
 
-	if (file >= 0)
-		close(file);
 	free(path);
 	return same;
 }

@@ -2,7 +2,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-#include "record/environment.h"
+#include "record/common/environment.h"
 #include "record/recording.h"
 #include "record/resolve.h"
 

@@ -16,9 +16,9 @@
 
 #include "formats/base/clock.h"
 #include "formats/base/memory.h"
-#include "record/environment.h"
+#include "record/common/environment.h"
+#include "record/common/process_log.h"
 #include "record/preload.h"
-#include "record/process_log.h"
 #include "record/relay.h"
 
 struct inherited {

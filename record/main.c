@@ -5,14 +5,14 @@
 
 #include "formats/base/memory.h"
 #include "formats/base/text.h"
+#include "record/common/environment.h"
+#include "record/common/program.h"
 #include "record/directory.h"
-#include "record/environment.h"
 #include "record/exit_summary.h"
 #include "record/finalise/finalise.h"
 #include "record/finalise/replaced.h"
 #include "record/launch.h"
 #include "record/preload.h"
-#include "record/program.h"
 
 static const struct extension *const extensions[] = {
 #define X(name) &name##_extension,

@@ -9,8 +9,8 @@
 #include "formats/base/installation.h"
 #include "formats/base/vec.h"
 #include "formats/spool/spool.h"
-#include "record/environment.h"
-#include "record/program.h"
+#include "record/common/environment.h"
+#include "record/common/program.h"
 
 #define AGENT_NAME "libaccprof.so"
 #define TOOL_NAME "libaccprof-tool.so"

@@ -3,9 +3,8 @@
 #define ACCPROF_RECORD_RECORDING_H
 
 #include "formats/base/options.h"
-#include "record/launcher_variables.h"
-
-enum { STATUS_OWN_FAILURE = 125, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
+#include "record/common/exit_status.h"
+#include "record/common/launcher_variables.h"
 
 struct recording {
 	const char *output; /* -o, or NULL */

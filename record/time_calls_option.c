@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include "formats/names/names.h"
-#include "record/environment.h"
-#include "record/program.h"
+#include "record/common/environment.h"
+#include "record/common/program.h"
+#include "record/recording.h"
 
 #define ENTRY_HOOK "__cyg_profile_func_enter"
 

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "record/process_state.h"
+#include "record/common/process_state.h"
 
 enum { LOOK_MS = 50 };
 

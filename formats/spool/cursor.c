@@ -67,7 +67,8 @@ static bool fields_are_sound(const struct spool_header *header, const void *reco
 	case SPOOL_PATH:
 		return path->parent < head->id;
 	case SPOOL_REGION:
-		return region->role < REGION_ROLE_COUNT && region->action < ACTION_COUNT;
+		return region->role < REGION_ROLE_COUNT && region->action < ACTION_COUNT &&
+		       region->paradigm < PARADIGM_COUNT;
 	case SPOOL_SAMPLE:
 		return weights_fit(&sample->weights,
 		                   header->alive - header->begin + SILENCE_MAX_NS);
@@ -149,20 +150,20 @@ static bool load_next_extent(struct spool_cursor *cursor)
 	return false;
 }
 
-/* Gives the echoed record the echo's time, in our copy of the chunk. NULL if there is none. */
-static const struct spool_record *take_echo(struct spool_cursor *cursor)
+/* Gives the repeated record the repeat's time, in our copy of the chunk. NULL if there is none. */
+static const struct spool_record *take_repeat(struct spool_cursor *cursor)
 {
-	const struct spool_echo *echo = (void *)(cursor->bytes.items + cursor->position);
-	size_t start = echo->original * sizeof(uint64_t) - sizeof(struct spool_chunk);
+	const struct spool_repeat *repeat = (void *)(cursor->bytes.items + cursor->position);
+	size_t start = repeat->original * sizeof(uint64_t) - sizeof(struct spool_chunk);
 	size_t end = cursor->position;
 	struct spool_record *original;
 
-	cursor->position += sizeof(*echo);
-	cursor->event_time += spool_echo_passed(echo);
+	cursor->position += sizeof(*repeat);
+	cursor->event_time += spool_repeat_passed(repeat);
 	if (start > end || end - start < sizeof(struct spool_leave))
 		return NULL;
 	original = (struct spool_record *)(cursor->bytes.items + start);
-	if (!spool_can_echo(original->type) || original->size < sizeof(struct spool_leave) ||
+	if (!spool_can_repeat(original->type) || original->size < sizeof(struct spool_leave) ||
 	    original->size % 8 || original->size > end - start)
 		return NULL;
 	*(uint64_t *)(original + 1) = cursor->event_time;
@@ -180,7 +181,7 @@ static const struct spool_record *take_record(struct spool_cursor *cursor)
 	    start + head->size > cursor->bytes.count || head->type >= SPOOL_TYPE_LIMIT)
 		return NULL;
 	cursor->position = start + head->size;
-	if (spool_can_echo(head->type) && head->size > sizeof(*head))
+	if (spool_can_repeat(head->type) && head->size > sizeof(*head))
 		cursor->event_time = *(const uint64_t *)(head + 1);
 	return head;
 }
@@ -192,9 +193,9 @@ const void *spool_next(struct spool_cursor *cursor)
 
 		if (cursor->position == cursor->bytes.count)
 			continue;
-		if (cursor->bytes.count - cursor->position >= sizeof(struct spool_echo) &&
-		    spool_is_echo((void *)(cursor->bytes.items + cursor->position)))
-			head = take_echo(cursor);
+		if (cursor->bytes.count - cursor->position >= sizeof(struct spool_repeat) &&
+		    spool_is_repeat((void *)(cursor->bytes.items + cursor->position)))
+			head = take_repeat(cursor);
 		else
 			head = take_record(cursor);
 		if (head && !(cursor->types & SPOOL_TYPE_BIT(head->type)))

@@ -63,13 +63,13 @@ struct spool_cursor {
 	size_t extent, extent_end;
 	VEC(uint8_t) bytes; /* of the current chunk */
 	size_t position;
-	uint64_t event_time; /* from which the next echo counts */
+	uint64_t event_time; /* from which the next repeat counts */
 	uint64_t damaged;
 };
 
 /*
  * Visits the records whose SPOOL_TYPE_BIT is in `types`. A record has its type's size, its texts
- * end, an echo is spelt out, and its times are plausible, but the ids in it may be undefined. It
+ * end, a repeat is spelt out, and its times are plausible, but the ids in it may be undefined. It
  * lasts until the next call.
  */
 struct spool_cursor spool_cursor_open(const struct spool *spool, uint32_t stream, uint32_t types);

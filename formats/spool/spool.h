@@ -143,33 +143,35 @@ struct spool_record {
 /*
  * In place of an ENTER, a LEAVE or a MESSAGE that equals an earlier record of its chunk in all but
  * the time. Fresh pages are most of the cost of an event, and loops repeat themselves. A record
- * starts at a multiple of 8 bytes, so a zeroed echo may stand before it as padding.
+ * starts at a multiple of 8 bytes, so a zeroed repeat may stand before it as padding.
  */
-struct spool_echo {
+struct spool_repeat {
 	uint16_t original; /* in words from the start of the chunk */
-	/* Twice the nanoseconds since the chunk's previous event of these types, plus 1: no
-	 * record's size is odd. */
+	/*
+	 * A record has its size here, which is even, so an odd value marks a repeat. It is twice
+	 * the nanoseconds since the chunk's previous event of these types, plus 1.
+	 */
 	uint16_t mark;
 };
 
-#define SPOOL_ECHO_PASSED_MAX 0x7fffu
+#define SPOOL_REPEAT_PASSED_MAX 0x7fffu
 
-static inline struct spool_echo spool_echo(unsigned original, uint64_t passed)
+static inline struct spool_repeat spool_repeat(unsigned original, uint64_t passed)
 {
-	return (struct spool_echo){ original, 2 * passed + 1 };
+	return (struct spool_repeat){ original, 2 * passed + 1 };
 }
 
-static inline bool spool_is_echo(const struct spool_echo *echo)
+static inline bool spool_is_repeat(const struct spool_repeat *repeat)
 {
-	return echo->mark % 2;
+	return repeat->mark % 2;
 }
 
-static inline unsigned spool_echo_passed(const struct spool_echo *echo)
+static inline unsigned spool_repeat_passed(const struct spool_repeat *repeat)
 {
-	return echo->mark / 2;
+	return repeat->mark / 2;
 }
 
-static inline bool spool_can_echo(unsigned type)
+static inline bool spool_can_repeat(unsigned type)
 {
 	return type == SPOOL_ENTER || type == SPOOL_LEAVE || type == SPOOL_MESSAGE;
 }
@@ -203,8 +205,10 @@ struct spool_path {
 
 struct spool_region {
 	struct spool_record head; /* the region */
-	uint16_t role, action;
-	uint32_t name;       /* 0 for a directive, which is named after its kind and its line */
+	uint16_t role;
+	uint8_t action;
+	uint8_t paradigm;    /* 0 for the role's own, which is all that older agents write */
+	uint32_t name;       /* 0 for a directive, which is named after its role and its line */
 	uint32_t file, line; /* where the runtime says a directive is; 0 to go by the path */
 };
 
@@ -230,7 +234,7 @@ struct spool_thread_end {
 
 /*
  * See struct sample. A sleeping thread's samples stand in the watcher's stream, so merge by
- * `sequence`. No sample lies inside an opaque region, but it may share a time with either end.
+ * `sequence`. No sample lies inside a clocked region, but it may share a time with either end.
  */
 struct spool_sample {
 	struct spool_record head; /* the thread sampled */
@@ -336,8 +340,8 @@ struct spool_calls {
 
 enum spool_total_flag {
 	SPOOL_TOTAL_IDLE = 1,
-	SPOOL_TOTAL_OPAQUE = 2, /* an outermost opaque region */
-	SPOOL_TOTAL_CAUSE = 4,  /* a call that queues GPU work */
+	SPOOL_TOTAL_CLOCKED = 2, /* an outermost clocked region */
+	SPOOL_TOTAL_CAUSE = 4,   /* a call that queues GPU work */
 	SPOOL_TOTAL_UNTIMED = 8,
 };
 

@@ -148,7 +148,7 @@ static void put_messages(struct unfolding *unfolding, const struct spool_total *
 	put(unfolding, SPOOL_MESSAGE, &record, sizeof(record), NULL);
 }
 
-/* Writes the regions of a list and what is inside them. Adds the opaque time to `covered`. */
+/* Writes the regions of a list and what is inside them. Adds the clocked time to `covered`. */
 static uint64_t put_regions(struct unfolding *unfolding, uint32_t index, uint64_t time, int depth,
                             uint64_t *covered)
 {
@@ -172,7 +172,7 @@ static uint64_t put_regions(struct unfolding *unfolding, uint32_t index, uint64_
 		leave.time = put_regions(unfolding, node->first_child, time, depth + 1, covered);
 		leave.time = MAX(leave.time, time + total->time);
 		put(unfolding, SPOOL_LEAVE, &leave, sizeof(leave), NULL);
-		*covered += total->flags & SPOOL_TOTAL_OPAQUE ? leave.time - time : 0;
+		*covered += total->flags & SPOOL_TOTAL_CLOCKED ? leave.time - time : 0;
 		time = leave.time;
 	}
 	return time;
@@ -193,7 +193,7 @@ static void put_sample(struct unfolding *unfolding, const struct spool_total *to
 }
 
 /*
- * The thread ends when its samples and opaque regions are used up, which leaves out any pauses.
+ * The thread ends when its samples and clocked regions are used up, which leaves out any pauses.
  * One sample is kept for that instant, since a trace ends with its last event.
  */
 static void put_thread(struct unfolding *unfolding, const struct spool_thread *thread)

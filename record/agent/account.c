@@ -2,8 +2,8 @@
 
 #include <sys/param.h>
 
-#include "record/agent/system_call.h"
 #include "record/agent/teams.h"
+#include "record/common/system_call.h"
 
 uint64_t account_cpu_time(const struct thread *thread)
 {

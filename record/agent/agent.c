@@ -9,11 +9,11 @@
 #include "record/agent/definitions.h"
 #include "record/agent/dynamic_symbols.h"
 #include "record/agent/exit.h"
+#include "record/agent/modules.h"
 #include "record/agent/real.h"
 #include "record/agent/sleeps.h"
 #include "record/agent/sources.h"
 #include "record/agent/switch.h"
-#include "record/agent/unwind/modules.h"
 #include "record/agent/watcher.h"
 
 static bool never;

@@ -6,8 +6,8 @@
  *  2. Record only between agent_enter() and agent_leave(), and call the program's own libraries
  *     (the real function behind a wrapper above all) outside them.
  *  3. Take no lock that the program can hold. Code that can run in a signal handler calls nothing
- *     outside the agent, which the build checks: see system_call.h. Everything here is signal-safe
- *     unless it says otherwise.
+ *     outside the agent, which the build checks: see common/system_call.h. Everything here is
+ *     signal-safe unless it says otherwise.
  *  4. A wrapper can be called before any constructor: it must work without one.
  *  5. An export is a wrapper, and is hidden while nothing is behind it, unless it is accprof_*.
  *  6. Static TLS comes out of every thread's stack: use thread_state() instead.
@@ -161,6 +161,8 @@ void *agent_live_record(struct thread *thread, enum spool_type type, uint32_t id
 
 void agent_note(struct thread *thread, enum spool_note_kind kind, enum measure measure,
                 const char *text);
+/* The same from outside the guard. */
+void agent_enter_and_note(enum spool_note_kind kind, enum measure measure, const char *text);
 void agent_lose(enum spool_loss loss, uint64_t count);
 void agent_set_mpi_rank(uint32_t rank, uint32_t ranks);
 

@@ -7,7 +7,7 @@
 
 #include "formats/base/text.h"
 #include "record/agent/state.h"
-#include "record/environment.h"
+#include "record/common/environment.h"
 
 #define PRELOAD "LD_PRELOAD="
 

@@ -13,10 +13,10 @@
 
 #include "record/agent/account.h"
 #include "record/agent/child_environment.h"
+#include "record/agent/modules.h"
 #include "record/agent/process_events.h"
 #include "record/agent/real.h"
 #include "record/agent/sampler.h"
-#include "record/agent/unwind/modules.h"
 #include "record/agent/watcher.h"
 
 typedef int exec_function(const char *path, char *const arguments[], char *const environment[]);

@@ -1,7 +1,8 @@
 /* The kernel's clocks, read past the C library, whose clock_gettime a tool may have replaced. */
 #include "record/agent/dynamic_symbols.h"
 #include "record/agent/state.h"
-#include "record/agent/system_call.h"
+#include "record/agent/unwind/machine.h"
+#include "record/common/system_call.h"
 
 static int ask_kernel(clockid_t clock, struct timespec *now)
 {

@@ -56,10 +56,10 @@ uint32_t agent_name(struct thread *thread, const char *text)
 
 uint32_t agent_region(struct thread *thread, struct spool_region definition)
 {
+	uint32_t kind =
+		(uint32_t)definition.paradigm << 24 | definition.action << 16 | definition.role;
 	struct id_slot *slot =
-		id_cache_slot(&thread->known.regions,
-	                      (uint64_t)definition.name << 32 | (uint32_t)definition.action << 16 |
-	                              definition.role,
+		id_cache_slot(&thread->known.regions, (uint64_t)definition.name << 32 | kind,
 	                      (uint64_t)definition.file << 32 | definition.line);
 	struct spool_region *record;
 
@@ -68,6 +68,9 @@ uint32_t agent_region(struct thread *thread, struct spool_region definition)
 	slot->id = definition_id(SPOOL_REGION);
 	record = agent_record(thread, SPOOL_REGION, slot->id, sizeof(*record));
 	if (record) {
+		/* An older reader takes any other value for damage. */
+		if (definition.paradigm == role_row(definition.role)->paradigm)
+			definition.paradigm = PARADIGM_NONE;
 		definition.head = record->head;
 		*record = definition;
 		agent_commit(thread);

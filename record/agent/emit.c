@@ -153,3 +153,13 @@ void agent_note(struct thread *thread, enum spool_note_kind kind, enum measure m
 		memcpy(record->text, text, length);
 	agent_commit(thread);
 }
+
+void agent_enter_and_note(enum spool_note_kind kind, enum measure measure, const char *text)
+{
+	struct thread *thread = agent_enter();
+
+	if (!thread)
+		return;
+	agent_note(thread, kind, measure, text);
+	agent_leave(thread);
+}

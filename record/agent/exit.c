@@ -8,7 +8,7 @@
 
 #include "record/agent/real.h"
 #include "record/agent/state.h"
-#include "record/agent/system_call.h"
+#include "record/common/system_call.h"
 
 #define GIVE_WAY (50 * AGENT_MILLISECOND)
 #define BRIEF_WAIT (100 * AGENT_MILLISECOND)

@@ -21,7 +21,8 @@
 #include "record/agent/dynamic_symbols.h"
 #include "record/agent/id_cache.h"
 #include "record/agent/spinlock.h"
-#include "record/agent/system_call.h"
+#include "record/agent/unwind/machine.h"
+#include "record/common/system_call.h"
 
 /* Exports with this prefix are the agent's own, and wrap nothing. */
 #define OWN_PREFIX "accprof_"

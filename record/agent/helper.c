@@ -6,7 +6,7 @@
 
 #include "record/agent/real.h"
 #include "record/agent/sample_signal.h"
-#include "record/agent/system_call.h"
+#include "record/common/system_call.h"
 
 enum { LOOK_NS = 20000, ENDING_LOOKS = 10000 };
 

@@ -6,7 +6,8 @@
 
 #include "record/agent/dynamic_symbols.h"
 #include "record/agent/memory.h"
-#include "record/agent/system_call.h"
+#include "record/agent/unwind/machine.h"
+#include "record/common/system_call.h"
 
 /* No library that the agent's threads call has this much. */
 enum { LARGE_STORAGE = 256 * 1024 };

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "record/agent/system_call.h"
 #include "record/agent/thread.h"
+#include "record/common/system_call.h"
 
 enum { SHARED_ALLOWANCE = 14 << 20, THREAD_ALLOWANCE = 1 << 20 };
 

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 
 #include "record/agent/memory.h"
+#include "record/agent/modules.h"
 #include "record/agent/real.h"
-#include "record/agent/system_call.h"
-#include "record/agent/unwind/modules.h"
+#include "record/common/system_call.h"
 
 static bool is_agents(uintptr_t address, const struct module *own)
 {

@@ -8,8 +8,8 @@
 #include "record/agent/dynamic_symbols.h"
 #include "record/agent/exports.h"
 #include "record/agent/sample_signal.h"
-#include "record/agent/system_call.h"
 #include "record/agent/thread.h"
+#include "record/common/system_call.h"
 
 /* The stub for syscall() sends these to numbered_call_follow(), and knows the table's size. */
 const bool numbered_calls_followed[512] = {

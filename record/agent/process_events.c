@@ -7,7 +7,7 @@
 
 #include "record/agent/real.h"
 #include "record/agent/state.h"
-#include "record/process_log.h"
+#include "record/common/process_log.h"
 
 static char log_path[sizeof(agent.settings.folder) + sizeof(agent.header->host) + 16];
 

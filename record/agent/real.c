@@ -10,7 +10,7 @@
 
 #include "record/agent/definitions.h"
 #include "record/agent/dynamic_symbols.h"
-#include "record/agent/unwind/modules.h"
+#include "record/agent/modules.h"
 
 enum { LOADERS_FAILURE = 127 };
 

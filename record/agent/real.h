@@ -37,11 +37,14 @@ struct real_choices {
  */
 void *real_for_library(struct real_choices *choices, const char *name, const void *caller);
 
-/* In a wrapper: the function of the same name that the code at `caller` would have reached. */
-#define WRAPPED(caller)                                                                            \
+/* The same, with a cache for each place where it is written. */
+#define REAL_FOR(name, caller)                                                                     \
 	({                                                                                         \
 		static struct real_choices choices_;                                               \
-		agent_require(real_for_library(&choices_, __func__, caller), __func__);            \
+		real_for_library(&choices_, name, caller);                                         \
 	})
+
+/* In a wrapper: the function of the same name that the code at `caller` would have reached. */
+#define WRAPPED(caller) agent_require(REAL_FOR(__func__, caller), __func__)
 
 #endif

@@ -1,7 +1,7 @@
 #include "record/agent/sample_signal.h"
 
 #include "record/agent/sampler.h"
-#include "record/agent/system_call.h"
+#include "record/common/system_call.h"
 
 enum { HAS_RESTORER = 0x04000000 /* SA_RESTORER */ };
 

@@ -7,9 +7,9 @@
 #include "record/agent/account.h"
 #include "record/agent/pace.h"
 #include "record/agent/sample_signal.h"
-#include "record/agent/system_call.h"
 #include "record/agent/teams.h"
 #include "record/agent/watcher.h"
+#include "record/common/system_call.h"
 
 /* After a slow sample, as of a very deep stack, ticks are skipped for this many times as long. */
 enum { RESPITE = 10 };

@@ -1,6 +1,5 @@
 /* What the agent learns from its environment when it starts. */
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,9 +8,9 @@
 
 #include "record/agent/definitions.h"
 #include "record/agent/state.h"
-#include "record/agent/system_call.h"
-#include "record/environment.h"
-#include "record/launcher_variables.h"
+#include "record/common/environment.h"
+#include "record/common/launcher_variables.h"
+#include "record/common/system_call.h"
 
 static uint64_t number(const char *variable, uint64_t fallback)
 {
@@ -42,17 +41,14 @@ bool settings_read(struct agent_settings *settings)
 	return true;
 }
 
-/* Reads a short file into zeroed memory, as one line. */
+/* Reads a short file as one line. */
 static void read_words(const char *path, char *text, size_t size)
 {
-	int file = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
+	ssize_t length = system_read_text(path, text, size);
 
 	for (ssize_t i = 0; i < length; i++)
 		if (!text[i] || text[i] == '\n')
 			text[i] = i + 1 < length ? ' ' : '\0';
-	if (file >= 0)
-		close(file);
 }
 
 static uint64_t cpu_time_of(int who)

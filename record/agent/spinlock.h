@@ -3,7 +3,7 @@
 #define ACCPROF_AGENT_SPINLOCK_H
 
 #include "record/agent/state.h"
-#include "record/agent/system_call.h"
+#include "record/common/system_call.h"
 
 struct spinlock {
 	atomic_bool held;

@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 #include "record/agent/memory.h"
-#include "record/agent/system_call.h"
-#include "record/environment.h"
+#include "record/common/environment.h"
+#include "record/common/system_call.h"
 
 _Static_assert(sizeof(struct spool_header) <= SPOOL_PAGE, "the header is one page");
 

@@ -1,6 +1,6 @@
 /*
  * One thread's records. Signal-safe; only stream_write_out() may be called by another thread.
- * A "repeat" is an event written in 4 bytes, as a reference to an equal one: see struct spool_echo.
+ * A repeat is an event written in 4 bytes, as a reference to an equal one: see struct spool_repeat.
  */
 #ifndef ACCPROF_AGENT_STREAM_H
 #define ACCPROF_AGENT_STREAM_H
@@ -40,7 +40,7 @@ static inline void *stream_begin(struct stream *stream, enum spool_type type, ui
 	/* A chunk ends at a multiple of 8 too, so the padding fits if the record does. */
 	if ((size_t)(stream->end - stream->next) < size && !stream_refill(stream, size))
 		return NULL;
-	*(struct spool_echo *)stream->next = (struct spool_echo){ 0 };
+	*(struct spool_repeat *)stream->next = (struct spool_repeat){ 0 };
 	*stream_next_record(stream) = (struct spool_record){ type, size, id };
 	return stream_next_record(stream);
 }
@@ -86,7 +86,7 @@ AGENT_INLINE bool stream_repeat(struct stream *stream, enum spool_type type, uin
 	uint64_t passed = time - stream->event_time;
 	const stream_word *original;
 
-	if (!place || passed > SPOOL_ECHO_PASSED_MAX || stream->next == stream->end)
+	if (!place || passed > SPOOL_REPEAT_PASSED_MAX || stream->next == stream->end)
 		return false;
 	original = (stream_word *)stream->current.memory + place;
 	if (memcmp(original, &head, sizeof(head)) != 0)
@@ -96,8 +96,8 @@ AGENT_INLINE bool stream_repeat(struct stream *stream, enum spool_type type, uin
 		if (original[2 + i] != rest[i])
 			return false;
 	stream->event_time = time;
-	*(struct spool_echo *)stream->next = spool_echo(place, passed);
-	stream_commit_until(stream, stream->next + sizeof(struct spool_echo));
+	*(struct spool_repeat *)stream->next = spool_repeat(place, passed);
+	stream_commit_until(stream, stream->next + sizeof(struct spool_repeat));
 	return true;
 }
 

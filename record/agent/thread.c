@@ -1,7 +1,6 @@
 #include "record/agent/thread.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -13,8 +12,8 @@
 #include "record/agent/signal_stack.h"
 #include "record/agent/sleeps.h"
 #include "record/agent/sources.h"
-#include "record/agent/system_call.h"
 #include "record/agent/watcher.h"
+#include "record/common/system_call.h"
 
 enum { MODULES_MAX = 512, NAMES_MAX = 4096, REGIONS_MAX = 4096, PATHS_MAX = 32768 };
 
@@ -190,18 +189,13 @@ struct thread *thread_begin(struct thread *thread, enum spool_thread_role role, 
 static void read_name(const struct thread *thread, char name[16])
 {
 	char path[64];
-	int file;
 
 	if (thread == agent_thread) {
 		prctl(PR_GET_NAME, name);
 		return;
 	}
 	snprintf(path, sizeof(path), "/proc/self/task/%d/comm", thread->tid);
-	file = system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-	if (file < 0)
-		return;
-	system_call(SYS_read, file, name, 15);
-	system_call(SYS_close, file);
+	system_read_text(path, name, 16);
 	name[strcspn(name, "\n")] = '\0';
 }
 

@@ -10,7 +10,7 @@
 #include "record/agent/sample_builder.h"
 #include "record/agent/stream.h"
 #include "record/agent/totals.h"
-#include "record/agent/unwind/walk.h"
+#include "record/agent/walk.h"
 
 enum { NESTING_MAX = 256 };
 

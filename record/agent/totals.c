@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "record/agent/modules.h"
 #include "record/agent/thread.h"
-#include "record/agent/unwind/modules.h"
 
 /* These differ from one event to the next, and so do not tell totals apart. */
 #define PER_EVENT                                                                                  \
@@ -138,7 +138,7 @@ void totals_enter(struct thread *thread, uint64_t time, uint32_t region, uint32_
 		.type = SPOOL_ENTER,
 		.what = region,
 		.where = path,
-		.flags = (thread->clocked_depth == thread->depth ? SPOOL_TOTAL_OPAQUE : 0) |
+		.flags = (thread->clocked_depth == thread->depth ? SPOOL_TOTAL_CLOCKED : 0) |
 		         (correlation ? SPOOL_TOTAL_CAUSE : 0)
 	};
 	set_key(&open->identity, attributes, telling);

@@ -8,12 +8,12 @@
 #include <sys/param.h>
 
 #include "record/agent/account.h"
+#include "record/agent/modules.h"
 #include "record/agent/pace.h"
 #include "record/agent/sampler.h"
 #include "record/agent/strays.h"
-#include "record/agent/system_call.h"
 #include "record/agent/teams.h"
-#include "record/agent/unwind/modules.h"
+#include "record/common/system_call.h"
 
 #ifndef SYS_close_range
 #define SYS_close_range 436

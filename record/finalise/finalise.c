@@ -6,13 +6,13 @@
 #include "formats/base/folders.h"
 #include "formats/base/text.h"
 #include "formats/otf2/writer.h"
+#include "record/common/exit_status.h"
 #include "record/finalise/clocks.h"
 #include "record/finalise/folder.h"
 #include "record/finalise/missing_binaries.h"
 #include "record/finalise/outcome.h"
 #include "record/finalise/parts.h"
 #include "record/finalise/replaced.h"
-#include "record/recording.h"
 
 /* A helper of the program, such as Python's resource tracker, may outlive it for a moment. */
 enum { STRAGGLER_LOOKS = 5, FIRST_PAUSE_US = 10000 };

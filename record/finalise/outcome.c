@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 
 #include "formats/names/classes.h"
-#include "record/process_log.h"
-#include "record/program.h"
+#include "record/common/process_log.h"
+#include "record/common/program.h"
 
 #define NAMED_MAX 8
 

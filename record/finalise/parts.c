@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "formats/base/folders.h"
 #include "formats/base/order.h"
 #include "formats/otf2/merge.h"
 #include "record/finalise/conversion.h"
@@ -26,29 +27,21 @@ char *part_folder(const struct spooled *process)
 }
 
 /* The anchor is written last, so a part that has one is whole. */
-static char *part_anchor(const struct spooled *process)
-{
-	char *folder = part_folder(process), *anchor = mem_format("%s/" ARCHIVE_ANCHOR, folder);
-
-	free(folder);
-	return anchor;
-}
-
 static bool is_made(const struct spooled *process)
 {
-	char *anchor = part_anchor(process);
-	bool made = access(anchor, F_OK) == 0;
+	char *folder = part_folder(process);
+	bool made = folder_has(folder, ARCHIVE_ANCHOR);
 
-	free(anchor);
+	free(folder);
 	return made;
 }
 
 static void discard(const struct spooled *process)
 {
-	char *anchor = part_anchor(process);
+	char *folder = part_folder(process);
 
-	unlink(anchor);
-	free(anchor);
+	folder_remove_entry(folder, ARCHIVE_ANCHOR);
+	free(folder);
 }
 
 /* Outside a parallel job, a program and its workers are one rank. */

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "record/common/process_state.h"
 #include "record/finalise/process_tree.h"
-#include "record/process_state.h"
 
 struct log_reader {
 	struct process_table *table;

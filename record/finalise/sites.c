@@ -24,22 +24,26 @@ struct sites {
 	struct map gpu_regions;      /* region id -> region */
 };
 
-/* Score-P's name for each kind of directive, and the functions that GCC calls for it. */
-static const struct directive {
+/* Score-P's name for a directive, and the runtime's functions that a compiler calls for it. */
+struct directive {
 	const char *name;
 	const char *entry_points[ENTRY_POINTS_MAX];
-} directives[REGION_ROLE_COUNT] = {
-	[REGION_COMPUTE] = { "acc_compute", { "GOACC_parallel_keyed" } },
-	[REGION_HOST_COMPUTE] = { "acc_compute", { "GOACC_parallel_keyed" } },
-	[REGION_DATA_ENTER] = { "acc_data_enter",
-	                        { "GOACC_data_start", "GOACC_enter_data",
-	                          "GOACC_enter_exit_data" } },
-	[REGION_DATA_EXIT] = { "acc_data_exit",
-	                       { "GOACC_data_end", "GOACC_exit_data", "GOACC_enter_exit_data" } },
-	[REGION_UPDATE] = { "acc_update", { "GOACC_update" } },
-	[REGION_WAIT] = { "acc_wait",
-	                  { "GOACC_wait", "acc_wait", "acc_wait_h_", "acc_wait_all",
-	                    "acc_wait_all_h_" } },
+};
+
+static const struct directive directives[PARADIGM_COUNT][REGION_ROLE_COUNT] = {
+	[PARADIGM_OPENACC] = {
+		[REGION_COMPUTE] = { "acc_compute", { "GOACC_parallel_keyed" } },
+		[REGION_HOST_COMPUTE] = { "acc_compute", { "GOACC_parallel_keyed" } },
+		[REGION_DATA_ENTER] = { "acc_data_enter",
+		                        { "GOACC_data_start", "GOACC_enter_data",
+		                          "GOACC_enter_exit_data" } },
+		[REGION_DATA_EXIT] = { "acc_data_exit",
+		                       { "GOACC_data_end", "GOACC_exit_data", "GOACC_enter_exit_data" } },
+		[REGION_UPDATE] = { "acc_update", { "GOACC_update" } },
+		[REGION_WAIT] = { "acc_wait",
+		                  { "GOACC_wait", "acc_wait", "acc_wait_h_", "acc_wait_all",
+		                    "acc_wait_all_h_" } },
+	},
 };
 
 struct sites *sites_new(const struct spool *spool, struct trace *trace, struct symbols *symbols,
@@ -130,7 +134,8 @@ static uint32_t region_of(struct sites *sites, struct region region)
 	region.symbol = trace_text(trace, region.symbol);
 	region.file = trace_text(trace, region.file);
 	region.scope = region.module = trace_text(trace, "");
-	key = mem_format("%d\n%s\n%s\n%s", region.role, region.name, region.symbol, region.file);
+	key = mem_format("%d\n%d\n%s\n%s\n%s", region.role, region.paradigm, region.name,
+	                 region.symbol, region.file);
 	id = pool_id(&sites->region_keys, key);
 	free(key);
 	if (id == sites->keyed_regions.count) {
@@ -145,6 +150,19 @@ static const struct spool_region *definition_of(const struct sites *sites, uint3
 	uint32_t index = map_get(&sites->spool->region_ids, id);
 
 	return index == MAP_ABSENT ? NULL : &sites->spool->regions.items[index];
+}
+
+static enum paradigm paradigm_of(const struct spool_region *definition)
+{
+	return definition->paradigm ? definition->paradigm : role_row(definition->role)->paradigm;
+}
+
+/* NULL if the region is no directive, and so has a name of its own. */
+static const struct directive *directive_of(const struct spool_region *definition)
+{
+	const struct directive *directive = &directives[paradigm_of(definition)][definition->role];
+
+	return !definition->name && directive->name ? directive : NULL;
 }
 
 static const char *name_of(const struct sites *sites, const struct spool_region *definition)
@@ -166,6 +184,7 @@ uint32_t sites_gpu_region(struct sites *sites, uint32_t id)
 	if (!definition || !role_is(definition->role, IS_GPU_WORK))
 		return TRACE_NONE;
 	region.role = definition->role;
+	region.paradigm = paradigm_of(definition);
 	region.name = name_of(sites, definition);
 	if (region.role == REGION_KERNEL) {
 		region.symbol = region.name;
@@ -200,43 +219,38 @@ static void apply_claimed_line(struct sites *sites, const struct spool_region *d
 	}
 }
 
-/* Without a line, the address keeps two directives of one routine apart. */
-static uint32_t directive_region(struct sites *sites, enum region_role role,
-                                 const struct symbol_frame *caller, uint64_t address)
+/* Without a line, the address keeps two directives of one routine apart. The caller frees it. */
+static char *directive_name(const struct sites *sites, const struct directive *directive,
+                            const struct symbol_frame *caller, uint64_t address)
 {
-	const char *routine = sites->trace->regions.items[caller->region].name;
-	char *name = caller->line ? mem_format("%s@%s:%u", directives[role].name,
-	                                       basename(caller->file), caller->line)
-	                          : mem_format("%s@%s[0x%" PRIx64 "]", directives[role].name,
-	                                       routine, address);
-	uint32_t region = region_of(sites, (struct region){ .name = name,
-	                                                    .file = caller->file,
-	                                                    .line = caller->line,
-	                                                    .role = role });
-
-	free(name);
-	return region;
-}
-
-static bool is_directive(const struct spool_region *definition)
-{
-	return !definition->name && directives[definition->role].name;
+	if (caller->line)
+		return mem_format("%s@%s:%u", directive->name, basename(caller->file),
+		                  caller->line);
+	return mem_format("%s@%s[0x%" PRIx64 "]", directive->name,
+	                  sites->trace->regions.items[caller->region].name, address);
 }
 
 static uint32_t context_below(struct sites *sites, uint32_t parent,
                               const struct spool_region *definition,
                               const struct symbol_frame *caller, uint64_t address)
 {
-	uint32_t index = is_directive(definition)
-	                         ? directive_region(sites, definition->role, caller, address)
-	                         : region_of(sites, (struct region){
-							    .name = name_of(sites, definition),
-							    .role = definition->role,
-							    .action = definition->action,
-						    });
-	const struct region *region = &sites->trace->regions.items[index];
+	const struct directive *directive = directive_of(definition);
+	struct region region = { .name = name_of(sites, definition),
+		                 .role = definition->role,
+		                 .action = definition->action,
+		                 .paradigm = paradigm_of(definition) };
+	char *name = NULL;
+	uint32_t index;
 
-	return context_of(sites, (struct context){ parent, index, region->file, region->line });
+	if (directive) {
+		region.name = name = directive_name(sites, directive, caller, address);
+		region.file = caller->file;
+		region.line = caller->line;
+	}
+	index = region_of(sites, region);
+	free(name);
+	region = sites->trace->regions.items[index];
+	return context_of(sites, (struct context){ parent, index, region.file, region.line });
 }
 
 static struct stack *stack_of_caller(struct sites *sites, const struct spool_region *definition,
@@ -247,9 +261,9 @@ static struct stack *stack_of_caller(struct sites *sites, const struct spool_reg
 	const char *symbols[COUNT_OF(endings) + 2] = { name };
 	char fortran[COUNT_OF(endings)][SYMBOL_MAX];
 
-	if (is_directive(definition))
+	if (directive_of(definition))
 		return stacks_of_caller(sites->stacks, path, detached,
-		                        directives[definition->role].entry_points);
+		                        directive_of(definition)->entry_points);
 	/* A Fortran binding that ends in a tail call leaves no frame of its own. */
 	for (size_t i = 0; i < (definition->role == REGION_OFFLOAD_API ? COUNT_OF(endings) : 1);
 	     i++) {
@@ -267,7 +281,7 @@ static uint32_t entry_at_path(struct sites *sites, const struct spool_region *de
 	struct stack *stack = stack_of_caller(sites, definition, path, detached);
 	struct symbol_frame *caller = vec_last(&stack->frames);
 
-	if (is_directive(definition))
+	if (directive_of(definition))
 		apply_claimed_line(sites, definition, caller);
 	return context_below(sites, context_of_stack(sites, stack), definition, caller,
 	                     stack->address);

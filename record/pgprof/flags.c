@@ -3,7 +3,7 @@
 
 #include "formats/base/vec.h"
 #include "formats/pgi/printouts.h"
-#include "record/environment.h"
+#include "record/common/environment.h"
 #include "record/pgprof/log.h"
 #include "record/pgprof/names.h"
 

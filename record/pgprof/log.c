@@ -11,7 +11,7 @@
 #include "formats/base/files.h"
 #include "formats/base/installation.h"
 #include "formats/base/vec.h"
-#include "record/environment.h"
+#include "record/common/environment.h"
 #include "record/pgprof/names.h"
 
 static int log_file = STDERR_FILENO;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "formats/base/memory.h"
-#include "record/environment.h"
+#include "record/common/environment.h"
 #include "record/pgprof/log.h"
 
 static struct switches {

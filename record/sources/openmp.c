@@ -5,10 +5,10 @@
  */
 #include <dlfcn.h>
 
+#include "record/agent/entry_points.h"
 #include "record/agent/real.h"
 #include "record/agent/stand_in.h"
 #include "record/agent/teams.h"
-#include "record/tool/entry_points.h"
 
 typedef void body_function(void *data);
 

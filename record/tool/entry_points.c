@@ -3,7 +3,7 @@
  * has the same ones, so in the preloaded agent they would hide those of another tool. A runtime
  * opens this library privately, and nothing else in the process finds them.
  */
-#include "record/tool/entry_points.h"
+#include "record/agent/entry_points.h"
 
 #include "record/agent/agent.h"
 

@@ -17,13 +17,13 @@ static void skew(uint64_t *time, uint64_t begin)
 	*time += offset + (int64_t)(drift * (double)(int64_t)(*time - begin));
 }
 
-static void skew_echo(struct spool_echo *echo, uint64_t *event_time, uint64_t begin)
+static void skew_repeat(struct spool_repeat *repeat, uint64_t *event_time, uint64_t begin)
 {
-	uint64_t from = *event_time, to = *event_time += spool_echo_passed(echo);
+	uint64_t from = *event_time, to = *event_time += spool_repeat_passed(repeat);
 
 	skew(&from, begin);
 	skew(&to, begin);
-	*echo = spool_echo(echo->original, MIN(to - from, SPOOL_ECHO_PASSED_MAX));
+	*repeat = spool_repeat(repeat->original, MIN(to - from, SPOOL_REPEAT_PASSED_MAX));
 }
 
 static void skew_record(void *record, uint64_t *event_time, uint64_t begin)
@@ -31,7 +31,7 @@ static void skew_record(void *record, uint64_t *event_time, uint64_t begin)
 	struct spool_record *head = record;
 	struct spool_gpu_work *work = record;
 
-	if (spool_can_echo(head->type))
+	if (spool_can_repeat(head->type))
 		*event_time = *(uint64_t *)(head + 1);
 	if (head->type == SPOOL_GPU_WORK) {
 		skew(&work->begin, begin);
@@ -49,13 +49,13 @@ static bool skew_extent(int fd, const struct spool_extent *extent, uint64_t begi
 	bool done = pread(fd, bytes, extent->size, extent->offset) == extent->size;
 
 	for (char *at = bytes; done && at < bytes + extent->size;) {
-		struct spool_echo *echo = (void *)at;
+		struct spool_repeat *repeat = (void *)at;
 
-		if (spool_is_echo(echo))
-			skew_echo(echo, &event_time, begin);
-		else if (echo->mark)
+		if (spool_is_repeat(repeat))
+			skew_repeat(repeat, &event_time, begin);
+		else if (repeat->mark)
 			skew_record(at, &event_time, begin);
-		at += spool_is_echo(echo) || !echo->mark ? sizeof(*echo) : echo->mark;
+		at += spool_is_repeat(repeat) || !repeat->mark ? sizeof(*repeat) : repeat->mark;
 	}
 	done = done && pwrite(fd, bytes, extent->size, extent->offset) == extent->size;
 	free(bytes);

@@ -131,6 +131,12 @@ uint32_t builder_region(struct spool_builder *builder, enum region_role role, co
 				      });
 }
 
+uint32_t builder_directive(struct spool_builder *builder, enum paradigm paradigm)
+{
+	return define_region(builder,
+	                     (struct spool_region){ .role = REGION_COMPUTE, .paradigm = paradigm });
+}
+
 uint32_t builder_claimed_directive(struct spool_builder *builder, const char *file, uint32_t line)
 {
 	return define_region(builder, (struct spool_region){ .role = REGION_COMPUTE,

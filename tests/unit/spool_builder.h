@@ -28,6 +28,7 @@ void *builder_record(struct spool_builder *builder, enum spool_type type, uint32
 /* Each of these returns the new id. */
 uint32_t builder_name(struct spool_builder *builder, const char *text);
 uint32_t builder_region(struct spool_builder *builder, enum region_role role, const char *name);
+uint32_t builder_directive(struct spool_builder *builder, enum paradigm paradigm);
 uint32_t builder_claimed_directive(struct spool_builder *builder, const char *file, uint32_t line);
 /* A frame at the first instruction of a function of this process. */
 uint32_t builder_frame(struct spool_builder *builder, uint32_t parent, const void *function);

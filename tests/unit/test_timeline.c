@@ -1,6 +1,7 @@
 /* From a thread's records to its events. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -117,6 +118,34 @@ static void a_runtime_is_believed_only_where_the_call_site_agrees(void **state)
 		free(name);
 	}
 	assert_int_equal(directives, 1);
+	archive_close(archive);
+}
+
+static void a_directive_is_named_by_its_paradigm(void **state)
+{
+	const enum paradigm paradigms[] = { PARADIGM_NONE, PARADIGM_OPENACC, PARADIGM_HIP,
+		                            PARADIGM_COUNT };
+	struct spool_builder spool = builder_new(4 * MS);
+	uint32_t path = builder_frame(&spool, builder_frame(&spool, 0, solve), getpid);
+	struct archive *archive;
+	int openacc = 0, others = 0;
+
+	for (size_t i = 0; i < COUNT_OF(paradigms); i++) {
+		uint32_t region = builder_directive(&spool, paradigms[i]);
+
+		builder_enter(&spool, i * MS, region, path, NULL);
+		builder_leave(&spool, (i + 1) * MS, region);
+	}
+	builder_save(&spool, "trace", "a");
+	archive = finalised();
+	vec_each (region, &archive_trace(archive)->regions) {
+		bool is_openacc = strstr(region->name, "acc_compute@");
+
+		openacc += is_openacc;
+		others += region->role == REGION_COMPUTE && !is_openacc;
+	}
+	assert_int_equal(openacc, 1); /* the first two are one region */
+	assert_int_equal(others, 1);  /* the last is damage */
 	archive_close(archive);
 }
 
@@ -280,6 +309,7 @@ int main(void)
 		in_scratch(samples_of_the_watcher_are_merged_in_and_kept_out_of_clocked_regions),
 		in_scratch(trees_begin_at_the_program_and_other_time_gets_bracketed_rows),
 		in_scratch(a_runtime_is_believed_only_where_the_call_site_agrees),
+		in_scratch(a_directive_is_named_by_its_paradigm),
 		in_scratch(killed_threads_stay_where_they_were_last_seen),
 		in_scratch(a_switch_closes_and_reopens_regions),
 		in_scratch(lost_records_leave_the_nesting_sound),

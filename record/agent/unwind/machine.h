@@ -1,4 +1,4 @@
-/* All that the agent's core knows about the processor. A port replaces this and x86_64.c. */
+/* What the agent's core knows about the processor, but for common/system_call.h. See x86_64.c. */
 #ifndef ACCPROF_AGENT_MACHINE_H
 #define ACCPROF_AGENT_MACHINE_H
 
@@ -45,17 +45,6 @@ enum { MACHINE_PAGE = 4096 };
 static inline bool machine_relocates_address(uint32_t type)
 {
 	return type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
-}
-
-static inline long machine_system_call(long number, long a, long b, long c, long d, long e, long f)
-{
-	register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
-
-	__asm__ volatile("syscall"
-	                 : "+a"(number)
-	                 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-	                 : "rcx", "r11", "memory");
-	return number;
 }
 
 struct registers {

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "record/agent/state.h"
-#include "record/environment.h"
+#include "record/common/environment.h"
 
 /* Tells files apart well enough here, and stays the same when a job copies its program. */
 static uint64_t size_of_file_at(uintptr_t address)

@@ -7,28 +7,29 @@
 #include "formats/base/memory.h"
 #include "record/agent/exit.h"
 #include "record/agent/quick.h"
-#include "record/environment.h"
+#include "record/common/environment.h"
 #include "record/sources/cuda/activity.h"
 #include "record/sources/cuda/library.h"
-#include "record/sources/openacc/driver.h"
+#include "record/sources/offload/driver.h"
 
 #define CALLBACK_IDS 1024
 #define NAME_SIZE 48
 
-enum role {
-	ROLE_IGNORED,
-	ROLE_PLAIN,
-	ROLE_STARTUP,
-	ROLE_END_CONTEXT,
-	ROLE_QUEUES_WORK,
-	ROLE_LAUNCH,   /* struct launch_parameters */
-	ROLE_UPLOAD,   /* device address, host address, bytes */
-	ROLE_DOWNLOAD, /* host address, device address, bytes */
-	ROLE_ALLOCATE, /* a place for the device address, bytes */
-	ROLE_RESERVE,  /* anything, bytes */
-	ROLE_FREE,     /* device address */
-	ROLE_SWITCH_ON,
-	ROLE_SWITCH_OFF,
+/* What a call does, and the parameters of it that are read. */
+enum call_kind {
+	CALL_IGNORED,
+	CALL_PLAIN,
+	CALL_STARTUP,
+	CALL_END_CONTEXT,
+	CALL_QUEUES_WORK,
+	CALL_LAUNCH,   /* struct launch_parameters */
+	CALL_UPLOAD,   /* device address, host address, bytes */
+	CALL_DOWNLOAD, /* host address, device address, bytes */
+	CALL_ALLOCATE, /* a place for the device address, bytes */
+	CALL_RESERVE,  /* anything, bytes */
+	CALL_FREE,     /* device address */
+	CALL_SWITCH_ON,
+	CALL_SWITCH_OFF,
 };
 
 /*
@@ -37,70 +38,81 @@ enum role {
  */
 static const struct rule {
 	const char *pattern;
-	enum role role;
+	enum call_kind kind;
 } rules[] = {
-	{ "cuLaunchKernel", ROLE_LAUNCH },
-	{ "cuLaunchKernelEx", ROLE_QUEUES_WORK },
-	{ "cuLaunchCooperativeKernel*", ROLE_QUEUES_WORK },
-	{ "cuGraphLaunch", ROLE_QUEUES_WORK },
-	{ "cuMemcpyHtoD*", ROLE_UPLOAD },
-	{ "cuMemcpyDtoH*", ROLE_DOWNLOAD },
-	{ "cuMemcpy*", ROLE_QUEUES_WORK },
-	{ "cuMemset*", ROLE_QUEUES_WORK },
-	{ "cuMemPrefetch*", ROLE_PLAIN },
-	{ "cuMemAlloc", ROLE_ALLOCATE },
-	{ "cuMemAllocAsync", ROLE_ALLOCATE },
-	{ "cuMemAllocFromPoolAsync", ROLE_ALLOCATE },
-	{ "cuMemAllocManaged", ROLE_ALLOCATE },
-	{ "cuMemAllocPitch", ROLE_PLAIN },
-	{ "cuMemAllocHost", ROLE_RESERVE },
-	{ "cuMemHostAlloc", ROLE_RESERVE },
-	{ "cuMemHostRegister", ROLE_RESERVE },
-	{ "cuMemCreate", ROLE_RESERVE },
-	{ "cuMemFree", ROLE_FREE },
-	{ "cuMemFreeAsync", ROLE_FREE },
-	{ "cuMemFreeHost", ROLE_PLAIN },
-	{ "cuMemHostUnregister", ROLE_PLAIN },
-	{ "cuMemRelease", ROLE_PLAIN },
-	{ "cuCtxSynchronize", ROLE_PLAIN },
-	{ "cuStreamSynchronize", ROLE_PLAIN },
-	{ "cuEventSynchronize", ROLE_PLAIN },
-	{ "cuStreamCreate*", ROLE_PLAIN },
-	{ "cuGraphInstantiate*", ROLE_PLAIN },
-	{ "cuCtxDestroy", ROLE_END_CONTEXT },
-	{ "cuDevicePrimaryCtxRelease", ROLE_END_CONTEXT },
-	{ "cuDevicePrimaryCtxReset", ROLE_END_CONTEXT },
-	{ "cuInit", ROLE_STARTUP },
-	{ "cuCtxCreate", ROLE_STARTUP },
-	{ "cuDevicePrimaryCtxRetain", ROLE_STARTUP },
-	{ "cuModuleLoad*", ROLE_STARTUP },
-	{ "cuModuleGetFunction", ROLE_STARTUP },
-	{ "cuLibraryLoad*", ROLE_STARTUP },
-	{ "cuLibraryGetModule", ROLE_STARTUP },
-	{ "cuLink*", ROLE_STARTUP },
-	{ "cuProfilerStart", ROLE_SWITCH_ON },
-	{ "cuProfilerStop", ROLE_SWITCH_OFF },
+	{ "cuLaunchKernel", CALL_LAUNCH },
+	{ "cuLaunchKernelEx", CALL_QUEUES_WORK },
+	{ "cuLaunchCooperativeKernel*", CALL_QUEUES_WORK },
+	{ "cuGraphLaunch", CALL_QUEUES_WORK },
+	{ "cuMemcpyHtoD*", CALL_UPLOAD },
+	{ "cuMemcpyDtoH*", CALL_DOWNLOAD },
+	{ "cuMemcpy*", CALL_QUEUES_WORK },
+	{ "cuMemset*", CALL_QUEUES_WORK },
+	{ "cuMemPrefetch*", CALL_PLAIN },
+	{ "cuMemAlloc", CALL_ALLOCATE },
+	{ "cuMemAllocAsync", CALL_ALLOCATE },
+	{ "cuMemAllocFromPoolAsync", CALL_ALLOCATE },
+	{ "cuMemAllocManaged", CALL_ALLOCATE },
+	{ "cuMemAllocPitch", CALL_PLAIN },
+	{ "cuMemAllocHost", CALL_RESERVE },
+	{ "cuMemHostAlloc", CALL_RESERVE },
+	{ "cuMemHostRegister", CALL_RESERVE },
+	{ "cuMemCreate", CALL_RESERVE },
+	{ "cuMemFree", CALL_FREE },
+	{ "cuMemFreeAsync", CALL_FREE },
+	{ "cuMemFreeHost", CALL_PLAIN },
+	{ "cuMemHostUnregister", CALL_PLAIN },
+	{ "cuMemRelease", CALL_PLAIN },
+	{ "cuCtxSynchronize", CALL_PLAIN },
+	{ "cuStreamSynchronize", CALL_PLAIN },
+	{ "cuEventSynchronize", CALL_PLAIN },
+	{ "cuStreamCreate*", CALL_PLAIN },
+	{ "cuGraphInstantiate*", CALL_PLAIN },
+	{ "cuCtxDestroy", CALL_END_CONTEXT },
+	{ "cuDevicePrimaryCtxRelease", CALL_END_CONTEXT },
+	{ "cuDevicePrimaryCtxReset", CALL_END_CONTEXT },
+	{ "cuInit", CALL_STARTUP },
+	{ "cuCtxCreate", CALL_STARTUP },
+	{ "cuDevicePrimaryCtxRetain", CALL_STARTUP },
+	{ "cuModuleLoad*", CALL_STARTUP },
+	{ "cuModuleGetFunction", CALL_STARTUP },
+	{ "cuLibraryLoad*", CALL_STARTUP },
+	{ "cuLibraryGetModule", CALL_STARTUP },
+	{ "cuLink*", CALL_STARTUP },
+	{ "cuProfilerStart", CALL_SWITCH_ON },
+	{ "cuProfilerStop", CALL_SWITCH_OFF },
 };
 
 /* By callback id. These are found by name, so they fit whichever version of CUPTI is loaded. */
 static struct known_call {
-	enum role role;
+	enum call_kind kind;
 	uint32_t region; /* 0 until it is first called */
 	char name[NAME_SIZE];
 } known_calls[CALLBACK_IDS];
 
 static int ending_contexts;
 
-static enum role role_of(const char *name)
+static enum call_kind kind_of(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(rules); i++) {
 		size_t stem = strcspn(rules[i].pattern, "*");
 
 		if (strncmp(name, rules[i].pattern, stem) == 0 &&
 		    (rules[i].pattern[stem] || !name[stem]))
-			return rules[i].role;
+			return rules[i].kind;
 	}
-	return ROLE_IGNORED;
+	return CALL_IGNORED;
+}
+
+static bool is_switch(enum call_kind kind)
+{
+	return kind == CALL_SWITCH_ON || kind == CALL_SWITCH_OFF;
+}
+
+static bool queues_work(enum call_kind kind)
+{
+	return kind == CALL_QUEUES_WORK || kind == CALL_LAUNCH || kind == CALL_UPLOAD ||
+	       kind == CALL_DOWNLOAD;
 }
 
 int calls_enable(void)
@@ -118,13 +130,13 @@ int calls_enable(void)
 			continue;
 		length = strcspn(name, "_"); /* without _v2, _ptsz and the like */
 		memcpy(call.name, name, length < NAME_SIZE ? length : 0);
-		call.role = role_of(call.name);
-		if (call.role == ROLE_IGNORED || (call.role >= ROLE_SWITCH_ON && !switchable))
+		call.kind = kind_of(call.name);
+		if (call.kind == CALL_IGNORED || (is_switch(call.kind) && !switchable))
 			continue;
 		known_calls[id] = call;
 		result = cupti.enable_callback(true, cupti.subscriber, DOMAIN_DRIVER, id);
 		/* A CUPTI that is newer than the driver refuses the calls which that lacks. */
-		if (result != RESULT_SUCCESS && call.role == ROLE_LAUNCH)
+		if (result != RESULT_SUCCESS && call.kind == CALL_LAUNCH)
 			return result;
 	}
 	return RESULT_SUCCESS;
@@ -137,38 +149,38 @@ static void describe_copy(struct thread *thread, const uintptr_t *words, enum di
 
 	attribute_set(attributes, ATTR_HOST_ADDRESS, words[upload]);
 	attribute_set(attributes, ATTR_DEVICE_ADDRESS, words[!upload]);
-	openacc_describe_copy(thread, direction, words[upload], words[2], attributes);
+	offload_describe_copy(thread, direction, words[upload], words[2], attributes);
 }
 
-static void describe_call(struct thread *thread, enum role role, const struct driver_call *call,
-                          struct attributes *attributes)
+static void describe_call(struct thread *thread, enum call_kind kind,
+                          const struct driver_call *call, struct attributes *attributes)
 {
 	const struct launch_parameters *launch = call->parameters;
 	const uintptr_t *words = call->parameters;
 
 	attributes->present = 0;
-	if (role >= ROLE_QUEUES_WORK && role <= ROLE_DOWNLOAD)
+	if (queues_work(kind))
 		attribute_set(attributes, ATTR_CORRELATION, call->correlation);
-	if (role == ROLE_LAUNCH)
-		openacc_saw_launch(thread, launch->grid, launch->block);
-	else if (role == ROLE_UPLOAD)
+	if (kind == CALL_LAUNCH)
+		offload_saw_launch(thread, launch->grid, launch->block);
+	else if (kind == CALL_UPLOAD)
 		describe_copy(thread, words, DIRECTION_TO_DEVICE, attributes);
-	else if (role == ROLE_DOWNLOAD)
+	else if (kind == CALL_DOWNLOAD)
 		describe_copy(thread, words, DIRECTION_TO_HOST, attributes);
-	else if (role == ROLE_ALLOCATE || role == ROLE_RESERVE)
+	else if (kind == CALL_ALLOCATE || kind == CALL_RESERVE)
 		attribute_set(attributes, ATTR_BYTES, words[1]);
-	else if (role == ROLE_FREE)
-		openacc_saw_free(thread, words[0]);
+	else if (kind == CALL_FREE)
+		offload_saw_memory(thread, false, words[0], 0);
 }
 
 static bool enter_call(struct thread *thread, struct known_call *known,
                        const struct driver_call *call)
 {
-	enum region_role role = known->role == ROLE_STARTUP ? REGION_GPU_STARTUP : REGION_GPU_API;
+	enum region_role role = known->kind == CALL_STARTUP ? REGION_GPU_STARTUP : REGION_GPU_API;
 	uint32_t region = __atomic_load_n(&known->region, __ATOMIC_RELAXED), path;
 	struct attributes attributes;
 
-	describe_call(thread, known->role, call, &attributes);
+	describe_call(thread, known->kind, call, &attributes);
 	if (!agent_recording())
 		return false;
 	if (!region) {
@@ -198,7 +210,7 @@ static void look_for_fault(struct thread *thread, int result)
 	agent_note(thread, SPOOL_NOTE_WARNING, 0, warning);
 }
 
-static void leave_call(struct thread *thread, enum role role, const struct driver_call *call)
+static void leave_call(struct thread *thread, enum call_kind kind, const struct driver_call *call)
 {
 	const uintptr_t *words = call->parameters;
 
@@ -206,8 +218,8 @@ static void leave_call(struct thread *thread, enum role role, const struct drive
 		quick_leave(thread, quick_now(thread));
 	if (*call->result != RESULT_SUCCESS)
 		look_for_fault(thread, *call->result);
-	else if (role == ROLE_ALLOCATE)
-		openacc_saw_allocation(thread, *(const uintptr_t *)words[0], words[1]);
+	else if (kind == CALL_ALLOCATE)
+		offload_saw_memory(thread, true, *(const uintptr_t *)words[0], words[1]);
 }
 
 void calls_follow(uint32_t id, const struct driver_call *call)
@@ -215,23 +227,23 @@ void calls_follow(uint32_t id, const struct driver_call *call)
 	struct known_call *known = &known_calls[id < CALLBACK_IDS ? id : 0];
 	struct thread *thread;
 
-	if (known->role >= ROLE_SWITCH_ON) {
+	if (is_switch(known->kind)) {
 		if (call->site == SITE_ENTER)
-			agent_switch(known->role == ROLE_SWITCH_ON);
+			agent_switch(known->kind == CALL_SWITCH_ON);
 		return;
 	}
-	if (known->role == ROLE_END_CONTEXT)
+	if (known->kind == CALL_END_CONTEXT)
 		__atomic_add_fetch(&ending_contexts, call->site == SITE_ENTER ? 1 : -1,
 		                   __ATOMIC_RELAXED);
 	if (call->site == SITE_ENTER)
 		*call->scratch = false;
-	thread = known->role == ROLE_IGNORED ? NULL : agent_enter();
+	thread = known->kind == CALL_IGNORED ? NULL : agent_enter();
 	if (!thread)
 		return;
 	if (call->site == SITE_ENTER)
 		*call->scratch = enter_call(thread, known, call);
 	else
-		leave_call(thread, known->role, call);
+		leave_call(thread, known->kind, call);
 	agent_leave(thread);
 }
 

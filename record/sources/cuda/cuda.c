@@ -9,40 +9,28 @@
 #include <unistd.h>
 
 #include "record/agent/agent.h"
+#include "record/agent/entry_points.h"
 #include "record/agent/exit.h"
-#include "record/environment.h"
+#include "record/common/environment.h"
+#include "record/common/exit_status.h"
 #include "record/sources/cuda/activity.h"
 #include "record/sources/cuda/calls.h"
 #include "record/sources/cuda/library.h"
-#include "record/sources/cuda/startup.h"
-#include "record/tool/entry_points.h"
-
-#define STATUS_RECORDER_FAILED 125
+#include "record/sources/offload/startup.h"
 
 #define TAKEN_BY_PROGRAM                                                                           \
 	"CUPTI is taken by the program, or by a profiler inside it such as PyTorch's; run "        \
 	"without that"
 
-static bool tracing;
-static atomic_bool is_programs;
+static atomic_bool tracing, is_programs;
 /* Held for a flush of ours, so that none is under way when CUPTI is torn down. */
 static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static bool is_tracing(void)
-{
-	return __atomic_load_n(&tracing, __ATOMIC_ACQUIRE);
-}
 
 /* `reason` is NULL if the GPU is measured. */
 static void note_measure(const char *reason)
 {
-	struct thread *thread = agent_enter();
-
-	if (!thread)
-		return;
-	agent_note(thread, reason ? SPOOL_NOTE_NOT_MEASURED : SPOOL_NOTE_MEASURED, MEASURE_GPU,
-	           reason ? reason : "");
-	agent_leave(thread);
+	agent_enter_and_note(reason ? SPOOL_NOTE_NOT_MEASURED : SPOOL_NOTE_MEASURED, MEASURE_GPU,
+	                     reason);
 }
 
 /* The driver loads one tool only, and accrecord leaves one that was named already in place. */
@@ -69,16 +57,16 @@ static void start(bool forked)
 
 	if (!forked)
 		is_at_hand = driver_will_call(reason) && cupti_is_installed(reason);
-	else if (__atomic_exchange_n(&tracing, false, __ATOMIC_RELAXED)) /* CUDA ends at a fork */
+	else if (atomic_exchange(&tracing, false)) /* CUDA ends at a fork */
 		is_at_hand = true;
 	note_measure(is_at_hand ? NULL : reason);
 }
 
 static void flush_unless_busy(void)
 {
-	if (!is_tracing() || pthread_mutex_trylock(&flush_lock) != 0)
+	if (!tracing || pthread_mutex_trylock(&flush_lock) != 0)
 		return;
-	if (is_tracing())
+	if (tracing)
 		activity_flush();
 	pthread_mutex_unlock(&flush_lock);
 }
@@ -87,13 +75,13 @@ AGENT_SOURCE(cuda) = { .start = start, .tick = flush_unless_busy };
 
 static void drain_then_trace(bool goes_on)
 {
-	if (!is_tracing())
+	if (!tracing)
 		return;
 	pthread_mutex_lock(&flush_lock);
-	if (is_tracing())
+	if (tracing)
 		activity_drain();
 	if (!goes_on)
-		__atomic_store_n(&tracing, false, __ATOMIC_RELEASE);
+		tracing = false;
 	pthread_mutex_unlock(&flush_lock);
 }
 
@@ -125,7 +113,7 @@ static void on_callback(void *user, int domain, uint32_t id, const void *data)
 {
 	static bool called;
 
-	if (!is_tracing())
+	if (!tracing)
 		return;
 	if (!__atomic_load_n(&called, __ATOMIC_RELAXED) &&
 	    !__atomic_exchange_n(&called, true, __ATOMIC_RELAXED))
@@ -172,7 +160,7 @@ static bool start_tracing(char reason[REASON_SIZE])
 	}
 	/* Registered after CUPTI's own exit handlers, and so run before them. */
 	atexit(finish);
-	__atomic_store_n(&tracing, true, __ATOMIC_RELEASE);
+	tracing = true;
 	return true;
 }
 
@@ -183,16 +171,16 @@ static void give_up(const char *reason)
 		return;
 	/* The one time that the agent ends a program: the user asked for it. */
 	dprintf(STDERR_FILENO, "accrecord: stopped by --require-gpu: %s\n", reason);
-	_exit(STATUS_RECORDER_FAILED);
+	_exit(STATUS_OWN_FAILURE);
 }
 
 void cuda_hand_over(void)
 {
 	int saved_errno = errno;
 
-	if (!atomic_exchange(&is_programs, true) && is_tracing()) {
+	if (!atomic_exchange(&is_programs, true) && tracing) {
 		pthread_mutex_lock(&flush_lock);
-		__atomic_store_n(&tracing, false, __ATOMIC_RELEASE);
+		tracing = false;
 		activity_stop();
 		pthread_mutex_unlock(&flush_lock);
 		cupti.unsubscribe(cupti.subscriber);

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "formats/base/memory.h"
-#include "record/environment.h"
+#include "record/common/environment.h"
 
 #define LOADER_CACHE "/etc/ld.so.cache"
 #define NEIGHBOURS_MAX 4

@@ -2,8 +2,8 @@
  * A program may use CUPTI itself, as PyTorch's profiler does. With the agent there first it would
  * be refused, or get the agent's records, so the calls by which a client begins are wrapped.
  */
+#include "record/agent/modules.h"
 #include "record/agent/real.h"
-#include "record/agent/unwind/modules.h"
 #include "record/sources/cuda/cuda.h"
 
 /* None of them has more arguments. */

@@ -28,45 +28,39 @@ static int find_mark_in_program(struct dl_phdr_info *object, size_t size, void *
 	return 1;
 }
 
-static int find_library(struct dl_phdr_info *object, size_t size, void *found)
+static int find_library(struct dl_phdr_info *object, size_t size, void *unused)
 {
 	const char *name = basename(object->dlpi_name);
 
-	if (!starts_with(name, "libmpi.so") && !starts_with(name, "libmpi_") &&
-	    !starts_with(name, "libmpich"))
-		return 0;
-	*(bool *)found = true;
-	return 1;
-}
-
-static bool ask_objects(int (*question)(struct dl_phdr_info *, size_t, void *))
-{
-	bool answer = false;
-
-	dl_iterate_phdr(question, &answer);
-	return answer;
+	return starts_with(name, "libmpi.so") || starts_with(name, "libmpi_") ||
+	       starts_with(name, "libmpich");
 }
 
 /* MPI_Init takes the note back. */
 static bool note_if_loaded(void)
 {
-	bool loaded = ask_objects(find_library);
+	bool loaded = dl_iterate_phdr(find_library, NULL);
 
 	if (loaded)
-		library_note(SPOOL_NOTE_NOT_MEASURED,
-		             "an MPI library was loaded, but no call of it was seen: the program "
-		             "never called MPI_Init, or reaches MPI by dlsym");
+		agent_enter_and_note(
+			SPOOL_NOTE_NOT_MEASURED, MEASURE_MPI,
+			"an MPI library was loaded, but no call of it was seen: the program "
+			"never called MPI_Init, or reaches MPI by dlsym");
 	return loaded;
 }
 
 void absence_start(void)
 {
+	bool is_linked_in = false;
+
 	if (mpi.state != LIBRARY_UNSEEN || note_if_loaded())
 		return;
-	if (ask_objects(find_mark_in_program))
-		library_note(SPOOL_NOTE_NOT_MEASURED,
-		             "MPI is linked statically, so its calls cannot be seen; link it as a "
-		             "shared library");
+	dl_iterate_phdr(find_mark_in_program, &is_linked_in);
+	if (is_linked_in)
+		agent_enter_and_note(
+			SPOOL_NOTE_NOT_MEASURED, MEASURE_MPI,
+			"MPI is linked statically, so its calls cannot be seen; link it as a "
+			"shared library");
 }
 
 void absence_stop(void)

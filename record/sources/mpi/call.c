@@ -74,7 +74,7 @@ static void note_abort(struct call *call)
 
 	snprintf(fact, sizeof(fact), "incomplete=rank %d called MPI_Abort with code %d", mpi.rank,
 	         call_int(call, 'n'));
-	library_note(SPOOL_NOTE_FACT, fact);
+	agent_enter_and_note(SPOOL_NOTE_FACT, MEASURE_MPI, fact);
 }
 
 const struct shape shape_abort = { .before = note_abort };

@@ -10,16 +10,6 @@ struct mpi_library mpi;
 static pthread_mutex_t state_lock = PTHREAD_MUTEX_INITIALIZER;
 static char version[128];
 
-void library_note(enum spool_note_kind kind, const char *text)
-{
-	struct thread *thread = agent_enter();
-
-	if (!thread)
-		return;
-	agent_note(thread, kind, MEASURE_MPI, text);
-	agent_leave(thread);
-}
-
 /* Asking this handle gives the library's own functions, never the agent's. It stays open. */
 static void *open_library(const void *caller)
 {
@@ -51,7 +41,7 @@ static void decline(bool standard_abi)
 	                      : "the MPI library (%s) has an unknown ABI; Open MPI and the MPICH "
 	                        "family are supported",
 	         version[0] ? version : "it gives no name");
-	library_note(SPOOL_NOTE_NOT_MEASURED, reason);
+	agent_enter_and_note(SPOOL_NOTE_NOT_MEASURED, MEASURE_MPI, reason);
 	mpi.state = LIBRARY_DECLINED;
 }
 
@@ -81,8 +71,8 @@ static void attach(void)
 	agent_set_mpi_rank(mpi.rank, ranks);
 	communicators_start();
 	snprintf(fact, sizeof(fact), "MPI library=%s", version);
-	library_note(SPOOL_NOTE_FACT, fact);
-	library_note(SPOOL_NOTE_MEASURED, "");
+	agent_enter_and_note(SPOOL_NOTE_FACT, MEASURE_MPI, fact);
+	agent_enter_and_note(SPOOL_NOTE_MEASURED, MEASURE_MPI, "");
 	mpi.state = LIBRARY_ATTACHED;
 }
 

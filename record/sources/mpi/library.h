@@ -50,9 +50,6 @@ void library_identify(const void *caller);
 /* Starts recording, if the library is known and has been initialised. */
 void library_attach(void);
 
-/* A note about MEASURE_MPI. Call it outside the re-entrancy guard. */
-void library_note(enum spool_note_kind kind, const char *text);
-
 /* The size of `count` items. With none, the type may be invalid. */
 uint64_t library_bytes(int64_t count, mpi_word type);
 uint64_t library_status_bytes(const void *status);

@@ -11,7 +11,7 @@
 #include "formats/base/map.h"
 #include "record/agent/child_environment.h"
 #include "record/agent/process_events.h"
-#include "record/environment.h"
+#include "record/common/environment.h"
 #include "record/sources/mpi/call.h"
 
 #define ENV_COMMAND "/usr/bin/env"

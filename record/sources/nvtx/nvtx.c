@@ -8,8 +8,8 @@
 #include <wchar.h>
 
 #include "formats/base/memory.h"
+#include "record/agent/entry_points.h"
 #include "record/sources/nvtx/ranges.h"
-#include "record/tool/entry_points.h"
 
 #define NAME_SIZE 512
 #define NOT_TRACKED (-2)

@@ -1,7 +1,6 @@
 /*
  * Ranges as regions. Regions nest and ranges need not, so a range that outlives one around it is
- * left with that one and entered again, with ATTR_REPEAT 0. Call these inside the re-entrancy
- * guard.
+ * left with that one and entered again, with ATTR_REPEAT 0. Call these inside the guard.
  */
 #ifndef ACCPROF_NVTX_RANGES_H
 #define ACCPROF_NVTX_RANGES_H

@@ -6,8 +6,8 @@
 #include <errno.h>
 
 #include "record/agent/unwind/machine.h"
-#include "record/sources/openacc/construct.h"
-#include "record/sources/openacc/live.h"
+#include "record/sources/offload/live.h"
+#include "record/sources/openacc/libgomp.h"
 
 #define ARGUMENTS_MAX 4
 #define NONE (-1)
@@ -36,7 +36,7 @@ struct routine {
 	enum spelling spelling;
 	struct shape shape;
 	api_function *real;
-	bool foreign;
+	bool foreign; /* of another runtime than GCC's */
 };
 
 /* gfortran's, since version 8. */
@@ -138,13 +138,14 @@ static uintptr_t call(struct routine *routine, const void *caller, uintptr_t a, 
 	uintptr_t result;
 	struct construct construct = {
 		.role = shape->waits ? REGION_WAIT : REGION_OFFLOAD_API,
+		.paradigm = PARADIGM_OPENACC,
+		.runtime = routine->foreign ? NULL : &libgomp_openacc,
 		.name = routine->name,
 		.symbol = routine->symbol,
 		.caller = caller,
 		.clauses = { shape->use, shape->use != USE_NONE, &address, &size, &kind },
 		.queue = QUEUE_NONE,
 		.awaited = QUEUE_DEFAULT,
-		.foreign = routine->foreign,
 	};
 
 	if (shape->address != NONE)

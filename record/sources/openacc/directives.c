@@ -3,12 +3,10 @@
  * position and miss waits and updates of user data, whereas the call site gives the exact line.
  */
 #include <stdarg.h>
-#include <stdlib.h>
 
 #include "record/agent/real.h"
-#include "record/sources/openacc/construct.h"
-#include "record/sources/openacc/live.h"
-#include "record/sources/openacc/present.h"
+#include "record/sources/offload/live.h"
+#include "record/sources/openacc/libgomp.h"
 
 #define CALLER __builtin_return_address(0)
 
@@ -28,12 +26,6 @@ enum { KEY_DIMENSIONS = 1, KEY_ASYNC, KEY_WAIT };
 struct tail {
 	unsigned words[TAIL_MAX];
 	unsigned count;
-};
-
-/* GOACC_data_end takes no arguments, and its line is that of the statement before it. */
-struct data_region {
-	struct data_region *outer;
-	struct construct start;
 };
 
 typedef void data_function(int, size_t, void **, size_t *, unsigned short *, ...);
@@ -91,6 +83,8 @@ static struct construct directive(enum region_role role, const char *entry_point
 {
 	return (struct construct){
 		.role = role,
+		.paradigm = PARADIGM_OPENACC,
+		.runtime = &libgomp_openacc,
 		.name = entry_point,
 		.symbol = entry_point,
 		.caller = caller,
@@ -119,52 +113,6 @@ AGENT_EXPORT void GOACC_parallel_keyed(int flags, void (*body)(void *), size_t c
 	construct_end(&construct);
 }
 
-/* Without memory for a region, those inside it go unpaired too, which keeps the rest right. */
-static void remember_data_region(const struct construct *start)
-{
-	struct thread *thread = agent_enter();
-	struct openacc_thread *state;
-	struct data_region *region;
-
-	if (!thread)
-		return;
-	state = openacc_thread(thread);
-	region = state->untracked_data_regions ? NULL : malloc(sizeof(*region));
-	if (region) {
-		*region = (struct data_region){ state->data_regions, *start };
-		region->start.clauses = clauses_copy(&start->clauses);
-		state->data_regions = region;
-	} else {
-		state->untracked_data_regions++;
-	}
-	agent_leave(thread);
-}
-
-/* Gives `end` the place and the clauses of its start. The caller frees the clauses. */
-static void recall_data_region(struct construct *end)
-{
-	struct thread *thread = agent_enter();
-	struct openacc_thread *state;
-	struct data_region *region;
-
-	if (!thread)
-		return;
-	state = openacc_thread(thread);
-	region = state->data_regions;
-	if (state->untracked_data_regions) {
-		state->untracked_data_regions--;
-	} else if (region) {
-		end->clauses = region->start.clauses;
-		end->clauses.use = USE_CLOSE;
-		end->disabled = region->start.disabled;
-		end->path = region->start.path;
-		end->site = region->start.site;
-		state->data_regions = region->outer;
-		free(region);
-	}
-	agent_leave(thread);
-}
-
 AGENT_EXPORT void GOACC_data_start(int flags, size_t count, void **addresses, size_t *sizes,
                                    unsigned short *kinds)
 {
@@ -173,7 +121,6 @@ AGENT_EXPORT void GOACC_data_start(int flags, size_t count, void **addresses, si
 	struct construct construct = directive(REGION_DATA_ENTER, __func__, CALLER, flags, clauses);
 
 	construct_begin(&construct);
-	remember_data_region(&construct);
 	real(flags, count, addresses, sizes, kinds);
 	construct_end(&construct);
 }
@@ -184,11 +131,9 @@ AGENT_EXPORT void GOACC_data_end(void)
 	struct construct construct = directive(REGION_DATA_EXIT, __func__, CALLER, ~0,
 	                                       (struct clauses){ .use = USE_CLOSE });
 
-	recall_data_region(&construct);
 	construct_begin(&construct);
 	real();
 	construct_end(&construct);
-	clauses_free(&construct.clauses);
 }
 
 /* For the entry points that serve both `enter data` and `exit data`. */
@@ -266,26 +211,4 @@ AGENT_EXPORT void GOACC_wait(int queue, int wait_count, ...)
 	construct_begin(&construct);
 	real(construct.queue, wait_count, SPREAD(tail.words));
 	construct_end(&construct);
-}
-
-struct offload_variable {
-	uintptr_t address;
-	intptr_t size; /* negative for `declare link`, which is not present until it is mapped */
-};
-
-struct offload_table {
-	const void *functions, *functions_end;
-	const struct offload_variable *variables, *variables_end;
-};
-
-/* A module with device code lists its `declare` variables here, from a constructor. */
-AGENT_EXPORT void GOMP_offload_register_ver(unsigned version, const struct offload_table *table,
-                                            int target, const void *code)
-{
-	void (*real)(unsigned, const void *, int, const void *) = WRAPPED(CALLER);
-
-	for (const struct offload_variable *v = table->variables; v < table->variables_end; v++)
-		if (v->size > 0)
-			present_declare(v->address, v->size);
-	real(version, table, target, code);
 }

@@ -1,8 +1,10 @@
 /* What can be told about a command before it runs. */
-#ifndef ACCPROF_RECORD_PROGRAM_H
-#define ACCPROF_RECORD_PROGRAM_H
+#ifndef ACCPROF_COMMON_PROGRAM_H
+#define ACCPROF_COMMON_PROGRAM_H
 
-#include "record/recording.h"
+#include <stdbool.h>
+
+#include "formats/base/error.h"
 
 /* Searches as the shell does. Returns 0 and a path to free, or the status 126 or 127. */
 int program_find(const char *name, char **path, struct error *error);

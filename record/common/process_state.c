@@ -1,25 +1,14 @@
-#include "record/process_state.h"
+#include "record/common/process_state.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "formats/base/clock.h"
+#include "record/common/system_call.h"
 
 #define SECOND UINT64_C(1000000000)
-
-/* Leaves "" if the file cannot be read. */
-static void read_text(const char *path, char *text, size_t size)
-{
-	int file = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
-
-	text[length < 0 ? 0 : length] = '\0';
-	if (file >= 0)
-		close(file);
-}
 
 /* Returns the letter that ps shows, or 0. `start` is in clock ticks since the boot. */
 static char read_state(pid_t pid, uint64_t *start)
@@ -28,7 +17,7 @@ static char read_state(pid_t pid, uint64_t *start)
 	const char *fields;
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	read_text(path, text, sizeof(text));
+	system_read_text(path, text, sizeof(text));
 	fields = strrchr(text, ')');
 	if (!fields || sscanf(fields,
 	                      ") %c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
@@ -62,7 +51,7 @@ const char *boot_id(void)
 	static char id[40];
 
 	if (!*id)
-		read_text("/proc/sys/kernel/random/boot_id", id, sizeof(id));
+		system_read_text("/proc/sys/kernel/random/boot_id", id, sizeof(id));
 	id[strcspn(id, "\n")] = '\0';
 	return id;
 }

@@ -1,6 +1,6 @@
 /* The variables by which accrecord instructs the agent. Child processes inherit them. */
-#ifndef ACCPROF_RECORD_ENVIRONMENT_H
-#define ACCPROF_RECORD_ENVIRONMENT_H
+#ifndef ACCPROF_COMMON_ENVIRONMENT_H
+#define ACCPROF_COMMON_ENVIRONMENT_H
 
 #define DEFAULT_RATE 250
 #define MAX_RATE 10000

@@ -1,6 +1,6 @@
 /* Marks start-up that no callback of the driver's announces. */
-#ifndef ACCPROF_CUDA_STARTUP_H
-#define ACCPROF_CUDA_STARTUP_H
+#ifndef ACCPROF_OFFLOAD_STARTUP_H
+#define ACCPROF_OFFLOAD_STARTUP_H
 
 #include "record/agent/quick.h"
 

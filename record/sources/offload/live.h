@@ -3,10 +3,10 @@
  * Each line is one write, so it survives a crash and ranks do not tear it. A function whose output
  * was not asked for does nothing. Call those that print inside the re-entrancy guard.
  */
-#ifndef ACCPROF_OPENACC_LIVE_H
-#define ACCPROF_OPENACC_LIVE_H
+#ifndef ACCPROF_OFFLOAD_LIVE_H
+#define ACCPROF_OFFLOAD_LIVE_H
 
-#include "record/sources/openacc/construct.h"
+#include "record/sources/offload/construct.h"
 
 enum notify_bit {
 	NOTIFY_LAUNCH = 1,
@@ -47,10 +47,10 @@ static inline int live_queue(int queue)
 }
 
 /* Fills in the construct's site, which the functions below need. */
-void live_construct_begin(struct openacc_thread *state, struct construct *construct, int device);
+void live_construct_begin(struct offload_thread *state, struct construct *construct, int device);
 void live_construct_end(const struct construct *construct);
 /* Numbers the thread, and words what the runtime left out. */
-void live_complete_site(struct openacc_thread *state, struct site *site);
+void live_complete_site(struct offload_thread *state, struct site *site);
 
 void live_launch(const struct site *site, size_t gangs, size_t workers, size_t vector_length);
 void live_transfer(const struct site *site, enum direction direction, const char *variable,
@@ -58,10 +58,9 @@ void live_transfer(const struct site *site, enum direction direction, const char
 void live_wait(const struct site *site, bool implicit);
 void live_enter(const struct site *site, enum region_role role);
 void live_leave(const struct site *site, enum region_role role);
-/* `site` is a struct site: this fits struct prediction's hook. */
-void live_block(const void *site, bool created, size_t bytes);
-void live_allocation(const struct site *site, uintptr_t address, uint64_t bytes);
-void live_free(const struct site *site, uintptr_t address);
+void live_block(const struct site *site, bool created, size_t bytes);
+/* Device memory that was allocated or freed. The latter needs no `bytes`. */
+void live_memory(const struct site *site, bool allocated, uintptr_t address, uint64_t bytes);
 
 void live_debug_call(const struct site *site, const char *call);
 void live_debug_data(const char *clause, uintptr_t host, size_t bytes, const char *variable);

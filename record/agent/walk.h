@@ -3,9 +3,9 @@
 #define ACCPROF_AGENT_WALK_H
 
 #include "record/agent/id_cache.h"
+#include "record/agent/modules.h"
 #include "record/agent/unwind/cfi.h"
 #include "record/agent/unwind/machine.h"
-#include "record/agent/unwind/modules.h"
 
 enum { WALK_DEPTH_MAX = 4096, UNWIND_CACHE_WAYS = 8, CACHED_WALK_WORDS = 46 };
 

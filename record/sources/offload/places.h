@@ -2,10 +2,10 @@
  * Source positions while the program runs. The agent cannot read DWARF, so it asks a helper
  * process, `accrecord --resolve`, once for each address. Thread-safe; uses malloc.
  */
-#ifndef ACCPROF_OPENACC_PLACES_H
-#define ACCPROF_OPENACC_PLACES_H
+#ifndef ACCPROF_OFFLOAD_PLACES_H
+#define ACCPROF_OFFLOAD_PLACES_H
 
-#include "record/sources/openacc/construct.h"
+#include "record/sources/offload/construct.h"
 
 /* Fills in the file, function and line of the call of `callee` that returns to `caller`. */
 void places_call(const void *caller, const char *callee, struct site *site);

@@ -1,8 +1,8 @@
-#include "record/agent/unwind/callers.h"
+#include "record/agent/callers.h"
 
+#include "record/agent/modules.h"
 #include "record/agent/unwind/cfi.h"
 #include "record/agent/unwind/machine.h"
-#include "record/agent/unwind/modules.h"
 
 enum { JUMPS_FOLLOWED = 2 };
 

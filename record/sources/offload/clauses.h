@@ -1,6 +1,6 @@
-/* The data clauses of a directive, in the form in which GCC hands them to its runtime. */
-#ifndef ACCPROF_OPENACC_CLAUSES_H
-#define ACCPROF_OPENACC_CLAUSES_H
+/* The data clauses of a directive, in the encoding that libgomp has for every model. */
+#ifndef ACCPROF_OFFLOAD_CLAUSES_H
+#define ACCPROF_OFFLOAD_CLAUSES_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -35,8 +35,8 @@ enum clause_use {
 	USE_CLOSE,
 	USE_DYNAMIC, /* enter data and exit data: the kind says which */
 	USE_UPDATE,
-	USE_ADOPT, /* acc_map_data */
-	USE_DISOWN,
+	USE_ADOPT,  /* makes data present in device memory that the program supplies */
+	USE_DISOWN, /* ends that */
 };
 
 struct clauses {
@@ -48,10 +48,16 @@ struct clauses {
 };
 
 unsigned clause_kind(const struct clauses *clauses, size_t index);
-const char *clause_name(const struct clauses *clauses, size_t index);
+bool clause_is_kernel_argument(const struct clauses *clauses, size_t index);
 
 /* False for what the compiler adds: descriptors, pointers, and scalars passed to a kernel. */
 bool clause_is_user_data(const struct clauses *clauses, size_t index);
+
+/* Create, to, from, or both, with or without CLAUSE_FORCE. */
+static inline bool kind_is_plain_map(unsigned kind)
+{
+	return !(kind & ~(CLAUSE_FORCE | CLAUSE_TO | CLAUSE_FROM));
+}
 
 static inline bool kind_uploads(unsigned kind)
 {
@@ -63,8 +69,7 @@ static inline bool kind_downloads(unsigned kind)
 	return (kind & ~CLAUSE_FORCE) == CLAUSE_FROM || (kind & ~CLAUSE_FORCE) == CLAUSE_TO_FROM;
 }
 
-/* A copy that outlives the call, or an empty one without memory. Free it with clauses_free(). */
+/* A copy that outlives the call, or an empty one without memory. Free its `addresses`. */
 struct clauses clauses_copy(const struct clauses *clauses);
-void clauses_free(struct clauses *copy);
 
 #endif

@@ -1,4 +1,4 @@
-#include "record/agent/unwind/modules.h"
+#include "record/agent/modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -14,7 +14,7 @@
 #include "record/agent/exports.h"
 #include "record/agent/real.h"
 #include "record/agent/thread.h"
-#include "record/environment.h"
+#include "record/common/environment.h"
 
 enum { LISTED_MAX = 4096 };
 

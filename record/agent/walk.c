@@ -1,13 +1,13 @@
-#include "record/agent/unwind/walk.h"
+#include "record/agent/walk.h"
 
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "record/agent/callers.h"
 #include "record/agent/definitions.h"
 #include "record/agent/quick.h"
 #include "record/agent/stand_in.h"
-#include "record/agent/system_call.h"
-#include "record/agent/unwind/callers.h"
+#include "record/common/system_call.h"
 
 /* How much stack a blocking function of libc may use below its caller. */
 enum { LIBC_FRAMES_SIZE = 1024 };

@@ -1,4 +1,4 @@
-#include "record/program.h"
+#include "record/common/program.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "formats/base/memory.h"
+#include "record/common/exit_status.h"
 
 /* 0, or the errno that exec would give. */
 static int why_not_runnable(const char *path)

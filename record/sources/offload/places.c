@@ -1,4 +1,4 @@
-#include "record/sources/openacc/places.h"
+#include "record/sources/offload/places.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -19,8 +19,8 @@
 #include <unistd.h>
 
 #include "record/agent/state.h"
-#include "record/agent/system_call.h"
-#include "record/resolve.h"
+#include "record/common/resolve_protocol.h"
+#include "record/common/system_call.h"
 
 #define CLONE_STACK_SIZE (64 * 1024)
 #define FIRST_HIGH_DESCRIPTOR 200

@@ -1,8 +1,11 @@
-#include "record/sources/openacc/present.h"
+#include "record/sources/offload/present.h"
 
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
+
+#include "record/agent/real.h"
+#include "record/sources/offload/live.h"
 
 struct block {
 	uintptr_t start, end;
@@ -37,13 +40,10 @@ static struct block *find_block(uintptr_t start, size_t size)
 	return found ? *found : NULL;
 }
 
-static void tell(const struct item *item, bool created)
+static void announce(const struct item *item, bool created)
 {
-	const struct prediction *prediction = item->prediction;
-
-	if (prediction->on_block)
-		prediction->on_block(prediction->user, created,
-		                     item->block->end - item->block->start);
+	if (item->prediction->site)
+		live_block(item->prediction->site, created, item->block->end - item->block->start);
 }
 
 static void move(const struct item *item, uint64_t *total)
@@ -70,7 +70,7 @@ static bool make_present(struct item *item)
 		free(item->block);
 		return false;
 	}
-	tell(item, true);
+	announce(item, true);
 	if (kind_uploads(item->kind))
 		move(item, &item->prediction->to_device);
 	return true;
@@ -82,7 +82,7 @@ static void drop_if_unused(const struct item *item)
 		return;
 	if (kind_downloads(item->kind))
 		move(item, &item->prediction->to_host);
-	tell(item, false);
+	announce(item, false);
 	tdelete(item->block, &table, compare_blocks);
 	free(item->block);
 }
@@ -162,13 +162,34 @@ void present_apply(const struct clauses *clauses, struct prediction *prediction)
 	pthread_mutex_unlock(&table_lock);
 }
 
-void present_declare(uintptr_t start, size_t size)
-{
-	void *address = (void *)start;
-	unsigned short kind = CLAUSE_CREATE;
+struct declared_variable {
+	void *address;
+	intptr_t size; /* negative for `declare link`, which is not present until it is mapped */
+};
 
-	present_apply(&(struct clauses){ USE_ADOPT, 1, &address, &size, &kind },
-	              &(struct prediction){ 0 });
+struct offload_table {
+	const void *functions, *functions_end;
+	const struct declared_variable *variables, *variables_end;
+};
+
+/* The constructor of a module with device code lists here what stays on the device for good. */
+AGENT_EXPORT void GOMP_offload_register_ver(unsigned version, const struct offload_table *module,
+                                            int target, const void *code)
+{
+	void (*real)(unsigned, const void *, int, const void *) =
+		WRAPPED(__builtin_return_address(0));
+
+	for (const struct declared_variable *v = module->variables; v < module->variables_end;
+	     v++) {
+		void *address = v->address;
+		size_t size = v->size;
+		unsigned short kind = CLAUSE_CREATE;
+
+		if (v->size > 0)
+			present_apply(&(struct clauses){ USE_ADOPT, 1, &address, &size, &kind },
+			              &(struct prediction){ 0 });
+	}
+	real(version, module, target, code);
 }
 
 void present_after_fork(void)

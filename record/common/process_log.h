@@ -1,6 +1,6 @@
 /* Appends to a host's process log (see spool.h). For accrecord and the agent. */
-#ifndef ACCPROF_RECORD_PROCESS_LOG_H
-#define ACCPROF_RECORD_PROCESS_LOG_H
+#ifndef ACCPROF_COMMON_PROCESS_LOG_H
+#define ACCPROF_COMMON_PROCESS_LOG_H
 
 #include <fcntl.h>
 #include <signal.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "formats/spool/spool.h"
-#include "record/agent/system_call.h"
+#include "record/common/system_call.h"
 
 /* The signals by which one process dismisses another. */
 static inline bool signal_asks_to_end(int number)

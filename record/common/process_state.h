@@ -1,6 +1,6 @@
 /* What /proc says about a process of this host. */
-#ifndef ACCPROF_RECORD_PROCESS_STATE_H
-#define ACCPROF_RECORD_PROCESS_STATE_H
+#ifndef ACCPROF_COMMON_PROCESS_STATE_H
+#define ACCPROF_COMMON_PROCESS_STATE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* A process's place in a parallel job, by its launcher's variables. For accrecord and agent. */
-#ifndef ACCPROF_RECORD_LAUNCHER_VARIABLES_H
-#define ACCPROF_RECORD_LAUNCHER_VARIABLES_H
+#ifndef ACCPROF_COMMON_LAUNCHER_VARIABLES_H
+#define ACCPROF_COMMON_LAUNCHER_VARIABLES_H
 
 #include <fcntl.h>
 #include <stdbool.h>

@@ -1,7 +1,6 @@
-/* The agent's side of the tool library. Each takes the arguments of the entry point that calls it.
- */
-#ifndef ACCPROF_TOOL_ENTRY_POINTS_H
-#define ACCPROF_TOOL_ENTRY_POINTS_H
+/* What the tool library calls. Each takes the arguments of the entry point that calls it. */
+#ifndef ACCPROF_AGENT_ENTRY_POINTS_H
+#define ACCPROF_AGENT_ENTRY_POINTS_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "record/sources/openacc/live.h"
+#include "record/sources/offload/live.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -10,13 +10,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "record/environment.h"
-#include "record/sources/openacc/places.h"
+#include "record/common/environment.h"
+#include "record/sources/offload/places.h"
 
 #define LINE_SIZE 1024
 
-struct line {
-	size_t length;
+/* A struct, so that a function can return it. */
+struct place_text {
 	char text[LINE_SIZE];
 };
 
@@ -52,95 +52,71 @@ const struct live_settings *live_read_settings(void)
 	return &settings;
 }
 
-__attribute__((format(printf, 2, 3))) static void add(struct line *line, const char *format, ...)
+static struct place_text place(const struct site *site)
 {
-	size_t room = LINE_SIZE - line->length;
-	va_list arguments;
-	int length;
+	struct place_text place;
+	char queue[32] = "";
 
-	va_start(arguments, format);
-	length = vsnprintf(line->text + line->length, room, format, arguments);
-	va_end(arguments);
-	if (length > 0)
-		line->length += (size_t)length < room ? (size_t)length : room - 1;
-}
-
-static void add_place(struct line *line, const struct site *site)
-{
-	add(line, "file=%s function=%s line=%u device=%d threadid=%u", site->file, site->function,
-	    site->line, site->device, site->thread);
-}
-
-static void add_place_and_queue(struct line *line, const struct site *site)
-{
-	add_place(line, site);
 	if (site->queue == QUEUE_DEFAULT)
-		add(line, " queue=acc_async_noval");
+		strcpy(queue, " queue=acc_async_noval");
 	else if (site->queue != QUEUE_NONE)
-		add(line, " queue=%d", site->queue);
+		snprintf(queue, sizeof(queue), " queue=%d", site->queue);
+	snprintf(place.text, LINE_SIZE, "file=%s function=%s line=%u device=%d threadid=%u%s",
+	         site->file, site->function, site->line, site->device, site->thread, queue);
+	return place;
 }
 
 /* The log is opened for each line, since the program may close descriptors it does not know. */
-static void print(struct line *line)
+__attribute__((format(printf, 1, 2))) static void print(const char *format, ...)
 {
 	int log = settings.log ? open(settings.log, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666)
 	                       : -1;
+	char line[LINE_SIZE] = "";
+	va_list arguments;
+	size_t length;
 
-	line->text[line->length++] = '\n';
-	if (write(log < 0 ? STDERR_FILENO : log, line->text, line->length) < 0)
-		line->length = 0;
+	va_start(arguments, format);
+	vsnprintf(line, LINE_SIZE, format, arguments);
+	va_end(arguments);
+	length = strlen(line);
+	line[length++] = '\n';
+	(void)!write(log < 0 ? STDERR_FILENO : log, line, length);
 	if (log >= 0)
 		close(log);
 }
 
-/* Starts a line if its kind was asked for. */
-static bool wanted(struct line *line, enum notify_bit bit)
+static bool wanted(enum notify_bit bit)
 {
-	line->length = 0;
 	return live_settings()->notify & bit;
 }
 
 void live_launch(const struct site *site, size_t gangs, size_t workers, size_t vector_length)
 {
-	struct line line;
+	char rows[32] = "";
 
-	if (!wanted(&line, NOTIFY_LAUNCH))
+	if (!wanted(NOTIFY_LAUNCH))
 		return;
-	add(&line, "launch CUDA kernel  ");
-	add_place_and_queue(&line, site);
-	add(&line, " num_gangs=%zu num_workers=%zu vector_length=%zu grid=%zu block=%zu", gangs,
-	    workers, vector_length, gangs, vector_length);
 	if (workers > 1)
-		add(&line, "x%zu", workers);
-	print(&line);
+		snprintf(rows, sizeof(rows), "x%zu", workers);
+	print("launch CUDA kernel  %s num_gangs=%zu num_workers=%zu vector_length=%zu grid=%zu "
+	      "block=%zu%s",
+	      place(site).text, gangs, workers, vector_length, gangs, vector_length, rows);
 }
 
 void live_transfer(const struct site *site, enum direction direction, const char *variable,
                    uint64_t bytes)
 {
-	struct line line;
-
-	if (!wanted(&line, NOTIFY_TRANSFER))
-		return;
-	add(&line, "%s CUDA data  ", direction == DIRECTION_TO_DEVICE ? "upload" : "download");
-	add_place_and_queue(&line, site);
-	if (variable)
-		add(&line, " variable=%s", variable);
-	add(&line, " bytes=%" PRIu64, bytes);
-	print(&line);
+	if (wanted(NOTIFY_TRANSFER))
+		print("%s CUDA data  %s%s%s bytes=%" PRIu64,
+		      direction == DIRECTION_TO_DEVICE ? "upload" : "download", place(site).text,
+		      variable ? " variable=" : "", variable ? variable : "", bytes);
 }
 
 void live_wait(const struct site *site, bool implicit)
 {
-	struct line line;
-
-	if (!wanted(&line, NOTIFY_WAIT))
-		return;
-	add(&line, "%s  ", implicit ? "Implicit wait" : "Wait");
-	add_place_and_queue(&line, site);
-	if (site->queue == QUEUE_NONE && implicit)
-		add(&line, " queue=acc_async_sync");
-	print(&line);
+	if (wanted(NOTIFY_WAIT))
+		print("%s  %s%s", implicit ? "Implicit wait" : "Wait", place(site).text,
+		      site->queue == QUEUE_NONE && implicit ? " queue=acc_async_sync" : "");
 }
 
 static const char *directive_word(enum region_role role)
@@ -156,36 +132,23 @@ static const char *directive_word(enum region_role role)
 
 void live_enter(const struct site *site, enum region_role role)
 {
-	bool compute = role == REGION_COMPUTE || role == REGION_HOST_COMPUTE;
-	struct line line;
-
-	if (!wanted(&line, NOTIFY_REGION) || !directive_word(role))
-		return;
-	add(&line, "Enter %s %s ", directive_word(role), compute ? "region" : "construct");
-	add_place_and_queue(&line, site);
-	print(&line);
+	if (wanted(NOTIFY_REGION) && directive_word(role))
+		print("Enter %s %s %s", directive_word(role),
+		      role_is(role, IS_COMPUTE) ? "region" : "construct", place(site).text);
 }
 
 void live_leave(const struct site *site, enum region_role role)
 {
-	struct line line;
-
-	if (!wanted(&line, NOTIFY_REGION) || !directive_word(role))
-		return;
-	add(&line, "Leave %s %s %s:%u device=%d threadid=%u", directive_word(role), site->file,
-	    site->function, site->line, site->device, site->thread);
-	print(&line);
+	if (wanted(NOTIFY_REGION) && directive_word(role))
+		print("Leave %s %s %s:%u device=%d threadid=%u", directive_word(role), site->file,
+		      site->function, site->line, site->device, site->thread);
 }
 
-void live_block(const void *site, bool created, size_t bytes)
+void live_block(const struct site *site, bool created, size_t bytes)
 {
-	struct line line;
-
-	if (!wanted(&line, NOTIFY_MEMORY))
-		return;
-	add(&line, "%s CUDA data  bytes=%zu ", created ? "create" : "delete", bytes);
-	add_place_and_queue(&line, site);
-	print(&line);
+	if (wanted(NOTIFY_MEMORY))
+		print("%s CUDA data  bytes=%zu %s", created ? "create" : "delete", bytes,
+		      place(site).text);
 }
 
 static int compare_allocations(const void *left, const void *right)
@@ -216,59 +179,31 @@ static uint64_t exchange_size(uintptr_t address, uint64_t bytes)
 	return known;
 }
 
-static void print_memory(const struct site *site, const char *verb, uintptr_t address,
-                         uint64_t bytes)
+void live_memory(const struct site *site, bool allocated, uintptr_t address, uint64_t bytes)
 {
-	struct line line;
+	uint64_t known;
 
-	line.length = 0;
-	add(&line, "%-6s CUDA data  devaddr=0x%" PRIxPTR " bytes=%" PRIu64 " ", verb, address,
-	    bytes);
-	add_place_and_queue(&line, site);
-	print(&line);
-}
-
-void live_allocation(const struct site *site, uintptr_t address, uint64_t bytes)
-{
-	if (!(live_settings()->notify & NOTIFY_MEMORY))
+	if (!wanted(NOTIFY_MEMORY))
 		return;
-	exchange_size(address, bytes);
-	print_memory(site, "alloc", address, bytes);
-}
-
-void live_free(const struct site *site, uintptr_t address)
-{
-	if (live_settings()->notify & NOTIFY_MEMORY)
-		print_memory(site, "free", address, exchange_size(address, 0));
+	known = exchange_size(address, allocated ? bytes : 0);
+	print("%-6s CUDA data  devaddr=0x%" PRIxPTR " bytes=%" PRIu64 " %s",
+	      allocated ? "alloc" : "free", address, allocated ? bytes : known, place(site).text);
 }
 
 void live_debug_call(const struct site *site, const char *call)
 {
-	struct line line;
-
-	if (!live_settings()->debug)
-		return;
-	line.length = 0;
-	add(&line, "%s( ", call);
-	add_place_and_queue(&line, site);
-	add(&line, " )");
-	print(&line);
+	if (live_settings()->debug)
+		print("%s( %s )", call, place(site).text);
 }
 
 void live_debug_data(const char *clause, uintptr_t host, size_t bytes, const char *variable)
 {
-	struct line line;
-
-	if (!live_settings()->debug)
-		return;
-	line.length = 0;
-	add(&line, "    %-12s hostptr=0x%" PRIxPTR " bytes=%zu", clause, host, bytes);
-	if (variable)
-		add(&line, " variable=%s", variable);
-	print(&line);
+	if (live_settings()->debug)
+		print("    %-12s hostptr=0x%" PRIxPTR " bytes=%zu%s%s", clause, host, bytes,
+		      variable ? " variable=" : "", variable ? variable : "");
 }
 
-void live_complete_site(struct openacc_thread *state, struct site *site)
+void live_complete_site(struct offload_thread *state, struct site *site)
 {
 	static uint32_t threads;
 
@@ -281,21 +216,23 @@ void live_complete_site(struct openacc_thread *state, struct site *site)
 		site->function = "unknown";
 }
 
-static void debug_clauses(const struct clauses *clauses)
+static void debug_clauses(const struct construct *construct)
 {
+	const struct clauses *clauses = &construct->clauses;
+
 	for (size_t i = 0; i < clauses->count; i++) {
 		uintptr_t address = (uintptr_t)clauses->addresses[i];
 
-		live_debug_data(clause_name(clauses, i), address, clauses->sizes[i],
-		                places_variable(address));
+		live_debug_data(construct->runtime->clause_name(clauses, i), address,
+		                clauses->sizes[i], places_variable(address));
 	}
 }
 
-void live_construct_begin(struct openacc_thread *state, struct construct *construct, int device)
+void live_construct_begin(struct offload_thread *state, struct construct *construct, int device)
 {
 	struct site *site = &construct->site;
 
-	if (!live_is_on() || construct->foreign)
+	if (!live_is_on() || !construct->runtime)
 		return;
 	if (!site->file)
 		places_call(construct->caller, construct->symbol, site);
@@ -313,7 +250,7 @@ void live_construct_begin(struct openacc_thread *state, struct construct *constr
 	}
 	if (settings.debug) {
 		live_debug_call(site, construct->name);
-		debug_clauses(&construct->clauses);
+		debug_clauses(construct);
 	}
 }
 

@@ -1,11 +1,11 @@
 /* Tells the user's data from the runtime's own among the copies that a directive makes. */
-#include "record/sources/openacc/driver.h"
+#include "record/sources/offload/driver.h"
 
-#include "record/sources/openacc/live.h"
-#include "record/sources/openacc/places.h"
-#include "record/sources/openacc/vendor.h"
+#include "record/sources/offload/live.h"
+#include "record/sources/offload/places.h"
 
 #define NO_CLAUSE SIZE_MAX
+#define LARGEST_PACKED_UPLOAD (32 * 1024) /* in libgomp */
 
 /* The part of a copy that is user data. */
 struct share {
@@ -13,18 +13,43 @@ struct share {
 	uintptr_t address;
 };
 
-/* The call of GCC's runtime that the thread is in, if any. */
-static const struct construct *gcc_construct(struct thread *thread)
+/* The construct that the thread is in, unless its runtime reports the details itself. */
+static const struct construct *wrapped_construct(struct thread *thread)
 {
-	const struct construct *construct = openacc_thread(thread)->construct;
+	const struct construct *construct = offload_thread(thread)->construct;
 
-	return construct && !construct->foreign ? construct : NULL;
+	return construct && construct->runtime ? construct : NULL;
 }
 
 /* That call, if there is live output to say what it does. */
 static const struct construct *announced_construct(struct thread *thread)
 {
-	return live_is_on() ? gcc_construct(thread) : NULL;
+	return live_is_on() ? wrapped_construct(thread) : NULL;
+}
+
+/* Lists the small user data that is not yet present, and that the runtime may therefore pack. */
+void offload_expect_uploads(struct offload_thread *state, const struct construct *construct)
+{
+	const struct clauses *clauses = &construct->clauses;
+
+	state->staged_count = 0;
+	if (!construct->on_device || construct->queue != QUEUE_NONE || clauses->count < 2 ||
+	    clauses->use == USE_CLOSE || clauses->use == USE_UPDATE)
+		return;
+	for (size_t i = 0; i < clauses->count && state->staged_count < STAGED_MAX; i++) {
+		bool repeated = false;
+
+		if (clauses->sizes[i] > LARGEST_PACKED_UPLOAD ||
+		    !kind_uploads(clause_kind(clauses, i)) || !clause_is_user_data(clauses, i) ||
+		    construct->runtime->is_present(clauses->addresses[i], clauses->sizes[i],
+		                                   construct->caller))
+			continue;
+		for (uint32_t j = 0; j < state->staged_count; j++)
+			repeated |= clauses->addresses[state->staged[j].clause] ==
+			            clauses->addresses[i];
+		if (!repeated)
+			state->staged[state->staged_count++] = (struct staged_upload){ i, false };
+	}
 }
 
 /* Data that is named twice, or starts where its descriptor does, counts as the user's. */
@@ -43,7 +68,7 @@ static size_t find_clause(const struct clauses *clauses, uintptr_t host, uint64_
 }
 
 /* False if a packed copy was already credited with this clause. */
-static bool count_once(struct openacc_thread *state, size_t clause)
+static bool count_once(struct offload_thread *state, size_t clause)
 {
 	for (uint32_t i = 0; i < state->staged_count; i++) {
 		struct staged_upload *staged = &state->staged[i];
@@ -58,7 +83,7 @@ static bool count_once(struct openacc_thread *state, size_t clause)
 }
 
 /* The runtime packs small uploads in the order of their clauses, into a buffer of its own. */
-static struct share unpack(struct openacc_thread *state, const struct clauses *clauses,
+static struct share unpack(struct offload_thread *state, const struct clauses *clauses,
                            uint64_t bytes)
 {
 	struct share share = { 0 };
@@ -82,7 +107,7 @@ static struct share unpack(struct openacc_thread *state, const struct clauses *c
 	return share;
 }
 
-static struct share user_share(struct openacc_thread *state, enum direction direction,
+static struct share user_share(struct offload_thread *state, enum direction direction,
                                uintptr_t host, uint64_t bytes)
 {
 	const struct clauses *clauses = &state->construct->clauses;
@@ -97,17 +122,35 @@ static struct share user_share(struct openacc_thread *state, enum direction dire
 	return (struct share){ bytes, host };
 }
 
-void openacc_describe_copy(struct thread *thread, enum direction direction, uintptr_t host,
+/* Adds what the reported upload or download in progress, if any, says of a copy. */
+static void describe_reported_copy(const struct offload_thread *state,
+                                   struct attributes *attributes)
+{
+	const struct reported_frame *frame;
+
+	if (!state->reported_depth)
+		return;
+	frame = &state->reported[state->reported_depth - 1];
+	if (frame->variable)
+		attribute_set(attributes, ATTR_VARIABLE, frame->variable);
+	/* The driver may see only the runtime's staging buffer. */
+	if (frame->host_address)
+		attribute_set(attributes, ATTR_HOST_ADDRESS, frame->host_address);
+	if (frame->is_runtime_data)
+		attribute_set(attributes, ATTR_COPY_ORIGIN, COPY_RUNTIME_ARGUMENTS);
+}
+
+void offload_describe_copy(struct thread *thread, enum direction direction, uintptr_t host,
                            uint64_t bytes, struct attributes *attributes)
 {
-	const struct construct *construct = gcc_construct(thread);
+	const struct construct *construct = wrapped_construct(thread);
 	struct share share;
 
 	if (!construct) {
-		vendor_describe_copy(openacc_thread(thread), attributes);
+		describe_reported_copy(offload_thread(thread), attributes);
 		return;
 	}
-	share = user_share(openacc_thread(thread), direction, host, bytes);
+	share = user_share(offload_thread(thread), direction, host, bytes);
 	if (!share.bytes) {
 		attributes->present &= ATTR_BIT(CORRELATION);
 		attribute_set(attributes, ATTR_COPY_ORIGIN, COPY_RUNTIME_ARGUMENTS);
@@ -121,7 +164,7 @@ void openacc_describe_copy(struct thread *thread, enum direction direction, uint
 		              share.bytes);
 }
 
-void openacc_saw_launch(struct thread *thread, const unsigned grid[3], const unsigned block[3])
+void offload_saw_launch(struct thread *thread, const unsigned grid[3], const unsigned block[3])
 {
 	const struct construct *construct = announced_construct(thread);
 
@@ -130,18 +173,10 @@ void openacc_saw_launch(struct thread *thread, const unsigned grid[3], const uns
 		live_launch(&construct->site, grid[0], block[1], block[0]);
 }
 
-void openacc_saw_allocation(struct thread *thread, uintptr_t address, uint64_t bytes)
+void offload_saw_memory(struct thread *thread, bool allocated, uintptr_t address, uint64_t bytes)
 {
 	const struct construct *construct = announced_construct(thread);
 
 	if (construct)
-		live_allocation(&construct->site, address, bytes);
-}
-
-void openacc_saw_free(struct thread *thread, uintptr_t address)
-{
-	const struct construct *construct = announced_construct(thread);
-
-	if (construct)
-		live_free(&construct->site, address);
+		live_memory(&construct->site, allocated, address, bytes);
 }
