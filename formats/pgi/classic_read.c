@@ -113,14 +113,6 @@ static void open_file(struct classic_reader *reader, const char *at)
 		reader->part->found.command = log_text(reader->part, program, length);
 }
 
-static void *classic_start(struct log_part *part)
-{
-	struct classic_reader *reader = mem_zeroed(1, sizeof(*reader));
-
-	reader->part = part;
-	return reader;
-}
-
 static void classic_read(void *user, const struct log_line *line)
 {
 	struct classic_reader *reader = user;
@@ -141,9 +133,8 @@ static void classic_finish(void *user)
 		log_note(reader->part, reader->first_line,
 		         "the run had %u ranks; to see them all, join their files with cat",
 		         reader->processes_stated);
-	free(reader);
 }
 
 const struct layout classic_layout = {
-	{ "PROF NODALL" }, classic_start, classic_read, classic_finish
+	{ "PROF NODALL" }, sizeof(struct classic_reader), classic_read, classic_finish
 };

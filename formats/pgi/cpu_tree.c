@@ -82,11 +82,9 @@ void cpu_tree_write_footer(FILE *out, uint64_t period)
 }
 
 struct tree_reader {
-	struct log_part *part;
 	struct cpu_tree tree;
-	VEC(double)
-	unspent;      /* by depth: the time of the open node that its children may still take */
-	size_t whole; /* the nodes before the open root */
+	VEC(double) unspent; /* by depth: the time that the open node's children may still take */
+	size_t whole;        /* the nodes before the open root */
 	size_t roots;
 	double root_percent;
 	bool flattened; /* pasting took out the blanks that give a row's depth */
@@ -133,8 +131,9 @@ static bool scan_csv_row(const char **at, double *percent, uint64_t *ns)
 	return true;
 }
 
-static enum row_verdict read_row(struct tree_reader *reader, const struct log_line *line)
+static enum row_verdict read_row(struct forest_reader *forest, const struct log_line *line)
 {
+	struct tree_reader *reader = &forest->open;
 	const char *at = line->text;
 	struct cpu_node node;
 	double percent;
@@ -155,7 +154,7 @@ static enum row_verdict read_row(struct tree_reader *reader, const struct log_li
 	if (!reader->flattened && indent % 2)
 		return ROW_TORN;
 	node.depth = reader->flattened ? 0 : (indent - gap) / 2;
-	node.name = log_text(reader->part, at + indent, strlen(at + indent) - csv);
+	node.name = log_text(forest->part, at + indent, strlen(at + indent) - csv);
 	if (!fits(reader, &node, percent))
 		return ROW_TORN;
 	if (!reader->tree.nodes.count && percent >= 0.5)
@@ -166,7 +165,7 @@ static enum row_verdict read_row(struct tree_reader *reader, const struct log_li
 	}
 	reader->unspent.count = node.depth;
 	vec_push(&reader->unspent, node.ns * (1 + 2e-4));
-	log_keep(reader->part, &reader->tree.nodes, node);
+	log_keep(forest->part, &reader->tree.nodes, node);
 	return ROW_SOUND;
 }
 
@@ -181,9 +180,10 @@ static bool scan_title(const char *text, enum cpu_mode *mode)
 }
 
 /* Keeps what can be trusted of a tree whose rows have stopped. Returns whether it is whole. */
-static bool check_tree(struct tree_reader *reader, uint32_t title, enum tree_end end,
-                       bool after_damage)
+static bool check_tree(struct forest_reader *forest, enum tree_end end)
 {
+	struct tree_reader *reader = &forest->open;
+	bool after_damage = forest->after_damage;
 	bool has_footer = end == END_FOOTER || end == END_NEXT_THREAD;
 	struct cpu_tree *tree = &reader->tree;
 	double least = 99.9 - 0.01 * reader->roots;
@@ -192,16 +192,16 @@ static bool check_tree(struct tree_reader *reader, uint32_t title, enum tree_end
 	whole |= has_footer && !after_damage; /* a threshold may have hidden rows */
 	if (!whole) {
 		tree->nodes.count = after_damage ? 0 : reader->whole;
-		log_damage(reader->part, after_damage ? title : reader->part->last_line, "%s",
-		           after_damage
-		                   ? "this CPU profile is mixed with another, and is left out"
-		                   : "the CPU profile is cut or mixed with another here, and the "
-		                     "rest of it is left out");
+		log_damage(
+			forest->part, after_damage ? forest->title : forest->part->last_line, "%s",
+			after_damage ? "this CPU profile is mixed with another, and is left out"
+				     : "the CPU profile is cut or mixed with another here, and the "
+				       "rest of it is left out");
 	}
 	if (reader->flattened && tree->mode == CPU_TOP_DOWN)
 		tree->nodes.count = 0;
 	if (reader->flattened && tree->mode != CPU_FLAT)
-		log_damage(reader->part, title,
+		log_damage(forest->part, forest->title,
 		           "this CPU profile has lost its spacing, and with it who called whom");
 	return whole;
 }
@@ -210,13 +210,13 @@ static void close_tree(struct forest_reader *forest, enum tree_end end)
 {
 	struct tree_reader *reader = &forest->open;
 
-	forest->after_damage = !check_tree(reader, forest->title, end, forest->after_damage);
+	forest->after_damage = !check_tree(forest, end);
 	forest->trees += !forest->same_process;
 	forest->same_process = end == END_NEXT_THREAD;
 	reader->tree.process = log_process(forest->part, forest->trees - 1);
 	log_keep(forest->part, &forest->part->found.cpu_trees, reader->tree);
 	vec_free(&reader->unspent);
-	*reader = (struct tree_reader){ .part = forest->part };
+	*reader = (struct tree_reader){ 0 };
 	forest->title = 0;
 }
 
@@ -228,16 +228,8 @@ static void read_in_tree(struct forest_reader *forest, const struct log_line *li
 		close_tree(forest, END_NEXT_THREAD);
 	else if (has_words(line->text, TITLE))
 		close_tree(forest, END_NEXT_TITLE);
-	else if (read_row(&forest->open, line) == ROW_TORN)
+	else if (read_row(forest, line) == ROW_TORN)
 		close_tree(forest, END_DAMAGE);
-}
-
-static void *cpu_tree_start(struct log_part *part)
-{
-	struct forest_reader *forest = mem_zeroed(1, sizeof(*forest));
-
-	forest->part = forest->open.part = part;
-	return forest;
 }
 
 static void cpu_tree_read(void *user, const struct log_line *line)
@@ -256,7 +248,8 @@ static void cpu_tree_finish(void *user)
 
 	if (forest->title)
 		close_tree(forest, END_DAMAGE);
-	free(forest);
 }
 
-const struct layout cpu_tree_layout = { { TITLE }, cpu_tree_start, cpu_tree_read, cpu_tree_finish };
+const struct layout cpu_tree_layout = {
+	{ TITLE }, sizeof(struct forest_reader), cpu_tree_read, cpu_tree_finish
+};

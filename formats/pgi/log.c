@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/param.h>
 
+#include "formats/base/order.h"
 #include "formats/pgi/reader.h"
 
 enum { WARNINGS_SHOWN = 10, PROCESSES_MAX = 1 << 16, RECENT_LINES = 256, RECENT_BYTES = 4096 };
@@ -86,7 +86,8 @@ static void start_reader(struct log_reading *reading, struct rank_readers *rank,
 	size_t end = reading->remembered;
 
 	*part = (struct log_part){ .whole = reading->log, .rank = rank->rank };
-	rank->readers[layout] = layouts[layout]->start(part);
+	rank->readers[layout] = mem_zeroed(1, layouts[layout]->reader_size);
+	*(struct log_part **)rank->readers[layout] = part;
 	for (size_t i = end - MIN(end, RECENT_LINES); i < end; i++)
 		if (reading->recent[i % RECENT_LINES].rank == rank->rank)
 			give_line(rank, layout, &reading->recent[i % RECENT_LINES]);
@@ -198,7 +199,7 @@ static int by_rank(const void *left, const void *right)
 {
 	const struct rank_readers *a = left, *b = right;
 
-	return (a->rank > b->rank) - (a->rank < b->rank);
+	return ORDER(a->rank, b->rank);
 }
 
 /* Frees the reading. */
@@ -212,6 +213,7 @@ static void finish_reading(struct log_reading *reading)
 			if (!rank->parts[i])
 				continue;
 			layouts[i]->finish(rank->readers[i]);
+			free(rank->readers[i]);
 			join_part(reading->log, rank->parts[i], first_process);
 		}
 	}

@@ -1,6 +1,7 @@
 #include "formats/pgi/quantity.h"
 
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -40,9 +41,13 @@ struct unit_of_measure time_unit_for(uint64_t ns)
 	return unit_for(ns, time_units, COUNT_OF(time_units));
 }
 
-static struct unit_of_measure size_unit_for(double bytes)
+uint64_t time_unit_ns(const char *name, size_t length)
 {
-	return unit_for(bytes, size_units, COUNT_OF(size_units));
+	for (size_t i = 0; i < COUNT_OF(time_units); i++)
+		if (length == strlen(time_units[i].name) &&
+		    !memcmp(name, time_units[i].name, length))
+			return time_units[i].size;
+	return 0;
 }
 
 /* With that many significant digits, or whole in the smallest unit. Never with an exponent. */
@@ -86,7 +91,7 @@ struct quantity short_duration_text(uint64_t ns)
 
 struct quantity size_text(double bytes, const char *suffix)
 {
-	struct unit_of_measure unit = size_unit_for(bytes);
+	struct unit_of_measure unit = unit_for(bytes, size_units, COUNT_OF(size_units));
 	struct quantity result;
 	int length = print_scaled(&result, bytes, unit, 5);
 

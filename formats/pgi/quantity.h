@@ -2,7 +2,7 @@
 #ifndef ACCPROF_PGI_QUANTITY_H
 #define ACCPROF_PGI_QUANTITY_H
 
-#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Returned by value, so that a call can be an argument of printf. */
@@ -20,6 +20,9 @@ struct quantity grouped(uint64_t value);
 
 /* The largest unit of which there is at least one. Bytes go by 1024. */
 struct unit_of_measure time_unit_for(uint64_t ns);
+
+/* Nanoseconds in "s", "ms", "us" or "ns"; otherwise 0. The name need not be terminated. */
+uint64_t time_unit_ns(const char *name, size_t length);
 
 /* 927ns, 2.8050us, 1.41393s */
 struct quantity duration_text(uint64_t ns);

@@ -17,12 +17,15 @@ struct log_part {
 	struct pgi_log found; /* with processes counted from 0, and the texts in `whole` */
 };
 
+/*
+ * A reader is started at the first line that holds one of the layout's marks. Its state is a struct
+ * of `reader_size` bytes whose first member is `struct log_part *part`; the rest starts zeroed.
+ */
 struct layout {
-	const char
-		*marks[4]; /* words that give it away; a reader is started at the first of them */
-	void *(*start)(struct log_part *part);
+	const char *marks[4];
+	size_t reader_size;
 	void (*read)(void *reader, const struct log_line *line);
-	void (*finish)(void *reader); /* frees it */
+	void (*finish)(void *reader);
 };
 
 extern const struct layout timing_layout, summary_layout, cpu_tree_layout, classic_layout,

@@ -5,15 +5,11 @@
 #include <string.h>
 
 #include "formats/base/memory.h"
+#include "formats/pgi/quantity.h"
 
 #define BLANKS " \t"
 #define DIGITS "0123456789"
 #define NUMBER_LIMIT UINT64_C(1000000000000000)
-
-static const struct {
-	const char *name;
-	uint64_t ns;
-} time_units[] = { { "ns", 1 }, { "us", 1000 }, { "ms", 1000000 }, { "s", 1000000000 } };
 
 void scan_blanks(const char **at)
 {
@@ -126,30 +122,16 @@ bool scan_percent(const char **at, double *value)
 bool scan_duration(const char **at, uint64_t *ns)
 {
 	const char *text = *at;
-	double number;
+	double number, unit;
 
 	if (!scan_decimal(&text, &number))
 		return false;
-	for (size_t i = 0; i < COUNT_OF(time_units); i++) {
-		size_t length = strcspn(text, BLANKS);
-		double scaled = number * time_units[i].ns;
-
-		if (length == strlen(time_units[i].name) &&
-		    !strncmp(text, time_units[i].name, length) && scaled < 0x1p60) {
-			*ns = llround(scaled);
-			*at = text + length;
-			return true;
-		}
-	}
-	return false;
-}
-
-uint64_t time_unit_ns(const char *unit)
-{
-	for (size_t i = 0; i < COUNT_OF(time_units); i++)
-		if (!strcmp(unit, time_units[i].name))
-			return time_units[i].ns;
-	return 0;
+	unit = time_unit_ns(text, strcspn(text, BLANKS));
+	if (!unit || number * unit >= 0x1p60)
+		return false;
+	*ns = llround(number * unit);
+	*at = text + strcspn(text, BLANKS);
+	return true;
 }
 
 bool has_source_suffix(const char *name, size_t length)

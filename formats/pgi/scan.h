@@ -24,9 +24,6 @@ bool scan_duration(const char **at, uint64_t *ns);   /* 61.374us */
 
 void scan_blanks(const char **at);
 
-/* Nanoseconds in "s", "ms", "us" or "ns"; otherwise 0. */
-uint64_t time_unit_ns(const char *unit);
-
 /* Whether the words come anywhere in the text. */
 bool has_words(const char *text, const char *words);
 

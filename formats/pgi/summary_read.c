@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "formats/pgi/quantity.h"
 #include "formats/pgi/reader.h"
 
 enum table_kind { NO_TABLE, SUMMARY, GPU_TRACE };
@@ -44,8 +45,10 @@ static void close_section(struct summary_reader *reader)
 }
 
 /* A trace stands in for the GPU's summary only where there is none. */
-static void close_result(struct summary_reader *reader)
+static void close_result(void *user)
 {
+	struct summary_reader *reader = user;
+
 	close_section(reader);
 	if (reader->results) {
 		struct summary *summary = vec_last(&reader->part->found.summaries);
@@ -196,8 +199,7 @@ static bool read_units(struct summary_reader *reader, const char *text)
 	if (!scan_words(&text, "%"))
 		return false;
 	for (int i = 0; i < TIME_COLUMNS; i++)
-		if (!scan_token(&text, &name, &length) || length > strlen("ms") ||
-		    !(units[i] = time_unit_ns(log_text(reader->part, name, length))))
+		if (!scan_token(&text, &name, &length) || !(units[i] = time_unit_ns(name, length)))
 			return false;
 	memcpy(reader->units, units, sizeof(units));
 	return true;
@@ -380,14 +382,6 @@ static void read_line(struct summary_reader *reader, const char *text)
 	}
 }
 
-static void *summary_start(struct log_part *part)
-{
-	struct summary_reader *reader = mem_zeroed(1, sizeof(*reader));
-
-	reader->part = part;
-	return reader;
-}
-
 static void summary_read(void *user, const struct log_line *line)
 {
 	struct summary_reader *reader = user;
@@ -404,13 +398,7 @@ static void summary_read(void *user, const struct log_line *line)
 	free(text);
 }
 
-static void summary_finish(void *reader)
-{
-	close_result(reader);
-	free(reader);
-}
-
 const struct layout summary_layout = { { "Profiling result:", "Time(%)", "Profiling application:" },
-	                               summary_start,
+	                               sizeof(struct summary_reader),
 	                               summary_read,
-	                               summary_finish };
+	                               close_result };

@@ -4,7 +4,6 @@
 
 #include "formats/base/print.h"
 #include "formats/pgi/quantity.h"
-#include "formats/pgi/scan.h"
 #include "formats/pgi/summary.h"
 
 enum { TIME_WIDTH = 8, FIXED_TIME_WIDTH = 12 };
@@ -25,8 +24,9 @@ const char *summary_section_name(enum summary_section section)
 
 static struct time_column time_column(const struct nvprof_style *style, uint64_t largest)
 {
-	struct time_column column = { { style->unit, time_unit_ns(style->unit) },
-		                      FIXED_TIME_WIDTH };
+	struct time_column column = {
+		{ style->unit, time_unit_ns(style->unit, strlen(style->unit)) }, FIXED_TIME_WIDTH
+	};
 
 	/* Six decimals of a second would hide the short values of a mixed column. */
 	if (!column.unit.size && (style->csv || !strcmp(style->unit, "col")))

@@ -206,8 +206,10 @@ static void merge_rows(struct table *table)
 	map_free(&by_name);
 }
 
-static void close_table(struct table *table)
+static void close_table(void *user)
 {
+	struct table *table = user;
+
 	for (int figure = 0; figure < FIGURES; figure++) {
 		infer_scale(table, figure);
 		check_percentages(table, figure);
@@ -225,14 +227,6 @@ static void read_program(struct log_part *part, const char *at)
 		part->found.command = log_text(part, at, date - at);
 }
 
-static void *table_start(struct log_part *part)
-{
-	struct table *table = mem_zeroed(1, sizeof(*table));
-
-	table->part = part;
-	return table;
-}
-
 static void table_read(void *user, const struct log_line *line)
 {
 	struct table *table = user, next = { .part = table->part };
@@ -248,12 +242,6 @@ static void table_read(void *user, const struct log_line *line)
 	}
 }
 
-static void table_finish(void *table)
-{
-	close_table(table);
-	free(table);
-}
-
 const struct layout table_layout = {
-	{ "| Function", "Profiled: " }, table_start, table_read, table_finish
+	{ "| Function", "Profiled: " }, sizeof(struct table), table_read, close_table
 };

@@ -389,25 +389,24 @@ static void end_reading(struct timing_reader *reader)
  * only much later. Until then they are read in both ways.
  */
 struct timing_readings {
-	struct timing_reader of_several, of_one;
+	struct timing_reader of_several, of_one; /* the first starts with the part from log.c */
 	struct log_part part_of_one;
 	size_t titles;
 };
 
-static void *timing_start(struct log_part *part)
+static void start_readings(struct timing_readings *readings)
 {
-	struct timing_readings *readings = mem_zeroed(1, sizeof(*readings));
-
-	readings->part_of_one = *part;
-	readings->of_several = (struct timing_reader){ .part = part, .several = true };
-	readings->of_one = (struct timing_reader){ .part = &readings->part_of_one };
-	return readings;
+	readings->part_of_one = *readings->of_several.part;
+	readings->of_several.several = true;
+	readings->of_one.part = &readings->part_of_one;
 }
 
 static void timing_read(void *user, const struct log_line *line)
 {
 	struct timing_readings *readings = user;
 
+	if (!readings->of_one.part)
+		start_readings(readings);
 	/* Wherever a title is torn, one of its halves is left. */
 	readings->titles +=
 		has_words(line->text, "Accelerator K") || has_words(line->text, "Timing data");
@@ -431,9 +430,8 @@ static void timing_finish(void *user)
 		pgi_log_free(&part->found);
 		*part = readings->part_of_one;
 	}
-	free(readings);
 }
 
 const struct layout timing_layout = {
-	{ TIMING_TITLE, "devicenum=" }, timing_start, timing_read, timing_finish
+	{ TIMING_TITLE, "devicenum=" }, sizeof(struct timing_readings), timing_read, timing_finish
 };
