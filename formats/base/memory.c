@@ -6,7 +6,7 @@
 
 #include "formats/base/error.h"
 
-static void *checked(void *memory)
+void *mem_checked(void *memory)
 {
 	if (!memory) {
 		say("out of memory");
@@ -17,22 +17,22 @@ static void *checked(void *memory)
 
 void *mem_zeroed(size_t count, size_t size)
 {
-	return checked(calloc(count ? count : 1, size));
+	return mem_checked(calloc(count ? count : 1, size));
 }
 
 void *mem_resize(void *old, size_t count, size_t size)
 {
-	return checked(reallocarray(old, count ? count : 1, size));
+	return mem_checked(reallocarray(old, count ? count : 1, size));
 }
 
 char *mem_strdup(const char *text)
 {
-	return checked(strdup(text));
+	return mem_checked(strdup(text));
 }
 
 char *mem_strndup(const char *text, size_t length)
 {
-	return checked(strndup(text, length));
+	return mem_checked(strndup(text, length));
 }
 
 char *mem_format(const char *format, ...)
@@ -44,5 +44,5 @@ char *mem_format(const char *format, ...)
 	va_start(arguments, format);
 	length = vasprintf(&text, format, arguments);
 	va_end(arguments);
-	return checked(length < 0 ? NULL : text);
+	return mem_checked(length < 0 ? NULL : text);
 }

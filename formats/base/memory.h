@@ -7,6 +7,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+__attribute__((returns_nonnull)) void *mem_checked(void *memory); /* from a library */
 __attribute__((returns_nonnull)) void *mem_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *mem_resize(void *old, size_t count, size_t size);
 __attribute__((returns_nonnull)) char *mem_strdup(const char *text);

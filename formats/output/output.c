@@ -66,8 +66,7 @@ static struct output *output_new(char *name)
 static int refuse_unopened(struct output *output, struct error *error)
 {
 	output->failure = errno;
-	describe_failure(output, error);
-	output_discard(output);
+	output_commit(output, error); /* which only describes the failure, and frees the output */
 	return -1;
 }
 
@@ -119,11 +118,7 @@ FILE *output_stream(struct output *output)
 
 	if (output->stream)
 		return output->stream;
-	output->stream = fopencookie(output, "w", functions);
-	if (!output->stream) {
-		say("out of memory");
-		exit(1);
-	}
+	output->stream = mem_checked(fopencookie(output, "w", functions));
 	setvbuf(output->stream, output->stream_buffer, isatty(output->fd) ? _IOLBF : _IOFBF,
 	        STREAM_BUFFER);
 	return output->stream;
@@ -156,27 +151,23 @@ static void finish(struct output *output)
 		note_failure(output, errno);
 }
 
-static void release(struct output *output)
-{
-	free(output->name);
-	free(output);
-}
-
 int output_commit(struct output *output, struct error *error)
 {
 	int result;
 
 	finish(output);
 	result = output->failure ? describe_failure(output, error) : 0;
-	release(output);
+	free(output->name);
+	free(output);
 	return result;
 }
 
 void output_discard(struct output *output)
 {
+	struct error unused;
+
 	if (!output)
 		return;
 	note_failure(output, ECANCELED);
-	finish(output);
-	release(output);
+	output_commit(output, &unused);
 }

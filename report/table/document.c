@@ -1,6 +1,5 @@
 #include "report/table/document.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 #include "formats/base/text.h"
@@ -105,19 +104,11 @@ static void print_paragraph(struct document *document, const char *raw)
 	free(text);
 }
 
-void document_note(struct document *document, const char *format, ...)
+void document_owned_note(struct document *document, char *text)
 {
-	va_list arguments;
-	char *text;
-
-	if (document->options.format != FORMAT_TEXT)
-		return;
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) >= 0) {
+	if (document->options.format == FORMAT_TEXT)
 		print_paragraph(document, text);
-		free(text);
-	}
-	va_end(arguments);
+	free(text);
 }
 
 void document_mention_column(struct document *document, const char *key)
@@ -135,7 +126,6 @@ static void note_withheld_columns(struct document *document)
 	if (*list)
 		document_note(document, "More with --columns +NAME: %s.", list);
 	pool_free(&document->withheld);
-	document->withheld = (struct pool){ 0 };
 }
 
 static void print_as_text(struct document *document, struct selection *selection)

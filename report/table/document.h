@@ -50,8 +50,8 @@ int document_tables(struct document *document, struct table *tables, size_t coun
 void document_mention_column(struct document *document, const char *key);
 
 /* A paragraph of text, wrapped to the page. Nothing in CSV and JSON. */
-__attribute__((format(printf, 2, 3))) void document_note(struct document *document,
-                                                         const char *format, ...);
+#define document_note(document, ...) document_owned_note(document, mem_format(__VA_ARGS__))
+void document_owned_note(struct document *document, char *text);
 
 /* An empty line of text, unless the document is empty so far. */
 void document_gap(struct document *document);

@@ -37,19 +37,6 @@ void table_text(struct table *table, const char *text)
 	vec_push(&table->cells, (union cell){ .text = text });
 }
 
-void table_textf(struct table *table, const char *format, ...)
-{
-	va_list arguments;
-	char *text;
-
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
-	va_end(arguments);
-	table_text(table, text ? pool_intern(&table->texts, text) : NULL);
-	free(text);
-}
-
 void table_free(struct table *table)
 {
 	vec_free(&table->columns);

@@ -79,8 +79,8 @@ void table_add_columns(struct table *table, const struct column *columns, size_t
 void table_integer(struct table *table, uint64_t value);
 void table_real(struct table *table, double value);
 void table_text(struct table *table, const char *text); /* not copied */
-__attribute__((format(printf, 2, 3))) void table_textf(struct table *table, const char *format,
-                                                       ...);
+#define table_textf(table, ...)                                                                    \
+	table_text(table, intern_owned(&(table)->texts, mem_format(__VA_ARGS__)))
 void table_free(struct table *table);
 
 /* For changing a column that was added with others. It must exist. */
