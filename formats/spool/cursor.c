@@ -73,8 +73,9 @@ static bool fields_are_sound(const struct spool_header *header, const void *reco
 		return weights_fit(&sample->weights,
 		                   header->alive - header->begin + SILENCE_MAX_NS);
 	case SPOOL_NOTE:
-		return head->id == SPOOL_NOTE_WARNING || head->id == SPOOL_NOTE_FACT ||
-		       (head->id < SPOOL_NOTE_FACT && note->measure < MEASURE_COUNT);
+		if (head->id == SPOOL_NOTE_MEASURED || head->id == SPOOL_NOTE_NOT_MEASURED)
+			return note->measure < MEASURE_COUNT;
+		return head->id == SPOOL_NOTE_WARNING || head->id == SPOOL_NOTE_FACT;
 	case SPOOL_COMMUNICATOR:
 		return sizeof(*communicator) +
 		               communicator->run_count * sizeof(communicator->runs[0]) <=
