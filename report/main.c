@@ -156,7 +156,7 @@ static enum exit_status run(const struct view *view, struct report *report)
 	return report->status == STATUS_BAD_USAGE ? STATUS_BAD_USAGE : STATUS_BAD_INPUT;
 }
 
-static enum exit_status run_with_team(const struct view *view, struct report *report)
+static enum exit_status run_as_mpi_job(const struct view *view, struct report *report)
 {
 	enum exit_status status = STATUS_OK;
 	struct error error;
@@ -199,7 +199,7 @@ int main(int argc, char **argv)
 	} else if (command.version) {
 		puts("accreport " ACCPROF_VERSION);
 	} else {
-		status = (command.mpi ? run_with_team : run)(command.view, &command.report);
+		status = (command.mpi ? run_as_mpi_job : run)(command.view, &command.report);
 	}
 	if ((command.help || command.version) && !stdout_arrived())
 		status = STATUS_BAD_INPUT;

@@ -8,7 +8,7 @@ enum { THREAD_SERIALIZED = 2, PIECE_MAX = 1 << 30, TAG = 1 };
 
 struct mpi_job {
 	struct mpi_abi abi;
-	int peer, size;
+	int rank, size;
 	int (*init_thread)(int *, char ***, int, int *);
 	int (*finalize)(void);
 	int (*comm_rank)(mpi_word, int *);
@@ -88,7 +88,7 @@ static int start(struct mpi_job *mpi, struct error *error)
 
 	if (mpi->init_thread(NULL, NULL, THREAD_SERIALIZED, &provided))
 		return error_set(error, "--mpi: MPI did not start; run this under mpirun or srun");
-	mpi->comm_rank(WORLD(mpi), &mpi->peer);
+	mpi->comm_rank(WORLD(mpi), &mpi->rank);
 	mpi->comm_size(WORLD(mpi), &mpi->size);
 	if (provided < THREAD_SERIALIZED)
 		error_format(error, "--mpi needs an MPI library built with support for threads");
@@ -120,7 +120,7 @@ void mpi_job_leave(struct mpi_job *mpi)
 
 unsigned mpi_job_rank(const struct mpi_job *mpi)
 {
-	return mpi ? mpi->peer : 0;
+	return mpi ? mpi->rank : 0;
 }
 
 unsigned mpi_job_size(const struct mpi_job *mpi)

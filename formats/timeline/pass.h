@@ -1,5 +1,4 @@
-/* One reading of the input, written through a writer: by threads, and by the processs of an MPI
- * job. */
+/* One reading of the input into a writer, shared among threads and the processes of an MPI job. */
 #ifndef ACCPROF_TIMELINE_PASS_H
 #define ACCPROF_TIMELINE_PASS_H
 
@@ -10,7 +9,7 @@ struct pass {
 	struct input *input;
 	struct mpi_job *mpi;
 	const struct timeline_writer *writer;
-	struct output *output; /* NULL to count only, and on all processs but the root */
+	struct output *output; /* NULL to count only, and on all processes but the root */
 	/* Results, whole only on the root. The caller frees the totals, also after a failure. */
 	struct totals *totals;
 	uint64_t last_time;
