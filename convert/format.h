@@ -32,7 +32,7 @@ struct format {
 	const struct option_spec *options; /* its own, parsed into `settings`; may be NULL */
 	void *settings;
 	bool shares_work; /* with an MPI job; otherwise only its root converts */
-	bool reads_logs;  /* accepts an input without a trace */
+	bool reads_logs;  /* accepts an input without events */
 	bool own_output;  /* creates `path` itself, such as a folder */
 	/* Reads the input and concludes it. The caller then prints the trace's warnings. */
 	int (*convert)(struct conversion *conversion, struct error *error);

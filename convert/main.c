@@ -115,7 +115,7 @@ static int write_output(const struct format *format, struct conversion *conversi
 	struct mpi_job *mpi = conversion->mpi;
 	int result = 0;
 
-	if (!input->trace && !format->reads_logs)
+	if (input->log && !format->reads_logs)
 		return error_set(error,
 		                 "%s is not a trace; --to %s needs a recording or an OTF2 archive",
 		                 input->path, format->name);
@@ -138,9 +138,8 @@ static int write_output(const struct format *format, struct conversion *conversi
 
 static void tell_outcome(const struct input *input, const char *default_path)
 {
-	if (input->trace)
-		vec_each (warning, &input->trace->warnings)
-			say("warning: %s", *warning);
+	vec_each (warning, &input->trace->warnings)
+		say("warning: %s", *warning);
 	if (default_path)
 		say("wrote %s", default_path);
 }

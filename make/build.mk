@@ -31,6 +31,13 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
+# Every event passes through these. With CFLAGS from the command line they are left alone.
+HOT_SOURCES := formats/otf2 formats/parallel report/analysis/replay report/analysis/waits \
+	report/analysis/activity convert/timeline
+ifeq ($(origin CFLAGS),file)
+$(call objects,$(call sources,$(HOT_SOURCES))): CFLAGS += -O3
+endif
+
 # The agent runs inside other people's programs: no sanitizer runtime, no lazy binding in a signal
 # handler, and unwind tables so that exceptions and cancellation pass through its wrappers.
 $(AGENT_OBJECTS) $(call objects,$(TOOL_SOURCES)): ALL_CFLAGS = $(WARNINGS) -pthread $(CFLAGS) \

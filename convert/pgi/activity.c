@@ -1,100 +1,48 @@
 #include "convert/pgi/activity.h"
 
-#include <string.h>
-
 #include "formats/base/order.h"
 #include "formats/base/text.h"
 
-/* Regions are held by index, since a reader may add some as it goes. */
-struct place {
-	uint32_t routine, directive, line;
-	const char *file;
-};
-
+/* What is noted of a frame until it is left. */
 struct open_region {
-	uint32_t region;
-	struct place place;
 	struct attributes attributes;
 	struct host_call call;
 	uint64_t nested; /* the time of the acc_prof events inside it */
-	bool is_directive, in_api_call, in_startup;
+	bool in_api_call;
 };
 
 struct walk {
-	const struct trace *trace;
+	const struct path_tree *paths;
 	const struct location *location;
 	activity_visitor *visit;
 	void *user;
-	VEC(struct place) places; /* by context, as far as they were needed */
-	VEC(struct open_region) stack;
+	VEC(struct open_region) open; /* by depth */
 	VEC(struct host_call) calls;
 	struct map call_of_correlation;
 };
 
-static const struct place nowhere = { TRACE_NONE, TRACE_NONE, 0, "" };
-
-/* Other tools' data regions span their bodies, and so hold directives that are no part of them. */
-static bool is_part_of(const struct trace *trace, uint32_t directive, const struct region *inner)
-{
-	return directive != TRACE_NONE &&
-	       (trace->regions.items[directive].role != REGION_DATA_ENTER ||
-	        inner->role == REGION_WAIT);
-}
-
-static struct place step_into(const struct trace *trace, struct place place, uint32_t index)
-{
-	const struct region *region = &trace->regions.items[index];
-
-	if (region->role == REGION_USER)
-		return (struct place){ index, TRACE_NONE, region->line, region->file };
-	if (!role_is(region->role, IS_REQUEST) || is_part_of(trace, place.directive, region))
-		return place;
-	place.directive = index;
-	if (region->line) {
-		place.file = region->file;
-		place.line = region->line;
-	}
-	return place;
-}
-
-static struct place place_of_context(struct walk *walk, uint64_t index)
-{
-	const struct trace *trace = walk->trace;
-
-	if (index >= trace->contexts.count)
-		return nowhere;
-	while (walk->places.count <= index) {
-		const struct context *context = &trace->contexts.items[walk->places.count];
-		bool has_parent = context->parent < walk->places.count;
-		struct place place =
-			step_into(trace, has_parent ? walk->places.items[context->parent] : nowhere,
-		                  context->region);
-
-		if (place.routine == context->region && context->line) {
-			place.file = context->file;
-			place.line = context->line;
-		}
-		vec_push(&walk->places, place);
-	}
-	return walk->places.items[index];
-}
-
 /* GCC's runtime reports no events inside a directive, so its driver calls stand for them. */
-static const char *event_of_driver_call(const char *name)
+static const char *event_of_driver_call(uint32_t traits)
 {
-	static const char *const events[][2] = {
-		{ "Launch", "acc_enqueue_launch" }, { "HtoD", "acc_enqueue_upload" },
-		{ "DtoH", "acc_enqueue_download" }, { "Synchronize", "acc_wait" },
-		{ "cuMemAlloc", "acc_alloc" },      { "cuMemFree", "acc_free" },
+	static const struct {
+		enum trait trait;
+		const char *event;
+	} events[] = {
+		{ TRAIT_LAUNCHES, "acc_enqueue_launch" },
+		{ TRAIT_TO_DEVICE, "acc_enqueue_upload" },
+		{ TRAIT_TO_HOST, "acc_enqueue_download" },
+		{ TRAIT_WAITS, "acc_wait" },
+		{ TRAIT_ALLOCATES, "acc_alloc" },
+		{ TRAIT_FREES, "acc_free" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(events); i++)
-		if (strstr(name, events[i][0]))
-			return events[i][1];
+		if (traits & events[i].trait)
+			return events[i].event;
 	return NULL;
 }
 
-static const char *event_of(const struct region *region, const struct open_region *parent)
+static const char *event_of(const struct region *region, const struct path *parent)
 {
 	switch (region->role) {
 	case REGION_COMPUTE:
@@ -112,12 +60,12 @@ static const char *event_of(const struct region *region, const struct open_regio
 	case REGION_OFFLOAD_STEP:
 		return region->name;
 	case REGION_GPU_STARTUP:
-		return !parent->in_startup && (parent->place.directive != TRACE_NONE ||
-		                               starts_with(region->name, "acc_"))
+		return !parent->in_startup &&
+		                       (parent->directive || starts_with(region->name, "acc_"))
 		               ? "acc_device_init"
 		               : NULL;
 	case REGION_GPU_API:
-		return parent->is_directive ? event_of_driver_call(region->name) : NULL;
+		return parent->directive == parent ? event_of_driver_call(region->traits) : NULL;
 	default:
 		return NULL;
 	}
@@ -129,40 +77,24 @@ static bool is_cuda_call(const struct region *region)
 	       (region->role == REGION_GPU_STARTUP && !starts_with(region->name, "acc_"));
 }
 
-static const struct open_region *innermost(const struct walk *walk)
-{
-	static const struct open_region outside = { .place = { TRACE_NONE, TRACE_NONE, 0, "" } };
-
-	return walk->stack.count ? vec_last(&walk->stack) : &outside;
-}
-
-static void on_enter(void *user, const struct entry *entry)
+static void on_enter(void *user, const struct frame *frame, const struct entry *entry)
 {
 	struct walk *walk = user;
-	const struct region *region = &walk->trace->regions.items[entry->region];
-	const struct open_region *parent = innermost(walk);
-	struct open_region open = { .region = entry->region, .call = parent->call };
+	const struct region *region = path_region(walk->paths, frame->path);
+	struct open_region *open;
 
-	if (entry->attributes)
-		open.attributes = *entry->attributes;
-	if (walk->location->kind == LOCATION_STREAM)
-		open.place = place_of_context(
-			walk, attribute_or(entry->attributes, ATTR_CAUSE, TRACE_NONE));
-	else if (entry->context != TRACE_NONE)
-		open.place = place_of_context(walk, entry->context);
-	else
-		open.place = step_into(walk->trace, parent->place, entry->region);
-	open.is_directive = open.place.directive == entry->region;
-	open.in_api_call = parent->in_api_call || is_cuda_call(region);
-	open.in_startup = parent->in_startup || region->role == REGION_GPU_STARTUP;
-	open.call.start = entry->time;
-	open.call.thread = walk->location->number;
-	open.call.event = event_of(region, parent);
+	vec_extend(&walk->open, frame->depth + 1);
+	open = &walk->open.items[frame->depth];
+	*open = (struct open_region){ .call = open[-1].call,
+		                      .in_api_call = open[-1].in_api_call || is_cuda_call(region) };
+	attributes_merge(&open->attributes, entry->attributes);
+	open->call.start = entry->time;
+	open->call.thread = walk->location->number;
+	open->call.event = event_of(region, frame[-1].path);
 	if (attribute_has(entry->attributes, ATTR_QUEUE)) {
-		open.call.async = true;
-		open.call.queue = open.attributes.values[ATTR_QUEUE];
+		open->call.async = true;
+		open->call.queue = open->attributes.values[ATTR_QUEUE];
 	}
-	vec_push(&walk->stack, open);
 }
 
 /* Keeps a host call for the GPU work that it queued, or finds that call for the work. */
@@ -187,60 +119,69 @@ static void join(struct walk *walk, struct activity *activity)
 		                                                .end = activity->end };
 }
 
-static const struct region *region_or_null(const struct trace *trace, uint32_t index)
+/* PGI's tools knew no row for start-up: it is part of the directive that set it off. */
+static struct origin origin_of(const struct path_tree *paths, const struct path *path)
 {
-	return index == TRACE_NONE ? NULL : &trace->regions.items[index];
+	const struct region *routine;
+
+	while (path->in_startup)
+		path = path->parent;
+	routine = path->source ? path_region(paths, path->source) : NULL;
+	return (struct origin){
+		.routine = routine,
+		.directive = path->directive ? path_region(paths, path->directive) : NULL,
+		.file = path->user->line || !routine ? path->user->file : routine->file,
+		.line = path->user->line || !routine ? path->user->line : routine->line,
+	};
 }
 
-static void on_leave(void *user, uint64_t time, const struct attributes *attributes)
+static void on_leave(void *user, const struct frame *frame, uint64_t time,
+                     const struct attributes *attributes)
 {
 	struct walk *walk = user;
-	struct open_region *open = &walk->stack.items[--walk->stack.count];
-	uint64_t duration = time - open->call.start;
+	struct open_region *open = &walk->open.items[frame->depth];
+	uint64_t duration = time - frame->begin;
 	struct activity activity = {
-		.region = &walk->trace->regions.items[open->region],
+		.region = path_region(walk->paths, frame->path),
 		.location = walk->location,
 		.attributes = &open->attributes,
-		.start = open->call.start,
+		.start = frame->begin,
 		.end = time,
+		.count = MAX(1, frame->repeat),
 		.exclusive = duration - MIN(duration, open->nested),
-		.is_directive = open->is_directive,
-		.is_api_call = open->in_api_call && !innermost(walk)->in_api_call,
-		.origin = { region_or_null(walk->trace, open->place.routine),
-		            region_or_null(walk->trace, open->place.directive), open->place.file,
-		            open->place.line },
+		.is_directive = frame->path->directive == frame->path,
+		.is_api_call = open->in_api_call && !open[-1].in_api_call,
+		.origin = origin_of(walk->paths, frame->path),
 		.call = open->call,
 	};
 
-	for (int key = 0; attributes && key < ATTR_COUNT; key++)
-		if (attribute_has(attributes, key))
-			attribute_set(&open->attributes, key, attributes->values[key]);
-	activity.count = MAX(1, attribute_or(&open->attributes, ATTR_REPEAT, 1));
+	attributes_merge(&open->attributes, attributes);
 	activity.call.end = time;
-	if (walk->stack.count)
-		vec_last(&walk->stack)->nested += open->call.event ? duration : open->nested;
+	open[-1].nested += open->call.event ? duration : open->nested;
 	join(walk, &activity);
 	walk->visit(walk->user, &activity);
 }
 
-bool activities_visit(struct input *input, uint32_t process, activity_visitor *visit, void *user)
+bool activities_visit(struct input *input, struct path_tree *paths, uint32_t process,
+                      activity_visitor *visit, void *user)
 {
-	static const struct event_sink sink = { .enter = on_enter, .leave = on_leave };
-	struct walk walk = { .trace = input->trace, .visit = visit, .user = user };
-	bool selected = false;
+	static const struct subscriber subscriber = { .enter = on_enter, .leave = on_leave };
+	struct walk walk = { .paths = paths, .visit = visit, .user = user };
 
 	vec_each (index, &input->selected) {
-		walk.location = &input->trace->locations.items[*index];
-		if (walk.location->process != process)
+		struct replay *replay;
+
+		if (input->trace->locations.items[*index].process != process)
 			continue;
-		selected = true;
-		input_read_location(input, *index, &sink, &walk);
+		replay = replay_new(input->trace, paths, *index);
+		walk.location = replay->location;
+		replay_subscribe(replay, &subscriber, &walk);
+		replay_run(replay, input);
 	}
-	vec_free(&walk.places);
-	vec_free(&walk.stack);
+	vec_free(&walk.open);
 	vec_free(&walk.calls);
 	map_free(&walk.call_of_correlation);
-	return selected;
+	return walk.location;
 }
 
 uint32_t activity_device(const struct trace *trace, const struct activity *activity)

@@ -2,7 +2,7 @@
 #ifndef ACCPROF_CONVERT_PGI_ACTIVITY_H
 #define ACCPROF_CONVERT_PGI_ACTIVITY_H
 
-#include "formats/input/input.h"
+#include "report/analysis/replay/replay.h"
 
 /* Where in the user's code something was asked for. */
 struct origin {
@@ -38,7 +38,8 @@ struct activity {
 typedef void activity_visitor(void *user, const struct activity *activity);
 
 /* Visits activities as they end: thread by thread, then stream by stream. False if not selected. */
-bool activities_visit(struct input *input, uint32_t process, activity_visitor *visit, void *user);
+bool activities_visit(struct input *input, struct path_tree *paths, uint32_t process,
+                      activity_visitor *visit, void *user);
 
 static inline const char *origin_routine_name(const struct origin *origin)
 {

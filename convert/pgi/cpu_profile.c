@@ -5,7 +5,7 @@
 #include "formats/base/order.h"
 #include "formats/base/text.h"
 #include "formats/pgi/cpu_tree.h"
-#include "report/analysis/profile/profile.h"
+#include "report/analysis/subject.h"
 
 struct branch {
 	const char *name;

@@ -114,10 +114,10 @@ static void add_region(struct notifier *notifier, const struct activity *activit
 
 static void add_wait(struct notifier *notifier, const struct activity *activity)
 {
-	if (activity->is_directive)
+	if (activity->is_directive && !attribute_or(activity->attributes, ATTR_IMPLICIT, 0))
 		add(notifier, activity->start, INSIDE,
 		    mem_format("Wait  %s", place_of(notifier, activity).text));
-	else if (activity->origin.directive->role != REGION_WAIT)
+	else if (activity->is_directive || activity->origin.directive->role != REGION_WAIT)
 		add(notifier, activity->start, INSIDE,
 		    mem_format("Implicit wait  %s%s", place_of(notifier, activity).text,
 		               activity->call.async ? "" : " queue=acc_async_sync"));
@@ -190,15 +190,17 @@ static int convert(struct conversion *conversion, struct error *error)
 {
 	struct input *input = conversion->input;
 	FILE *out = output_stream(conversion->output);
+	struct path_tree *paths;
 	size_t lines = 0;
 
-	if (input->trace->summary)
+	if (!trace_tells(input->trace, TELLS_ORDER))
 		return error_set(error, "%s holds totals, not events; try --to pgi-time",
 		                 input->path);
+	paths = path_tree_new(input->trace, (struct path_rules){ 0 });
 	for (uint32_t process = 0; process < input->trace->processes.count; process++) {
 		struct notifier notifier = { .trace = input->trace };
 
-		activities_visit(input, process, collect, &notifier);
+		activities_visit(input, paths, process, collect, &notifier);
 		vec_sort(&notifier.notices, by_time);
 		vec_each (notice, &notifier.notices) {
 			print_line(out, "%s", notice->text);
@@ -207,6 +209,7 @@ static int convert(struct conversion *conversion, struct error *error)
 		lines += notifier.notices.count;
 		vec_free(&notifier.notices);
 	}
+	path_tree_free(paths);
 	if (!lines)
 		trace_warn(input->trace, "The trace has no OpenACC or GPU events of these kinds.");
 	return input_conclude(input, error);

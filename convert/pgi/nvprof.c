@@ -194,7 +194,7 @@ static void collect(void *user, const struct activity *activity)
 		add_api_call(collector, activity);
 	if (call->event &&
 	    !(role == REGION_GPU_API && attribute_has(attributes, ATTR_CORRELATION) &&
-	      !strcmp(call->event, "acc_enqueue_launch")))
+	      activity->region->traits & TRAIT_LAUNCHES))
 		add_openacc(collector, activity,
 		            pool_text(&collector->trace->strings,
 		                      attribute_or(attributes, ATTR_VARIABLE, TRACE_NONE)),
@@ -277,7 +277,7 @@ static void collector_free(struct collector *collector)
 }
 
 /* False if the process was not selected. */
-static bool print_process(FILE *out, struct input *input, uint32_t process,
+static bool print_process(FILE *out, struct input *input, struct path_tree *paths, uint32_t process,
                           const struct printouts *wanted)
 {
 	struct printouts needed = *wanted;
@@ -290,7 +290,7 @@ static bool print_process(FILE *out, struct input *input, uint32_t process,
 	bool selected;
 
 	needed.gpu_trace |= wanted->api_trace;
-	selected = activities_visit(input, process, collect, &collector);
+	selected = activities_visit(input, paths, process, collect, &collector);
 	if (wanted->pid || trace->processes.count > 1)
 		snprintf(prefix, sizeof(prefix), "==%" PRIu32 "==", pid);
 	if (selected && wanted->pid)
@@ -324,15 +324,22 @@ static int convert(struct conversion *conversion, struct error *error)
 	struct input *input = conversion->input;
 	const struct measure_state *gpu = &input->trace->measures[MEASURE_GPU];
 	FILE *out = output_stream(conversion->output);
+	struct path_tree *paths;
+	int failed = 0;
 
-	if (input->trace->summary && (wanted.gpu_trace || wanted.api_trace || wanted.openacc_trace))
+	if (!trace_tells(input->trace, TELLS_ORDER) &&
+	    (wanted.gpu_trace || wanted.api_trace || wanted.openacc_trace))
 		return error_set(error, "%s holds totals, not events; try --print-summary",
 		                 input->path);
 	input->passes = option_is(wanted.cpu, "on") ? 2 : 1;
-	for (uint32_t process = 0; process < input->trace->processes.count; process++)
-		if (print_process(out, input, process, &wanted) && option_is(wanted.cpu, "on") &&
-		    cpu_profile_print(out, input, process, &wanted, error))
-			return -1;
+	paths = path_tree_new(input->trace, (struct path_rules){ 0 });
+	for (uint32_t process = 0; process < input->trace->processes.count && !failed; process++)
+		if (print_process(out, input, paths, process, &wanted) &&
+		    option_is(wanted.cpu, "on"))
+			failed = cpu_profile_print(out, input, process, &wanted, error);
+	path_tree_free(paths);
+	if (failed)
+		return -1;
 	if (!gpu->measured && *gpu->reason)
 		trace_warn(input->trace, "Kernels and copies were not measured: %s", gpu->reason);
 	return input_conclude(input, error);

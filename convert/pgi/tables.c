@@ -1,5 +1,6 @@
 /* --to pgprof and --to pgprof-table: the tables of classic pgprof, with one row per routine. */
 #include "convert/format.h"
+#include "report/analysis/subject.h"
 #include "report/pgprof/listing.h"
 
 static int write_table(struct conversion *conversion, bool exported, struct error *error)
@@ -16,9 +17,6 @@ static int write_table(struct conversion *conversion, bool exported, struct erro
 		listing_export(out, profile);
 	else
 		listing_print(out, &listing);
-	if (profile->from_log)
-		vec_each (warning, &profile->trace->warnings)
-			say("warning: %s", *warning);
 	profile_free(profile);
 	return 0;
 }

@@ -36,27 +36,13 @@ struct collector {
 /* TIMING_KINDS for waits, which PGI leaves out, and for calls that move no data. */
 static enum timing_kind region_kind_of(const struct region *directive)
 {
-	static const char *const moving[] = { "copy", "create", "delete", "map", "tach" };
-
-	switch (directive->role) {
-	case REGION_COMPUTE:
-	case REGION_HOST_COMPUTE:
+	if (role_is(directive->role, IS_COMPUTE))
 		return TIMING_COMPUTE;
-	case REGION_DATA_ENTER:
-	case REGION_DATA_EXIT:
-		return TIMING_DATA;
-	case REGION_UPDATE:
+	if (directive->role == REGION_UPDATE)
 		return TIMING_UPDATE;
-	case REGION_OFFLOAD_API:
-		for (size_t i = 0; i < COUNT_OF(moving); i++)
-			if (strstr(directive->name, moving[i]))
-				return TIMING_DATA;
-		return strstr(directive->name, "update") || strstr(directive->name, "memcpy")
-		               ? TIMING_UPDATE
-		               : TIMING_KINDS;
-	default:
-		return TIMING_KINDS;
-	}
+	if (role_is(directive->role, MAY_COPY) || directive->traits & TRAIT_MAPS)
+		return TIMING_DATA;
+	return directive->traits & TRAIT_COPIES ? TIMING_UPDATE : TIMING_KINDS;
 }
 
 static struct spot *spot_of(struct collector *collector, const struct origin *origin)
@@ -123,8 +109,8 @@ static void add_work(struct spot *spot, enum timing_kind region, const struct ac
 	struct tally *tally;
 
 	if (is_kernel)
-		kind = strstr(activity->region->name, "_gpu__red") ? TIMING_REDUCTION
-		                                                   : TIMING_KERNEL;
+		kind = activity->region->traits & TRAIT_REDUCTION ? TIMING_REDUCTION
+		                                                  : TIMING_KERNEL;
 	tally = tally_of(spot, region, kind, is_kernel ? activity->region->name : NULL);
 	tally->entry.count += activity->count;
 	add_time(&tally->entry.device, activity->end - activity->start, activity->count);
@@ -252,13 +238,14 @@ static struct timing_block make_block(struct collector *collector)
 static int from_trace(struct input *input, FILE *out, struct error *error)
 {
 	struct trace *trace = input->trace;
+	struct path_tree *paths = path_tree_new(trace, (struct path_rules){ 0 });
 	uint64_t foreign_kernels = 0, blocks = 0;
 
 	for (uint32_t process = 0; process < trace->processes.count; process++) {
 		struct collector collector = { .trace = trace };
 		struct timing_block block;
 
-		activities_visit(input, process, collect, &collector);
+		activities_visit(input, paths, process, collect, &collector);
 		block = make_block(&collector);
 		if (block.routines.count)
 			timing_write(out, &block);
@@ -268,6 +255,7 @@ static int from_trace(struct input *input, FILE *out, struct error *error)
 		vec_free(&collector.spots);
 		map_free(&collector.spot_of_line);
 	}
+	path_tree_free(paths);
 	if (!blocks)
 		trace_warn(trace, "No OpenACC region was recorded, so there is no timing data.");
 	else if (!trace->measures[MEASURE_GPU].measured && *trace->measures[MEASURE_GPU].reason)
@@ -283,28 +271,20 @@ static int from_trace(struct input *input, FILE *out, struct error *error)
 
 static int from_log(struct input *input, FILE *out, struct error *error)
 {
-	struct pgi_log log = { 0 };
-	int result = log_read_selected(input, &log, error);
-
-	if (!result && !log.timings.count)
-		result = error_set(error, "%s has no timing data; try --to pgprof-table",
-		                   input->path);
-	if (!result) {
-		vec_each (block, &log.timings)
-			if (block->routines.count)
-				timing_write(out, block);
-		vec_each (warning, &log.warnings)
-			say("warning: %s", *warning);
-	}
-	pgi_log_free(&log);
-	return result;
+	if (!input->log->timings.count)
+		return error_set(error, "%s has no timing data; try --to pgprof-table",
+		                 input->path);
+	vec_each (block, &input->log->timings)
+		if (block->routines.count)
+			timing_write(out, block);
+	return 0;
 }
 
 static int convert(struct conversion *conversion, struct error *error)
 {
 	FILE *out = output_stream(conversion->output);
 
-	return (conversion->input->trace ? from_trace : from_log)(conversion->input, out, error);
+	return (conversion->input->log ? from_log : from_trace)(conversion->input, out, error);
 }
 
 const struct format pgi_time_format = {

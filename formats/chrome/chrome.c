@@ -1,6 +1,7 @@
 #include "formats/chrome/chrome.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "formats/base/text.h"
 #include "formats/chrome/put.h"

@@ -5,19 +5,12 @@
 #include <sys/param.h>
 
 #include "formats/base/text.h"
-#include "formats/input/locate.h"
 #include "formats/input/progress.h"
+#include "formats/input/trace_reader.h"
 #include "formats/input/window.h"
 #include "formats/otf2/writer.h"
-#include "formats/pack/pack.h"
 
 enum { DEFAULT_JOBS_MAX = 8 };
-
-struct input_state {
-	struct archive *archive;
-	struct temporary *unpacked;
-	struct progress progress;
-};
 
 static unsigned default_jobs(void)
 {
@@ -37,29 +30,17 @@ static int finalise_beside(const char *anchor, struct error *error)
 	return status;
 }
 
-/* Leaves input->anchor NULL for a file that is no trace. */
-static int find_anchor(struct input *input, struct error *error)
-{
-	enum content content;
-
-	if (text_ends_with(input->path, ARCHIVE_ANCHOR) && finalise_beside(input->path, error))
-		return -1;
-	if (locate_content(input->path, &content, error))
-		return -1;
-	if (content == CONTENT_FOLDER)
-		return finalise_if_needed(input->path, error)
-		               ? -1
-		               : locate_anchor(input->path, &input->anchor, error);
-	if (content == CONTENT_PACK)
-		return pack_unpack(input->path, &input->state->unpacked, &input->anchor, error);
-	if (content == CONTENT_ANCHOR)
-		input->anchor = mem_strdup(input->path);
-	return 0;
-}
-
 bool input_is_windowed(const struct input *input)
 {
 	return input->from || input->until != UINT64_MAX;
+}
+
+int input_require_order(const struct input *input, struct error *error)
+{
+	if (trace_tells(input->trace, TELLS_ORDER))
+		return 0;
+	return error_set(error, "%s holds totals and no timeline; record without --summary",
+	                 input->path);
 }
 
 static int select_locations(struct input *input, struct error *error)
@@ -74,12 +55,12 @@ static int select_locations(struct input *input, struct error *error)
 		return error_set(error, "%s has none of the ranks %s; its ranks are from %u to %u",
 		                 input->path, input->ranks, trace->processes.items[0].rank,
 		                 vec_last(&trace->processes)->rank);
-	if (input_is_windowed(input) && trace->summary)
-		return error_set(error,
-		                 "%s holds totals without a timeline; leave out --from and "
-		                 "--until, or record without --summary",
-		                 input->path);
-	if (input_is_windowed(input) && trace->format_version &&
+	if (input_is_windowed(input) && !trace_tells(trace, TELLS_ORDER))
+		return error_set(
+			error,
+			"%s holds only totals, without a timeline; leave out --from and --until%s",
+			input->path, input->log ? "" : ", or record without --summary");
+	if (input_is_windowed(input) && !trace_tells(trace, TELLS_CALLS_BY_ENTRY) &&
 	    trace->measures[MEASURE_CALLS].measured)
 		trace->measures[MEASURE_CALLS] = (struct measure_state){
 			false,
@@ -90,15 +71,26 @@ static int select_locations(struct input *input, struct error *error)
 
 static int open_trace(struct input *input, struct error *error)
 {
+	static const struct trace_reader *const readers[] = {
+#define X(name) &name##_reader,
+		TRACE_READERS(X)
+#undef X
+	};
+	enum content content;
+
 	if (input->until <= input->from)
 		return error_set(error, "--until must be later than --from");
-	if (find_anchor(input, error))
+	if (text_ends_with(input->path, ARCHIVE_ANCHOR) && finalise_beside(input->path, error))
 		return -1;
-	if (!input->anchor)
-		return 0;
-	if (archive_open(input->anchor, &input->state->archive, error))
+	if (locate_content(input->path, &content, error))
 		return -1;
-	input->trace = archive_trace(input->state->archive);
+	for (size_t i = 0; i < COUNT_OF(readers) && !input->reader; i++)
+		if (readers[i]->probe(input->path, content))
+			input->reader = readers[i];
+	if (!input->reader)
+		return error_set(error, "%s is in no format that accprof reads", input->path);
+	if (input->reader->open(input, content, error))
+		return -1;
 	input->outcomes = mem_zeroed(input->trace->locations.count + 1, sizeof(*input->outcomes));
 	return select_locations(input, error);
 }
@@ -114,8 +106,8 @@ int input_open(const char *path, const struct input_options *options, struct inp
 		                 .until = options->until ? options->until : UINT64_MAX,
 		                 .jobs = options->jobs ? options->jobs : default_jobs(),
 		                 .passes = 1,
-		                 .state = mem_zeroed(1, sizeof(*input->state)) };
-	progress_start(&input->state->progress);
+		                 .progress = mem_zeroed(1, sizeof(*input->progress)) };
+	progress_start(input->progress);
 	if (!path && !locate_newest(&input->path, error))
 		say("reading %s", input->path);
 	if (!input->path || open_trace(input, error)) {
@@ -131,11 +123,11 @@ void input_close(struct input *input)
 {
 	if (!input)
 		return;
-	progress_clear(&input->state->progress);
-	archive_close(input->state->archive);
-	temporary_remove(input->state->unpacked);
+	progress_clear(input->progress);
+	if (input->reader)
+		input->reader->close(input);
 	vec_free(&input->selected);
-	free(input->state);
+	free(input->progress);
 	free(input->outcomes);
 	free(input->anchor);
 	free(input->name);
@@ -154,7 +146,7 @@ static uint64_t total_bytes(void *user)
 	uint64_t bytes = 0;
 
 	vec_each (location, &input->selected)
-		bytes += archive_location_bytes(input->state->archive, *location);
+		bytes += input->reader->location_bytes(input, *location);
 	return bytes * input->passes;
 }
 
@@ -162,7 +154,7 @@ static bool on_advance(void *user, uint64_t bytes)
 {
 	struct watch *watch = user;
 
-	progress_add(&watch->input->state->progress, bytes, total_bytes, watch->input);
+	progress_add(watch->input->progress, bytes, total_bytes, watch->input);
 	return !watch->window || !window_is_over(watch->window);
 }
 
@@ -172,25 +164,22 @@ void input_read_location(struct input *input, uint32_t location, const struct ev
 	struct window window = { .trace = input->trace,
 		                 .from = input->from,
 		                 .until = input->until,
-		                 .sampled = input->trace->locations.items[location].kind <
-		                            LOCATION_STREAM,
+		                 .sampled = location_is_thread(
+					 &input->trace->locations.items[location]),
 		                 .sink = *sink,
 		                 .user = user };
 	struct watch watch = { input, input_is_windowed(input) ? &window : NULL };
 
-	archive_read_location(input->state->archive, location, watch.window ? &window_sink : sink,
-	                      watch.window ? &window : user,
-	                      &(struct read_monitor){ on_advance, &watch },
-	                      &input->outcomes[location]);
+	input->reader->read_location(input, location, watch.window ? &window_sink : sink,
+	                             watch.window ? &window : user,
+	                             &(struct read_monitor){ on_advance, &watch });
 	window_free(&window);
 }
 
 int input_conclude(struct input *input, struct error *error)
 {
-	progress_clear(&input->state->progress);
-	if (!input->trace)
-		return 0;
-	if (archive_conclude(input->state->archive, input->outcomes, error))
+	progress_clear(input->progress);
+	if (input->reader->conclude && input->reader->conclude(input, error))
 		return -1;
 	if (input->from > input->trace->duration)
 		return error_set(error, "--from is past the end of %s, which lasts %g s",

@@ -10,7 +10,8 @@
 #define ACCPROF_INPUT_INPUT_H
 
 #include "formats/base/options.h"
-#include "formats/otf2/reader.h"
+#include "formats/model/outcome.h"
+#include "formats/model/trace.h"
 
 /* A zeroed one selects everything. */
 struct input_options {
@@ -25,17 +26,19 @@ extern const struct option_spec input_option_specs[];
 struct input {
 	char *path; /* as named, or as found */
 	char *name; /* to name outputs after: "app" for runs/app.accprof */
-	/* NULL for a plain file that is no trace: the log readers may try `path`. */
 	struct trace *trace;
-	char *anchor;      /* likewise NULL */
-	const char *ranks; /* the list, or NULL for all */
+	struct pgi_log *log; /* the totals of an input that has no events; otherwise NULL */
+	char *anchor;        /* of an OTF2 archive; otherwise NULL */
+	const char *ranks;   /* the list, or NULL for all */
 	/* The chosen locations, ascending. A caller may narrow it, to share the work out. */
 	VEC(uint32_t) selected;
 	uint64_t from, until; /* the window; `until` is UINT64_MAX if open */
 	unsigned jobs;        /* at least 1 */
 	unsigned passes; /* for the progress bar: set it if locations are read more than once */
 	struct location_outcome *outcomes; /* by location; the latest reading of each */
-	struct input_state *state;
+	const struct trace_reader *reader;
+	void *source; /* the reader's own */
+	struct progress *progress;
 };
 
 /*
@@ -49,8 +52,26 @@ void input_close(struct input *input); /* accepts NULL */
 /* Whether --from or --until leaves anything out. */
 bool input_is_windowed(const struct input *input);
 
+/* For whatever would otherwise invent an order of events. */
+int input_require_order(const struct input *input, struct error *error);
+
 /* Whether --ranks chose it. */
 bool input_has_rank(const struct input *input, uint32_t rank);
+
+/* Several processes may share a rank. */
+struct rank_list {
+	VEC(uint32_t) numbers; /* those that were chosen, ascending */
+	uint32_t *of_process;  /* an index in `numbers`, or TRACE_NONE */
+};
+
+struct rank_list input_list_ranks(const struct input *input);
+void rank_list_free(struct rank_list *ranks);
+
+/* So many neighbouring ranks share a lane or a cell, if there is room for `most` of those. */
+static inline uint32_t ranks_per_group(size_t ranks, uint32_t most)
+{
+	return ranks > most ? (ranks + most - 1) / most : 1;
+}
 
 /*
  * Thread-safe. Events are clipped to the window but keep their times: a region that spans an edge

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "formats/base/order.h"
 #include "formats/input/input.h"
 
 enum { MOST_JOBS = 1024 };
@@ -43,6 +44,39 @@ bool input_has_rank(const struct input *input, uint32_t rank)
 	bool found = false;
 
 	return !input->ranks || (search_list(input->ranks, rank, &found) && found);
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+	return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+struct rank_list input_list_ranks(const struct input *input)
+{
+	const struct trace *trace = input->trace;
+	struct rank_list ranks = { .of_process =
+		                           mem_zeroed(trace->processes.count, sizeof(uint32_t)) };
+	struct map places = { 0 };
+
+	vec_each (process, &trace->processes)
+		if (input_has_rank(input, process->rank) &&
+		    map_get(&places, process->rank) == MAP_ABSENT) {
+			map_put(&places, process->rank, 0);
+			vec_push(&ranks.numbers, process->rank);
+		}
+	vec_sort(&ranks.numbers, compare_ranks);
+	vec_each (rank, &ranks.numbers)
+		map_put(&places, *rank, rank - ranks.numbers.items);
+	for (size_t i = 0; i < trace->processes.count; i++)
+		ranks.of_process[i] = map_get(&places, trace->processes.items[i].rank);
+	map_free(&places);
+	return ranks;
+}
+
+void rank_list_free(struct rank_list *ranks)
+{
+	vec_free(&ranks->numbers);
+	free(ranks->of_process);
 }
 
 static int set_ranks(void *field, const char *value, struct error *error)

@@ -35,9 +35,9 @@ static void close_window(struct window *window)
  */
 static bool advance(struct window *window, uint64_t time, bool ends_something)
 {
-	bool opaque = window->stack.count && vec_last(&window->stack)->opaque;
+	bool clocked = window->stack.count && vec_last(&window->stack)->clocked;
 
-	if (window->started && window->sampled && !opaque && !window->off) {
+	if (window->started && window->sampled && !clocked && !window->off) {
 		window->uncovered += time - window->now;
 		window->uncovered_inside += overlap(window, window->now, time);
 	}
@@ -56,13 +56,13 @@ static void on_enter(void *user, const struct entry *entry)
 {
 	struct window *window = user;
 	bool inside = advance(window, entry->time, false);
-	bool opaque = (window->stack.count && vec_last(&window->stack)->opaque) ||
-	              role_runtime(window->trace->regions.items[entry->region].role);
+	bool clocked = (window->stack.count && vec_last(&window->stack)->clocked) ||
+	               role_runtime(window->trace->regions.items[entry->region].role);
 	struct window_frame *frame;
 
 	vec_extend(&window->stack, window->stack.count + 1);
 	frame = vec_last(&window->stack);
-	frame->opaque = opaque;
+	frame->clocked = clocked;
 	window->sampled &= entry->context != TRACE_NONE;
 	if (inside) {
 		window->sink.enter(window->user, entry);

@@ -7,7 +7,7 @@
 struct window_frame {
 	struct entry entry;
 	struct attributes attributes; /* the entry's, while it is held back */
-	bool opaque;
+	bool clocked;
 };
 
 /* Set the first six in a zeroed one. */

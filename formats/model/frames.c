@@ -1,21 +1,5 @@
 #include "formats/model/frames.h"
 
-static bool is_shown(enum region_role role, bool libraries)
-{
-	switch (role) {
-	case REGION_SYSTEM_FRAME:
-	case REGION_GPU_FRAME:
-	case REGION_MPI_FRAME:
-	case REGION_OMP_FRAME:
-		return libraries;
-	case REGION_RANGE:
-	case REGION_TIMED_CALL:
-		return false;
-	default:
-		return true;
-	}
-}
-
 /* An outlined body is its routine again, called through a runtime. That is no recursion. */
 static bool is_outlined(const struct frames *frames, const struct context *context, uint32_t caller)
 {
@@ -32,7 +16,8 @@ void frames_init(struct frames *frames, const struct trace *trace, bool librarie
 		const struct context *context = &trace->contexts.items[i];
 		enum region_role role = trace->regions.items[context->region].role;
 		uint32_t caller = frames_caller(frames, i);
-		bool shown = is_shown(role, libraries) && !is_outlined(frames, context, caller);
+		bool shown =
+			frame_is_shown(role, libraries) && !is_outlined(frames, context, caller);
 
 		frames->shown[i] = shown ? i : caller;
 		if (role == REGION_USER)

@@ -12,6 +12,12 @@ struct frames {
 };
 
 /* With `libraries`, runtimes and system libraries are shown. Ranges, being no calls, never are. */
+static inline bool frame_is_shown(enum region_role role, bool libraries)
+{
+	return role_is(role, IS_FRAME) ? libraries || role_is(role, IS_ROUTINE)
+	                               : !role_is(role, IS_MARKER);
+}
+
 void frames_init(struct frames *frames, const struct trace *trace, bool libraries);
 void frames_free(struct frames *frames);
 

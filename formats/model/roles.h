@@ -26,18 +26,19 @@ enum paradigm {
 };
 
 enum role_flag {
-	IS_FRAME = 1 << 0,      /* a frame of the call stack */
-	IS_ROUTINE = 1 << 1,    /* it has a row; other frames are charged to their caller */
-	IS_HOST_SITE = 1 << 2,  /* entered and left on a host thread, and timed entry by entry */
-	IS_GPU_WORK = 1 << 3,   /* the same on a GPU stream */
-	IS_DIRECTIVE = 1 << 4,  /* of OpenACC or OpenMP target */
-	IS_REQUEST = 1 << 5,    /* a directive, or a call of its runtime's API */
-	IS_OFFLOAD = 1 << 6,    /* a request, or a step inside one */
-	IS_COMPUTE = 1 << 7,    /* a compute construct */
-	MAY_COPY = 1 << 8,      /* a directive with data clauses */
-	IS_USER_CODE = 1 << 9,  /* inside a runtime call, it has its own class of time again */
-	IS_MARKER = 1 << 10,    /* it labels a stretch of time, and is no call */
-	HAS_HOST_BODY = 1 << 11 /* the user's code runs inside it, and may hold other directives */
+	IS_FRAME = 1 << 0,       /* a frame of the call stack */
+	IS_ROUTINE = 1 << 1,     /* it has a row; other frames are charged to their caller */
+	IS_HOST_SITE = 1 << 2,   /* entered and left on a host thread, and timed entry by entry */
+	IS_GPU_WORK = 1 << 3,    /* the same on a GPU stream */
+	IS_DIRECTIVE = 1 << 4,   /* of OpenACC or OpenMP target */
+	IS_REQUEST = 1 << 5,     /* a directive, or a call of its runtime's API */
+	IS_OFFLOAD = 1 << 6,     /* a request, or a step inside one */
+	IS_COMPUTE = 1 << 7,     /* a compute construct */
+	MAY_COPY = 1 << 8,       /* a directive with data clauses */
+	IS_USER_CODE = 1 << 9,   /* inside a runtime call, it has its own class of time again */
+	IS_MARKER = 1 << 10,     /* it labels a stretch of time, and is no call */
+	HAS_HOST_BODY = 1 << 11, /* the user's code runs inside it, and may hold other directives */
+	IS_OPENMP = 1 << 12      /* a construct of OpenMP on the host */
 };
 
 #define OFFLOAD_STEP_FLAGS (IS_HOST_SITE | IS_OFFLOAD)
@@ -78,8 +79,8 @@ enum role_flag {
 	X(COPY, "copy", NONE, CUDA, IS_GPU_WORK)                                                   \
 	X(MEMSET, "memset", NONE, CUDA, IS_GPU_WORK)                                               \
 	/* From other tools: a parallel region, loop or task; a barrier; the tool's own work. */   \
-	X(OMP_BODY, "omp-body", NONE, OPENMP, IS_USER_CODE)                                        \
-	X(OMP_WAIT, "omp-wait", OMP, OPENMP, 0)                                                    \
+	X(OMP_BODY, "omp-body", NONE, OPENMP, IS_OPENMP | IS_USER_CODE)                            \
+	X(OMP_WAIT, "omp-wait", OMP, OPENMP, IS_OPENMP)                                            \
 	X(TOOL, "tool", NONE, NONE, 0)
 
 enum region_role {
@@ -89,10 +90,9 @@ enum region_role {
 		REGION_ROLE_COUNT
 };
 
-/* What a call does, where regions of one role differ in that. */
+/* The pattern of communication of an MPI call. */
 enum action {
 	ACTION_OTHER,
-	/* MPI calls. */
 	ACTION_POINT_TO_POINT,
 	ACTION_BARRIER,
 	ACTION_ONE_TO_ALL,
@@ -100,21 +100,36 @@ enum action {
 	ACTION_ALL_TO_ALL,
 	ACTION_COLLECTIVE,
 	ACTION_ONE_SIDED,
-	ACTION_FILE, /* also the C library's and the language's input and output */
-	ACTION_INITIALISE,
-	/* Calls of the GPU's driver and runtimes, and the steps of a directive. */
-	ACTION_LAUNCH,
-	ACTION_UPLOAD,
-	ACTION_DOWNLOAD,
-	ACTION_COPY, /* in a direction that only its arguments tell */
-	ACTION_SYNCHRONISE,
-	ACTION_ALLOCATE, /* also the C library's allocator */
-	ACTION_FREE,
-	ACTION_MAP,       /* makes host data present on the device, without a copy */
-	ACTION_UNMAP,     /* ends that */
-	ACTION_MAP_DATA,  /* either, with a copy that an enclosing data region would save */
-	ACTION_REDUCTION, /* a kernel that the compiler added to finish a reduction */
+	ACTION_FILE,
 	ACTION_COUNT
+};
+
+/* What sets a region apart from others of its role. They are not stored: see names/traits.h. */
+enum trait {
+	/* Calls of the GPU's driver and runtimes, and the steps of a directive. */
+	TRAIT_LAUNCHES = 1 << 0,
+	TRAIT_COPIES = 1 << 1, /* in the direction of the next three, if it has one of them */
+	TRAIT_TO_DEVICE = 1 << 2,
+	TRAIT_TO_HOST = 1 << 3,
+	TRAIT_ON_DEVICE = 1 << 4,
+	TRAIT_ASYNC = 1 << 5, /* it returns before its work is done */
+	TRAIT_WAITS = 1 << 6,
+	TRAIT_ALLOCATES = 1 << 7,
+	TRAIT_FREES = 1 << 8,
+	TRAIT_MAPS = 1 << 9,    /* it changes which host data is present on the device */
+	TRAIT_TARGET = 1 << 10, /* an OpenMP target construct that is known only as a call */
+	/* A data construct as one region: its entry, its body and its exit. */
+	TRAIT_SPANS_BODY = 1 << 11,
+	/* A kernel that the compiler added to finish a reduction. */
+	TRAIT_REDUCTION = 1 << 12,
+	/* MPI calls. */
+	TRAIT_STARTS_MPI = 1 << 13,
+	TRAIT_PROBES = 1 << 14, /* it blocks until a message is there */
+	TRAIT_NEIGHBOURHOOD = 1 << 15,
+	/* System frames, which may also have TRAIT_ALLOCATES. */
+	TRAIT_INPUT_OUTPUT = 1 << 16,
+	/* The pseudo-routine that holds time with no routine above it. */
+	TRAIT_UNATTRIBUTED = 1 << 17,
 };
 
 struct role_row {

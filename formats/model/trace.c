@@ -36,6 +36,14 @@ void trace_free(struct trace *trace)
 	free(trace);
 }
 
+bool trace_has_role(const struct trace *trace, enum region_role role)
+{
+	vec_each (region, &trace->regions)
+		if (region->role == role)
+			return true;
+	return false;
+}
+
 const char *trace_text(struct trace *trace, const char *text)
 {
 	return pool_intern(&trace->strings, text ? text : "");

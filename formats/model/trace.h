@@ -11,6 +11,8 @@
 #include "formats/model/vocabulary.h"
 
 #define TRACE_NONE UINT32_MAX
+#define UNATTRIBUTED_NAME "[unattributed]"
+#define GPU_STARTUP_NAME "[GPU start-up]"
 
 enum language { LANGUAGE_UNKNOWN, LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_FORTRAN };
 
@@ -21,11 +23,11 @@ struct region {
 	const char *symbol; /* as the linker knows it */
 	const char *file, *module; /* source path; executable or library */
 	uint32_t line, end_line;
-	uint8_t role;      /* enum region_role */
-	uint8_t language;  /* enum language */
-	uint8_t action;    /* enum action */
-	uint8_t paradigm;  /* enum paradigm */
-	bool asynchronous; /* a driver call that returns before its work is done */
+	uint8_t role;     /* enum region_role */
+	uint8_t language; /* enum language */
+	uint8_t action;   /* enum action */
+	uint8_t paradigm; /* enum paradigm */
+	uint32_t traits;  /* of enum trait */
 };
 
 /*
@@ -96,6 +98,20 @@ struct fact {
 	const char *key, *value;
 };
 
+/* What a trace can tell. Its reader says so, and the analysis asks nothing else of its origin. */
+enum capability {
+	/* Time thread by thread, with call paths. Without it there are no events, only totals. */
+	TELLS_THREADS = 1 << 0,
+	/* When things happened. Without it the events are totals, laid end to end. */
+	TELLS_ORDER = 1 << 1,
+	/* Samples show time in a runtime, even where its calls were not recorded. */
+	TELLS_RUNTIME_FRAMES = 1 << 2,
+	/* Each entry of a routine is one call of it. */
+	TELLS_CALLS_BY_ENTRY = 1 << 3,
+	/* Directives have their async queues, and copies their addresses and kinds of memory. */
+	TELLS_QUEUES_AND_MEMORY = 1 << 4,
+};
+
 struct trace {
 	struct pool strings;
 	const char *program, *command, *creator;
@@ -103,6 +119,7 @@ struct trace {
 	uint64_t duration, epoch; /* epoch: the start, in nanoseconds since 1970, or 0 */
 	uint64_t sample_period;
 	uint64_t lost_events;
+	uint32_t capabilities;
 	bool complete;
 	bool summary;      /* totals laid end to end: the order of events means nothing */
 	bool has_contexts; /* as read: threads have samples and entries with contexts */
@@ -119,15 +136,27 @@ struct trace {
 	VEC(struct source_file) sources;
 };
 
+/* Whether it has all of the capabilities. */
+static inline bool trace_tells(const struct trace *trace, unsigned capabilities)
+{
+	return (trace->capabilities & capabilities) == capabilities;
+}
+
+static inline bool location_is_thread(const struct location *location)
+{
+	return location->kind == LOCATION_THREAD || location->kind == LOCATION_HELPER_THREAD;
+}
+
 struct entry {
 	uint64_t time;
 	uint32_t region;
 	/* The node of `region`. TRACE_NONE in an Enter/Leave trace, whose nesting is the path. */
 	uint32_t context;
 	const struct attributes *attributes; /* may be NULL */
+	bool in_body; /* of the data construct around it, rather than a step of its entry or exit */
 };
 
-/* Covers the time since the previous sample that was neither opaque nor switched off. */
+/* Covers the time since the previous sample that was neither clocked nor switched off. */
 struct sample {
 	uint64_t time;
 	uint32_t context;
@@ -157,6 +186,8 @@ void event_sink_complete(struct event_sink *sink);
 /* An empty, complete trace in which nothing is measured yet. */
 struct trace *trace_new(void);
 void trace_free(struct trace *trace);
+
+bool trace_has_role(const struct trace *trace, enum region_role role);
 
 /* The pool's copy of a text; NULL becomes "". */
 const char *trace_text(struct trace *trace, const char *text);

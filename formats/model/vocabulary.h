@@ -78,6 +78,13 @@ static inline uint64_t attribute_or(const struct attributes *set, enum attribute
 	return attribute_has(set, key) ? set->values[key] : fallback;
 }
 
+/* `term` may be NULL. */
+static inline void attributes_merge(struct attributes *set, const struct attributes *term)
+{
+	for (uint64_t left = term ? term->present : 0; left; left &= left - 1)
+		attribute_set(set, __builtin_ctzll(left), term->values[__builtin_ctzll(left)]);
+}
+
 /* Groups of columns that a run may or may not have measured. X(id, name in archives) */
 #define MEASURES(X)                                                                                \
 	X(STATES, "states") /* cpu_s, blocked_s and preempted_s told apart */                      \
@@ -126,6 +133,23 @@ struct message {
 struct weights {
 	uint64_t cpu, blocked, preempted;
 };
+
+static inline void weights_add(struct weights *sum, const struct weights *term)
+{
+	sum->cpu += term->cpu;
+	sum->blocked += term->blocked;
+	sum->preempted += term->preempted;
+}
+
+/* Takes a share, of less than 1, out of each. */
+static inline struct weights weights_take(struct weights *from, double share)
+{
+	struct weights part = { from->cpu * share, from->blocked * share, from->preempted * share };
+
+	*from = (struct weights){ from->cpu - part.cpu, from->blocked - part.blocked,
+		                  from->preempted - part.preempted };
+	return part;
+}
 
 static inline uint64_t weights_total(const struct weights *weights)
 {

@@ -114,7 +114,7 @@ static const struct rule sources[] = {
 	{ REGION_SYSTEM_FRAME, "/usr/include/*" },
 };
 
-static bool matches_any(const char *patterns, const char *text)
+bool name_matches(const char *patterns, const char *text)
 {
 	char pattern[64];
 
@@ -133,14 +133,14 @@ static enum region_role apply(const struct rule *rules, size_t count, const char
                               enum region_role otherwise)
 {
 	for (size_t i = 0; i < count; i++)
-		if (matches_any(rules[i].patterns, text))
+		if (name_matches(rules[i].patterns, text))
 			return rules[i].role;
 	return otherwise;
 }
 
 bool class_is_installed(const char *path)
 {
-	return matches_any(installed, path);
+	return name_matches(installed, path);
 }
 
 /* PREFIX/bin/app owns what is under PREFIX, unless the whole system shares that prefix. */
@@ -151,7 +151,7 @@ static bool comes_with_program(const char *path, const char *program)
 	if (prefix >= strlen("/bin/") && starts_with(program + prefix - strlen("/bin/"), "/bin/"))
 		prefix -= strlen("bin/");
 	return prefix > 1 && !strncmp(path, program, prefix) &&
-	       !matches_any("/usr/bin/* /usr/sbin/* /usr/local/bin/* */python*", program);
+	       !name_matches("/usr/bin/* /usr/sbin/* /usr/local/bin/* */python*", program);
 }
 
 enum region_role class_of_library(const char *path, const char *program)

@@ -9,6 +9,9 @@ static inline bool class_gets_rows(enum region_role role)
 	return role == REGION_USER || role == REGION_LIBRARY;
 }
 
+/* Whether the text matches one of the shell patterns, which single spaces separate. */
+bool name_matches(const char *patterns, const char *text);
+
 /* Is the file where a package manager or an administrator would have put it? */
 bool class_is_installed(const char *path);
 

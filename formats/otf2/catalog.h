@@ -123,8 +123,11 @@ void resolve_code(struct catalog *catalog);
 void resolve_communicators(struct catalog *catalog);
 void resolve_run(struct catalog *catalog);
 
-/* Sets the kind, and mends the file and line, of a region of another tool. */
+/* Sets the role, and mends the file and line, of a region of another tool. */
 void classify_foreign_region(struct trace *trace, const struct raw_region *raw,
                              struct region *region);
+
+/* Score-P names a directive's file without its folder. This takes that from the routines. */
+void complete_directive_files(struct trace *trace);
 
 #endif

@@ -49,45 +49,45 @@ static const OTF2_RegionRole mpi_roles[] = {
 	[ACTION_FILE] = OTF2_REGION_ROLE_FILE_IO,
 };
 
+static const OTF2_Paradigm paradigms[PARADIGM_COUNT] = {
+	[PARADIGM_OPENACC] = OTF2_PARADIGM_OPENACC, [PARADIGM_OPENMP] = OTF2_PARADIGM_OPENMP,
+	[PARADIGM_CUDA] = OTF2_PARADIGM_CUDA,       [PARADIGM_MPI] = OTF2_PARADIGM_MPI,
+	[PARADIGM_HIP] = OTF2_PARADIGM_HIP,         [PARADIGM_OPENCL] = OTF2_PARADIGM_OPENCL,
+};
+
 struct region_style region_style(const struct region *region, bool sampled)
 {
-	switch (region->role) {
-	case REGION_COMPUTE:
-	case REGION_HOST_COMPUTE:
-	case REGION_DATA_ENTER:
-	case REGION_DATA_EXIT:
-	case REGION_UPDATE:
-	case REGION_WAIT:
-	case REGION_OFFLOAD_API:
-	case REGION_OFFLOAD_STEP:
-		return (struct region_style){ OTF2_PARADIGM_OPENACC, OTF2_REGION_ROLE_WRAPPER };
-	case REGION_GPU_API:
-	case REGION_GPU_STARTUP:
-		return (struct region_style){ OTF2_PARADIGM_CUDA, OTF2_REGION_ROLE_WRAPPER };
-	case REGION_KERNEL:
-		return (struct region_style){ OTF2_PARADIGM_CUDA, OTF2_REGION_ROLE_FUNCTION };
-	case REGION_COPY:
-	case REGION_MEMSET:
-		return (struct region_style){ OTF2_PARADIGM_CUDA, OTF2_REGION_ROLE_DATA_TRANSFER };
-	case REGION_MPI_CALL:
-		return (struct region_style){ OTF2_PARADIGM_MPI, mpi_roles[region->action] };
-	case REGION_RANGE:
-		return (struct region_style){ OTF2_PARADIGM_USER, OTF2_REGION_ROLE_CODE };
-	case REGION_TIMED_CALL:
-		return (struct region_style){ OTF2_PARADIGM_COMPILER, OTF2_REGION_ROLE_FUNCTION };
-	case REGION_OMP_BODY:
-		return (struct region_style){ OTF2_PARADIGM_OPENMP, OTF2_REGION_ROLE_CODE };
-	case REGION_OMP_WAIT:
-		return (struct region_style){ OTF2_PARADIGM_OPENMP, OTF2_REGION_ROLE_BARRIER };
-	case REGION_PSEUDO:
-	case REGION_TOOL:
-		return (struct region_style){ OTF2_PARADIGM_MEASUREMENT_SYSTEM,
-			                      OTF2_REGION_ROLE_ARTIFICIAL };
-	default:
-		return (struct region_style){ sampled ? OTF2_PARADIGM_SAMPLING
-			                              : OTF2_PARADIGM_COMPILER,
-			                      OTF2_REGION_ROLE_FUNCTION };
-	}
+	static const struct region_style styles[REGION_ROLE_COUNT] = {
+		[REGION_KERNEL] = { .role = OTF2_REGION_ROLE_FUNCTION },
+		[REGION_COPY] = { .role = OTF2_REGION_ROLE_DATA_TRANSFER },
+		[REGION_MEMSET] = { .role = OTF2_REGION_ROLE_DATA_TRANSFER },
+		[REGION_OMP_BODY] = { .role = OTF2_REGION_ROLE_CODE },
+		[REGION_OMP_WAIT] = { .role = OTF2_REGION_ROLE_BARRIER },
+		[REGION_RANGE] = { OTF2_PARADIGM_USER, OTF2_REGION_ROLE_CODE },
+		[REGION_TIMED_CALL] = { OTF2_PARADIGM_COMPILER, OTF2_REGION_ROLE_FUNCTION },
+		[REGION_PSEUDO] = { OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_REGION_ROLE_ARTIFICIAL },
+		[REGION_TOOL] = { OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_REGION_ROLE_ARTIFICIAL },
+	};
+	struct region_style style = styles[region->role];
+	enum paradigm usual = role_row(region->role)->paradigm;
+
+	if (usual)
+		style.paradigm = paradigms[region->paradigm ? region->paradigm : usual];
+	else if (!style.paradigm)
+		style.paradigm = sampled ? OTF2_PARADIGM_SAMPLING : OTF2_PARADIGM_COMPILER;
+	if (region->role == REGION_MPI_CALL)
+		style.role = mpi_roles[region->action];
+	else if (!style.role)
+		style.role = usual ? OTF2_REGION_ROLE_WRAPPER : OTF2_REGION_ROLE_FUNCTION;
+	return style;
+}
+
+enum paradigm paradigm_from_otf2(OTF2_Paradigm paradigm)
+{
+	for (size_t i = 0; i < COUNT_OF(paradigms); i++)
+		if (paradigms[i] == paradigm)
+			return i;
+	return PARADIGM_NONE;
 }
 
 enum action mpi_action_from_otf2(OTF2_RegionRole role)

@@ -64,6 +64,7 @@ struct region_style {
 
 /* As Score-P would define it. */
 struct region_style region_style(const struct region *region, bool sampled);
+enum paradigm paradigm_from_otf2(OTF2_Paradigm paradigm);
 enum action mpi_action_from_otf2(OTF2_RegionRole role);
 
 /* The description holds what OTF2's regions have no field for. The caller frees it. */

@@ -73,8 +73,9 @@ static inline uint32_t take_context(struct reading *reading, struct cursor *fiel
 {
 	uint64_t id = take_number(fields);
 
-	return cursor_ok(fields) ? reading_resolve(reading, OTF2_MAPPING_CALLING_CONTEXT,
-	                                           &reading->archive->contexts, id)
+	return cursor_ok(fields) ? reading_recall(reading, reading->known_contexts,
+	                                          OTF2_MAPPING_CALLING_CONTEXT,
+	                                          &reading->archive->contexts, id)
 	                         : TRACE_NONE;
 }
 
@@ -222,7 +223,8 @@ static inline bool decode_region_change(struct reading *reading, bool enter, str
 
 	if (!cursor_ok(cursor))
 		return false;
-	region = reading_resolve(reading, OTF2_MAPPING_REGION, &reading->archive->regions, id);
+	region = reading_recall(reading, reading->known_regions, OTF2_MAPPING_REGION,
+	                        &reading->archive->regions, id);
 	if (reading->has_twins && map_get(&reading->archive->kernel_twins, region) != MAP_ABSENT)
 		region = map_get(&reading->archive->kernel_twins, region);
 	if (region != TRACE_NONE && enter)

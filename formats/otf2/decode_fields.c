@@ -9,6 +9,8 @@
 
 static inline uint64_t take_value(struct cursor *fields, OTF2_Type type)
 {
+	if (__builtin_expect(type == OTF2_TYPE_UINT64, 1))
+		return take_number(fields);
 	switch (type) {
 	case OTF2_TYPE_UINT8:
 	case OTF2_TYPE_INT8:
@@ -32,8 +34,7 @@ static void set_extra(struct reading *reading, unsigned field, uint64_t value)
 }
 
 /* Sets a field that refers to a definition, unless that is missing. */
-static __attribute__((noinline)) void set_reference(struct reading *reading, unsigned field,
-                                                    uint64_t id)
+static void set_reference(struct reading *reading, unsigned field, uint64_t id)
 {
 	const struct archive *archive = reading->archive;
 	uint32_t index;
@@ -53,6 +54,32 @@ static __attribute__((noinline)) void set_reference(struct reading *reading, uns
 		attribute_set(&reading->attributes, field, index);
 }
 
+static inline void set_number(struct reading *reading, unsigned field, uint64_t value)
+{
+	if (field < ATTR_COUNT)
+		attribute_set(&reading->attributes, field, value);
+	else
+		set_extra(reading, field, value);
+}
+
+/* Remembers the fields that are plain numbers. */
+static __attribute__((noinline)) void set_field(struct reading *reading, uint64_t id,
+                                                uint64_t value)
+{
+	uint32_t field = id_get(&reading->archive->fields,
+	                        local_to_global(&reading->local, OTF2_MAPPING_ATTRIBUTE, id));
+
+	if (field == MAP_ABSENT)
+		return;
+	if (field == FIELD_STREAM || archive_fields[field].type > OTF2_TYPE_DOUBLE) {
+		set_reference(reading, field, value);
+		return;
+	}
+	if (id < KNOWN_IDS)
+		reading->known_fields[id] = field + 1;
+	set_number(reading, field, value);
+}
+
 bool decode_attributes(struct reading *reading, const uint8_t *start, const uint8_t *end,
                        bool big_endian)
 {
@@ -60,18 +87,11 @@ bool decode_attributes(struct reading *reading, const uint8_t *start, const uint
 
 	for (uint64_t count = take_number(&fields); count && cursor_ok(&fields); count--) {
 		uint64_t id = take_number(&fields), value = take_value(&fields, take_byte(&fields));
-		uint32_t field =
-			id_get(&reading->archive->fields,
-		               local_to_global(&reading->local, OTF2_MAPPING_ATTRIBUTE, id));
 
-		if (field == MAP_ABSENT)
-			continue;
-		if (field == FIELD_STREAM || archive_fields[field].type > OTF2_TYPE_DOUBLE)
-			set_reference(reading, field, value);
-		else if (field < ATTR_COUNT)
-			attribute_set(&reading->attributes, field, value);
+		if (id < KNOWN_IDS && reading->known_fields[id])
+			set_number(reading, reading->known_fields[id] - 1, value);
 		else
-			set_extra(reading, field, value);
+			set_field(reading, id, value);
 	}
 	return cursor_ok(&fields);
 }

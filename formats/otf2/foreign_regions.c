@@ -189,3 +189,23 @@ void classify_foreign_region(struct trace *trace, const struct raw_region *raw,
 		take_place_from_name(trace, region);
 	region->language = language_of(region->file);
 }
+
+void complete_directive_files(struct trace *trace)
+{
+	vec_each (directive, &trace->regions) {
+		const struct region *nearest = NULL;
+
+		if (!role_is(directive->role, IS_OFFLOAD | IS_OPENMP) ||
+		    strchr(directive->file, '/'))
+			continue;
+		/* Of routines in files of that name, the last that starts above the directive. */
+		vec_each (routine, &trace->regions)
+			if (routine->role == REGION_USER && routine->line <= directive->line &&
+			    *directive->file &&
+			    !strcmp(file_name(routine->file), directive->file) &&
+			    (!nearest || routine->line > nearest->line))
+				nearest = routine;
+		if (nearest)
+			directive->file = nearest->file;
+	}
+}

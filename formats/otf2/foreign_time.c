@@ -1,7 +1,8 @@
 /*
  * Other tools' samples carry no weights, and their entered contexts may be routines. The model
- * wants samples that cover all time outside opaque regions, so each record here closes an interval:
- * a sample takes the time before it, and an enter or a leave gives that to the context it was in.
+ * wants samples that cover all time outside clocked regions, so each record here closes an
+ * interval: a sample takes the time before it, and an enter or a leave gives that to the context it
+ * was in.
  */
 #include <sys/param.h>
 
@@ -12,9 +13,9 @@ static void cover(struct reading *reading, uint32_t context, uint64_t most)
 	uint64_t weight = MIN(reading->time - reading->covered_until, most);
 
 	reading->covered_until = reading->time;
-	if (reading->opaque_depth > reading->stack.count)
-		reading->opaque_depth = 0;
-	if (weight && context != TRACE_NONE && !reading->opaque_depth && !reading->off)
+	if (reading->clocked_depth > reading->stack.count)
+		reading->clocked_depth = 0;
+	if (weight && context != TRACE_NONE && !reading->clocked_depth && !reading->off)
 		reading->sink.sample(reading->user, &(struct sample){ .time = reading->time,
 		                                                      .context = context,
 		                                                      .weights.cpu = weight });
@@ -34,8 +35,8 @@ void foreign_enter(struct reading *reading, uint32_t context)
 
 	foreign_cover(reading);
 	nesting_enter(reading, region, context);
-	if (!reading->opaque_depth && role_runtime(trace->regions.items[region].role))
-		reading->opaque_depth = reading->stack.count;
+	if (!reading->clocked_depth && role_runtime(trace->regions.items[region].role))
+		reading->clocked_depth = reading->stack.count;
 }
 
 void foreign_leave(struct reading *reading, uint32_t context)

@@ -4,6 +4,7 @@
  * counts differ, work goes to the last such call before it, or else to the last directive.
  */
 #include "formats/base/order.h"
+#include "formats/names/traits.h"
 #include "formats/otf2/reading.h"
 #include "formats/otf2/unify.h"
 
@@ -34,8 +35,7 @@ struct host_frame {
 struct linker {
 	struct archive *archive;
 	struct unifier unifier;
-	uint8_t *classes; /* by region */
-	bool *on_host, *on_stream;
+	bool *on_host, *on_stream; /* by region */
 	uint32_t correlations;
 
 	/* Of one process. */
@@ -48,25 +48,14 @@ struct linker {
 
 static enum work_class class_of_call(const struct region *region)
 {
-	static const struct {
-		const char *part;
-		enum work_class class;
-	} names[] = {
-		{ "HostFunc", WORK_NONE },          { "Launch", WORK_KERNEL },
-		{ "acc_launch", WORK_KERNEL },      { "EnqueueNDRange", WORK_KERNEL },
-		{ "EnqueueTask", WORK_KERNEL },     { "HtoD", WORK_TO_DEVICE },
-		{ "EnqueueWrite", WORK_TO_DEVICE }, { "acc_upload", WORK_TO_DEVICE },
-		{ "DtoH", WORK_TO_HOST },           { "EnqueueRead", WORK_TO_HOST },
-		{ "acc_download", WORK_TO_HOST },   { "DtoD", WORK_ON_DEVICE },
-		{ "EnqueueCopy", WORK_ON_DEVICE },  { "Memcpy", WORK_ANY_COPY },
-	};
-
 	if (region->role != REGION_GPU_API && region->role != REGION_OFFLOAD_STEP)
 		return WORK_NONE;
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (strstr(region->name, names[i].part))
-			return names[i].class;
-	return WORK_NONE;
+	if (!(region->traits & TRAIT_COPIES))
+		return region->traits & TRAIT_LAUNCHES ? WORK_KERNEL : WORK_NONE;
+	return region->traits & TRAIT_TO_DEVICE   ? WORK_TO_DEVICE
+	       : region->traits & TRAIT_TO_HOST   ? WORK_TO_HOST
+	       : region->traits & TRAIT_ON_DEVICE ? WORK_ON_DEVICE
+	                                          : WORK_ANY_COPY;
 }
 
 static uint32_t current_context(struct linker *linker)
@@ -117,13 +106,13 @@ static void on_host_enter(void *user, const struct entry *entry)
 {
 	struct linker *linker = user;
 	const struct region *region = &linker->archive->trace->regions.items[entry->region];
-	bool is_target =
-		region->role == REGION_GPU_API && !strncmp(region->name, "!$omp target", 12);
+	bool is_target = region->traits & TRAIT_TARGET;
+	enum work_class class = class_of_call(region);
 
 	linker->on_host[entry->region] = true;
 	vec_push(&linker->stack, (struct host_frame){ entry->region, entry->context, WORK_NONE });
-	if (linker->classes[entry->region] != WORK_NONE)
-		note_call(linker, linker->classes[entry->region]);
+	if (class != WORK_NONE)
+		note_call(linker, class);
 	if (is_target || region->role == REGION_COMPUTE)
 		vec_push(&linker->computes, current_call(linker));
 	if (is_target || role_is(region->role, MAY_COPY))
@@ -326,14 +315,17 @@ static void mark_kernels(struct linker *linker)
 	struct trace *trace = linker->archive->trace;
 
 	for (size_t i = 0, count = trace->regions.count; i < count; i++) {
+		struct region *kernel;
+
 		if (!linker->on_stream[i] || trace->regions.items[i].role == REGION_KERNEL)
 			continue;
 		if (linker->on_host[i]) {
 			map_put(&linker->archive->kernel_twins, i, trace->regions.count);
 			vec_push(&trace->regions, trace->regions.items[i]);
 		}
-		trace->regions.items[linker->on_host[i] ? trace->regions.count - 1 : i].role =
-			REGION_KERNEL;
+		kernel = linker->on_host[i] ? vec_last(&trace->regions) : &trace->regions.items[i];
+		kernel->role = REGION_KERNEL;
+		kernel->traits = traits_of(REGION_KERNEL, kernel->name);
 	}
 }
 
@@ -347,7 +339,6 @@ static void free_linker(struct linker *linker)
 	vec_free(&linker->directives);
 	vec_free(&linker->stack);
 	unifier_free(&linker->unifier);
-	free(linker->classes);
 	free(linker->on_host);
 	free(linker->on_stream);
 }
@@ -358,12 +349,9 @@ void archive_link_causes(struct archive *archive)
 	size_t regions = trace->regions.count;
 	struct linker linker = { .archive = archive,
 		                 .unifier.trace = trace,
-		                 .classes = mem_zeroed(regions + 1, sizeof(*linker.classes)),
 		                 .on_host = mem_zeroed(regions + 1, sizeof(bool)),
 		                 .on_stream = mem_zeroed(regions + 1, sizeof(bool)) };
 
-	for (size_t i = 0; i < regions; i++)
-		linker.classes[i] = class_of_call(&trace->regions.items[i]);
 	for (uint32_t location = 0; location < trace->locations.count;)
 		location = link_process(&linker, location);
 	mark_kernels(&linker);

@@ -16,8 +16,30 @@ static void expect_link(struct reading *reading, const struct link *link)
 void nesting_start(struct reading *reading)
 {
 	const struct location_file *file = &reading->archive->files.items[reading->location];
+	const struct trace *trace = reading->archive->trace;
 
 	expect_link(reading, file->links.count ? file->links.items : NULL);
+	reading->marks_bodies =
+		!trace->format_version && trace->measures[MEASURE_DIRECTIVES].measured;
+}
+
+/*
+ * Score-P has one region for a data construct, body and all. The construct's own steps are driver
+ * calls, and directives that have its line; whatever else is entered in it belongs to the body.
+ */
+bool nesting_is_in_body(const struct reading *reading, uint32_t region)
+{
+	const struct region *regions = reading->archive->trace->regions.items;
+	const struct region *inner = &regions[region], *outer;
+
+	if (!reading->stack.count)
+		return false;
+	outer = &regions[vec_last(&reading->stack)->region];
+	if (outer->role != REGION_DATA_ENTER)
+		return false;
+	if (role_is(inner->role, IS_DIRECTIVE))
+		return inner->line != outer->line || inner->file != outer->file;
+	return role_runtime(inner->role) != RUNTIME_GPU && !role_is(inner->role, IS_GPU_WORK);
 }
 
 void nesting_apply_link(struct reading *reading)

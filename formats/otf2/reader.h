@@ -2,6 +2,7 @@
 #ifndef ACCPROF_OTF2_READER_H
 #define ACCPROF_OTF2_READER_H
 
+#include "formats/model/outcome.h"
 #include "formats/model/trace.h"
 
 /* Beyond these an archive is refused. */
@@ -11,40 +12,7 @@ enum {
 	ARCHIVE_MAX_LOCATIONS = 1 << 20,
 };
 
-enum location_fault {
-	FAULT_NONE,
-	FAULT_MISSING,
-	FAULT_CUT,
-	FAULT_DAMAGED,
-	FAULT_TOO_DEEP,
-};
-
-enum repair {
-	REPAIR_LEFT_OPEN,
-	REPAIR_LEFT_OUTER,
-	REPAIR_STRAY_LEAVE,
-	REPAIR_TIME_FELL,
-	REPAIR_UNDEFINED,
-	REPAIR_ABSURD_SIZE,
-	REPAIR_COUNT
-};
-
-/* What reading one location met. Plain data, so that it can be sent to another process. */
-struct location_outcome {
-	uint64_t events, last_time;
-	uint64_t repairs[REPAIR_COUNT];
-	uint8_t fault;    /* enum location_fault */
-	bool read, whole; /* whole: to the end of its file */
-	bool lacks_definitions;
-};
-
 struct archive;
-
-/* Is told of progress, in bytes of the event file. Returns false to end the reading early. */
-struct read_monitor {
-	bool (*advance)(void *user, uint64_t bytes);
-	void *user;
-};
 
 /* Reads the definitions. Holds no file open afterwards. */
 int archive_open(const char *anchor, struct archive **out, struct error *error);

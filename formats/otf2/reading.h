@@ -8,6 +8,8 @@
 #include "formats/otf2/local_definitions.h"
 #include "formats/otf2/record_file.h"
 
+enum { KNOWN_IDS = 1024 };
+
 struct frame {
 	uint32_t region, context;
 };
@@ -30,8 +32,11 @@ struct reading {
 	void *user;
 	struct location_outcome outcome;
 	struct local_definitions local;
+	/* What its first ids stand for, plus 1, once that has been looked up. */
+	uint32_t known_regions[KNOWN_IDS], known_contexts[KNOWN_IDS], known_fields[KNOWN_IDS];
 	uint64_t time;
 	bool off, has_twins;
+	bool marks_bodies; /* some data constructs are one region with their bodies */
 
 	/* What the attribute list before the current record held. */
 	struct attributes attributes;
@@ -49,7 +54,7 @@ struct reading {
 
 	/* For samples without weights. */
 	uint64_t covered_until;
-	size_t opaque_depth; /* of the outermost opaque region, or 0 */
+	size_t clocked_depth; /* of the outermost clocked region, or 0 */
 };
 
 /* One of the fields from FIELD_CPU on, or 0. FIELD_STREAM and FIELD_COUNTED_REGION are 1 more. */
@@ -77,6 +82,21 @@ static inline uint32_t reading_resolve(struct reading *reading, OTF2_MappingType
 	return index;
 }
 
+/* The same, in one step from the second time on. `known` is the reading's array for the table. */
+static inline uint32_t reading_recall(struct reading *reading, uint32_t *known,
+                                      OTF2_MappingType type, const struct id_table *table,
+                                      uint64_t id)
+{
+	uint32_t index;
+
+	if (__builtin_expect(id < KNOWN_IDS && known[id], 1))
+		return known[id] - 1;
+	index = reading_resolve(reading, type, table, id);
+	if (id < KNOWN_IDS)
+		known[id] = index + 1;
+	return index;
+}
+
 /* False if the list is malformed. A cursor, passed whole, would go through memory. */
 bool decode_attributes(struct reading *reading, const uint8_t *start, const uint8_t *end,
                        bool big_endian);
@@ -90,6 +110,7 @@ void decode_transfer(struct reading *reading, bool put, struct cursor *fields);
 void nesting_start(struct reading *reading);
 void nesting_apply_link(struct reading *reading);
 bool nesting_grow(struct reading *reading); /* false at the limit of depth */
+bool nesting_is_in_body(const struct reading *reading, uint32_t region);
 void nesting_repair_leave(struct reading *reading, uint32_t region);
 void nesting_end_transfer(struct reading *reading);
 void nesting_finish(struct reading *reading);
@@ -107,13 +128,16 @@ static inline const struct attributes *reading_attributes(const struct reading *
 
 static inline void nesting_enter(struct reading *reading, uint32_t region, uint32_t context)
 {
+	struct entry entry = { .time = reading->time, .region = region, .context = context };
+
 	if (reading->stack.count == reading->stack.capacity && !nesting_grow(reading))
 		return;
 	if (reading->entries++ == reading->link_ordinal)
 		nesting_apply_link(reading);
+	entry.attributes = reading_attributes(reading);
+	entry.in_body = reading->marks_bodies && nesting_is_in_body(reading, region);
 	reading->stack.items[reading->stack.count++] = (struct frame){ region, context };
-	reading->sink.enter(reading->user, &(struct entry){ reading->time, region, context,
-	                                                    reading_attributes(reading) });
+	reading->sink.enter(reading->user, &entry);
 }
 
 static inline void nesting_leave(struct reading *reading, uint32_t region)

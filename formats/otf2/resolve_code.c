@@ -1,6 +1,7 @@
 /* What events refer to: regions, calling contexts, attributes and metrics. */
 #include <string.h>
 
+#include "formats/names/traits.h"
 #include "formats/otf2/catalog.h"
 #include "formats/otf2/unify.h"
 
@@ -23,6 +24,8 @@ static void resolve_region(struct catalog *catalog, struct unifier *unifier,
 		classify_foreign_region(trace, raw, &region);
 	if (region.role == REGION_MPI_CALL && !region.action)
 		region.action = mpi_action_from_otf2(raw->role);
+	region.paradigm = paradigm_from_otf2(raw->paradigm);
+	region.traits = traits_of(region.role, region.name);
 	if (archive->native) {
 		id_put(&archive->regions, raw->id, trace->regions.count);
 		vec_push(&trace->regions, region);
@@ -53,6 +56,7 @@ static void resolve_contexts(struct catalog *catalog)
 	struct trace *trace = archive->trace;
 	uint32_t *depths = mem_zeroed(catalog->contexts.count + 1, sizeof(*depths));
 
+	vec_reserve(&trace->contexts, catalog->contexts.count);
 	vec_each (raw, &catalog->contexts) {
 		const struct raw_source_line *place = catalog_find(
 			&catalog->source_lines, &catalog->source_line_ids, raw->source_line);
@@ -72,6 +76,7 @@ static void resolve_contexts(struct catalog *catalog)
 		id_put(&archive->contexts, raw->id, index);
 		vec_push(&trace->contexts, context);
 	}
+	vec_free(&catalog->contexts);
 	free(depths);
 }
 
@@ -167,6 +172,8 @@ void resolve_code(struct catalog *catalog)
 
 	vec_each (raw, &catalog->regions)
 		resolve_region(catalog, &unifier, raw);
+	if (!catalog->archive->trace->format_version)
+		complete_directive_files(catalog->archive->trace);
 	if (!catalog->archive->native && catalog->windows.count)
 		add_copy_regions(catalog->archive, &unifier);
 	resolve_contexts(catalog);

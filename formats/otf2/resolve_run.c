@@ -120,6 +120,15 @@ static void warn_of_failure(struct trace *trace)
 			           fact->value);
 }
 
+/* Only a recording of ours has samples with every frame, and the details of OpenACC. */
+static void find_capabilities(struct trace *trace)
+{
+	trace->capabilities =
+		TELLS_THREADS | (trace->summary ? 0 : TELLS_ORDER) |
+		(trace->format_version ? TELLS_RUNTIME_FRAMES | TELLS_QUEUES_AND_MEMORY
+	                               : TELLS_CALLS_BY_ENTRY);
+}
+
 void resolve_run(struct catalog *catalog)
 {
 	struct archive *archive = catalog->archive;
@@ -134,8 +143,9 @@ void resolve_run(struct catalog *catalog)
 			set_property(archive, catalog_text(catalog, property->name),
 			             catalog_text(catalog, property->value));
 		warn_of_failure(trace);
-		return;
+	} else {
+		infer_measures(trace);
+		inspect_first_events(catalog);
 	}
-	infer_measures(trace);
-	inspect_first_events(catalog);
+	find_capabilities(trace);
 }

@@ -171,15 +171,24 @@ static struct run take_sorted(struct sort_batch *batch)
 	size_t count = batch->count;
 	struct run run = { .window = mem_resize(NULL, count + 1, PACKED_MAX) };
 	struct sort_record *previous = &run.first;
-	uint16_t order[2][BATCH_RECORDS];
+	uint16_t order[2][BATCH_RECORDS], starts[BATCH_RECORDS + 2];
+	size_t stretches = 0;
 	int side = 0;
 
-	for (size_t i = 0; i < count; i++)
+	/* Records mostly come in order, so the merging starts from the stretches that are. */
+	for (size_t i = 0; i < count; i++) {
 		order[0][i] = i;
-	for (size_t width = 1; width < count; width *= 2, side = !side)
-		for (size_t i = 0; i < count; i += 2 * width)
-			merge(batch->records, order[side] + i, MIN(width, count - i),
-			      MIN(2 * width, count - i), order[!side] + i);
+		if (!i || precedes(&batch->records[i], &batch->records[i - 1]))
+			starts[stretches++] = i;
+	}
+	for (; stretches > 1; stretches = (stretches + 1) / 2, side = !side) {
+		starts[stretches] = starts[stretches + 1] = count;
+		for (size_t i = 0; i < stretches; i += 2) {
+			merge(batch->records, order[side] + starts[i], starts[i + 1] - starts[i],
+			      starts[i + 2] - starts[i], order[!side] + starts[i]);
+			starts[i / 2] = starts[i];
+		}
+	}
 	run.next = run.end = run.window;
 	for (size_t i = 0; i < count; i++) {
 		run.end = pack(run.end, &batch->records[order[side][i]], previous);

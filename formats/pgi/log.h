@@ -38,6 +38,14 @@ struct pgi_log {
 	size_t kept_bytes; /* in the vectors */
 };
 
+/* A process's rank: its label, or else its place in the file. */
+static inline uint32_t pgi_log_rank(const struct pgi_log *log, uint32_t process)
+{
+	uint32_t label = log->process_ranks.items[process];
+
+	return label == LOG_NO_RANK ? process : label;
+}
+
 /* Fails if nothing sound was found. The log starts zeroed, and is freed in either case. */
 int pgi_log_read(struct pgi_log *log, const char *path, struct error *error);
 void pgi_log_free(struct pgi_log *log);

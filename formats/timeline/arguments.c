@@ -121,3 +121,12 @@ size_t slice_arguments(const struct timeline *timeline, const struct slice *slic
 	}
 	return next - arguments;
 }
+
+const char *timeline_region_name(const struct timeline *timeline, uint32_t region)
+{
+	const char *name = region == CROWD_REGION(timeline)
+	                           ? "[short GPU work]"
+	                           : timeline->trace->regions.items[region].name;
+
+	return *name ? name : "[unnamed]";
+}

@@ -4,7 +4,7 @@
 
 #include "formats/base/block.h"
 #include "formats/model/frames.h"
-#include "formats/timeline/timeline.h"
+#include "formats/timeline/kinds.h"
 
 /*
  * Ids are small, from 1 and unique in the file, since viewers fold larger ones together. A
@@ -34,7 +34,7 @@ struct timeline {
 	uint8_t *region_kinds;     /* enum timeline_kind, by region */
 	struct track_pair *tracks; /* by location */
 	const char **metric_names; /* by metric; no two are equal */
-	VEC(uint32_t) locations;   /* those selected, by the whole team */
+	VEC(uint32_t) locations;   /* those selected, by the whole MPI job */
 	struct map selected_ranks;
 	struct pool names;
 };

@@ -72,13 +72,6 @@ static void remove_clocked(struct weights *gap, uint64_t clocked, bool sleeps_ou
 	take(&gap->blocked, clocked);
 }
 
-static void weights_add(struct weights *sum, const struct weights *more)
-{
-	sum->cpu += more->cpu;
-	sum->blocked += more->blocked;
-	sum->preempted += more->preempted;
-}
-
 static struct place trusted_or(const struct sample_builder *builder,
                                struct remembered_place *remembered, uint64_t amount,
                                struct place otherwise)

@@ -374,7 +374,8 @@ static uint64_t write_work(struct gpu_work *gpu, const struct work *work, uint64
 {
 	const struct cause *cause = &gpu->causes.items[work->cause];
 	struct attributes attributes, inherited;
-	struct entry entry = { MAX(work->begin, now), work->region, TRACE_NONE, &attributes };
+	struct entry entry = { MAX(work->begin, now), work->region, TRACE_NONE, &attributes,
+		               false };
 
 	attributes_unpack(gpu->packed.items + work->attributes, &attributes);
 	attributes_unpack(gpu->packed.items + cause->attributes, &inherited);

@@ -94,7 +94,7 @@ static void write_enter(struct timeline *timeline, uint32_t context,
 {
 	struct conversion *conversion = timeline->conversion;
 	struct entry entry = { timeline->now, conversion->trace->contexts.items[context].region,
-		               context, attributes->present ? attributes : NULL };
+		               context, attributes->present ? attributes : NULL, false };
 
 	archive_sink.enter(conversion->writer, &entry);
 }

@@ -58,35 +58,6 @@ size_t *routine_starts_in(const struct profile *profile, const void *items, size
 	return starts;
 }
 
-static int compare_ranks(const void *a, const void *b)
-{
-	return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
-/* Several processes may share a rank. */
-static void list_ranks(struct page *page, const struct input *input)
-{
-	const struct trace *trace = page->profile->trace;
-	size_t distinct = 0;
-
-	vec_reserve(&page->ranks, trace->processes.count);
-	vec_each (process, &trace->processes)
-		if (input_has_rank(input, process->rank))
-			vec_push(&page->ranks, process->rank);
-	vec_sort(&page->ranks, compare_ranks);
-	vec_each (rank, &page->ranks)
-		if (!distinct || *rank != page->ranks.items[distinct - 1])
-			page->ranks.items[distinct++] = *rank;
-	page->ranks.count = distinct;
-	page->rank_of_process = mem_zeroed(trace->processes.count, sizeof(uint32_t));
-	for (size_t i = 0; i < trace->processes.count; i++) {
-		const uint32_t *found = bsearch(&trace->processes.items[i].rank, page->ranks.items,
-		                                distinct, sizeof(uint32_t), compare_ranks);
-
-		page->rank_of_process[i] = found ? found - page->ranks.items : TRACE_NONE;
-	}
-}
-
 static int compare_weights(const void *a, const void *b)
 {
 	const struct weighed_routine *x = a, *y = b;
@@ -113,32 +84,12 @@ static void weigh_routines(struct page *page)
 	free(order);
 }
 
-static int add_event_sections(struct page *page, struct input *input, json_t *data,
-                              struct error *error)
-{
-	struct communication *communication = NULL;
-	struct advice *advice = NULL;
-	json_t *activity;
-	bool failed = communication_read(input, page->profile, &communication, error) ||
-	              advice_read(input, page->profile, communication, &advice, error) ||
-	              activity_section(page, input, &activity, error);
-
-	if (!failed) {
-		json_object_set_new(data, "activity", activity);
-		json_object_set_new(data, "advice", findings_section(page, advice));
-		json_object_set_new(data, "messages", messages_section(page, communication));
-	}
-	advice_free(advice);
-	communication_free(communication);
-	return failed ? -1 : 0;
-}
-
 static void add_totals(struct page *page, const struct subject *subject,
                        const struct subject *before, json_t *data)
 {
 	json_t *ranks = json_array();
 
-	vec_each (rank, &page->ranks)
+	vec_each (rank, &page->ranks.numbers)
 		json_append_all(ranks, *rank);
 	json_object_set_new(data, "ranks", ranks);
 	json_object_set_new(data, "run", run_section(page, subject));
@@ -167,25 +118,24 @@ int page_gather(const struct subject *subject, const struct subject *before,
 {
 	struct page page = { .options = options,
 		             .profile = subject->profile,
+		             .ranks = input_list_ranks(subject->input),
 		             .files = json_array() };
-	int failed;
+	int failed = 0;
 
 	*data = json_pack("{sb so}", "hasSource", !options->no_source, "files", page.files);
-	list_ranks(&page, subject->input);
 	weigh_routines(&page);
-	failed = add_event_sections(&page, subject->input, *data, error);
-	if (!failed) {
-		add_totals(&page, subject, before, *data);
-		add_details(&page, *data);
-	}
+	json_object_set_new(*data, "activity", activity_section(subject->activity));
+	json_object_set_new(*data, "advice", findings_section(&page, subject->advice));
+	json_object_set_new(*data, "messages", messages_section(&page, subject->communication));
+	add_totals(&page, subject, before, *data);
+	add_details(&page, *data);
 	if (page.replaces_source)
 		failed = error_set(error, "%s is the input; name another file with -o",
 		                   options->output);
 	if (failed)
 		json_decref(*data);
 	pool_free(&page.paths);
-	vec_free(&page.ranks);
-	free(page.rank_of_process);
+	rank_list_free(&page.ranks);
 	free(page.by_weight);
 	return failed;
 }

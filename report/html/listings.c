@@ -3,9 +3,9 @@
 
 #include "formats/base/files.h"
 #include "formats/base/order.h"
+#include "report/analysis/source/source_text.h"
 #include "report/html/sections.h"
 #include "report/views/columns.h"
-#include "report/views/source_text.h"
 
 /* A longer routine, or another file, shows only the lines around those with figures. */
 enum { WHOLE_ROUTINE_LINES = 2000, CONTEXT_LINES = 3 };

@@ -40,14 +40,15 @@ static json_t *threads_json(const struct page *page)
 static json_t *routine_loads(const struct page *page, const struct load *begin,
                              const struct load *end)
 {
-	struct rank_load *sums = mem_zeroed(page->ranks.count, sizeof(*sums));
+	struct rank_load *sums = mem_zeroed(page->ranks.numbers.count, sizeof(*sums));
 	json_t *ranks = json_array(), *threads = json_array();
 
 	for (const struct load *load = begin; load < end; load++) {
 		/* A log has no locations: its places are processes. */
-		const struct location *location =
-			page->profile->from_log ? NULL : location_of(page, load->place);
-		uint32_t rank = page->rank_of_process[location ? location->process : load->place];
+		const struct location *location = !trace_tells(page->profile->trace, TELLS_THREADS)
+		                                          ? NULL
+		                                          : location_of(page, load->place);
+		uint32_t rank = page->ranks.of_process[location ? location->process : load->place];
 
 		if (rank == TRACE_NONE)
 			continue;
@@ -58,7 +59,7 @@ static json_t *routine_loads(const struct page *page, const struct load *begin,
 			json_append_all(threads, load->place, load->busy,
 			                measured_or_0(load->wall) - load->busy);
 	}
-	for (size_t i = 0; i < page->ranks.count; i++)
+	for (size_t i = 0; i < page->ranks.numbers.count; i++)
 		if (sums[i].wall || sums[i].kernel)
 			json_append_all(ranks, i, sums[i].busy, sums[i].wall - sums[i].busy,
 			                sums[i].kernel);

@@ -4,10 +4,7 @@
 
 #include "report/html/sections.h"
 
-/* The passes that page_gather makes over the events. */
-enum { PAGE_PASSES = 3 };
-
-/* The subject must have been read with `elapsed` and LOADS_PER_THREAD. `before` may be NULL. */
+/* The subject needs `elapsed`, LOADS_PER_THREAD, advice and activity. `before` may be NULL. */
 int page_gather(const struct subject *subject, const struct subject *before,
                 const struct page_options *options, json_t **data, struct error *error);
 

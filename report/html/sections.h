@@ -5,7 +5,6 @@
 #ifndef ACCPROF_HTML_SECTIONS_H
 #define ACCPROF_HTML_SECTIONS_H
 
-#include "report/analysis/advice/advice.h"
 #include "report/views/view.h"
 
 struct page_options {
@@ -20,17 +19,10 @@ struct page {
 	const struct profile *profile;
 	struct pool paths; /* the ids are indices in `files` */
 	json_t *files;
-	VEC(uint32_t) ranks;       /* those selected, ascending */
-	uint32_t *rank_of_process; /* an index in `ranks`, or TRACE_NONE */
-	uint32_t *by_weight;       /* the routines, most important first */
-	bool replaces_source;      /* the output is a file that the listings have read */
+	struct rank_list ranks;
+	uint32_t *by_weight;  /* the routines, most important first */
+	bool replaces_source; /* the output is a file that the listings have read */
 };
-
-/* So many neighbouring ranks share a lane or a cell, if there is room for `most` of those. */
-static inline uint32_t ranks_per_group(size_t ranks, uint32_t most)
-{
-	return ranks > most ? (ranks + most - 1) / most : 1;
-}
 
 /* The index of a path in the page's list of files. */
 json_t *page_file(struct page *page, const char *path);
@@ -61,10 +53,7 @@ json_t *comparison_section(const struct page *page, const struct subject *before
 json_t *flame_section(const struct page *page);
 json_t *edges_section(const struct page *page);
 json_t *messages_section(struct page *page, const struct communication *communication);
-
-/* Makes a pass over the events. The section is null where they have no times. */
-int activity_section(const struct page *page, struct input *input, json_t **out,
-                     struct error *error);
+json_t *activity_section(const struct activity_chart *chart); /* null for NULL */
 
 /* By routine, for as many of the most important as the budget allows. */
 json_t *loads_section(const struct page *page, size_t *budget);

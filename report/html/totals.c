@@ -3,6 +3,7 @@
 
 #include "report/analysis/profile/comparison.h"
 #include "report/html/sections.h"
+#include "report/views/columns.h"
 
 /* The figures after these are not for display. */
 enum { FIGURES_SHOWN = FIGURE_STARTUP + 1 };
@@ -33,17 +34,17 @@ json_t *run_section(const struct page *page, const struct subject *subject)
 	}
 	vec_each (device, &trace->devices)
 		json_array_append_new(devices, json_of_text(device->name));
-	return json_pack("{so so so so si si so so so sb sb sb so so so so}", "name",
-	                 json_of_text(subject->input->name), "program",
-	                 json_of_text(*trace->program ? trace->program : subject->input->name),
-	                 "command", json_of_text(page->options->no_source ? "" : trace->command),
-	                 "creator", json_of_text(trace->creator), "ranks", (int)profile->ranks,
-	                 "threads", (int)profile->thread_count, "elapsed",
-	                 json_of_figure(profile->elapsed), "overhead",
-	                 json_of_figure(run_overhead(profile)), "epoch",
-	                 json_of_figure(trace->epoch), "complete", trace->complete, "isLog",
-	                 profile->from_log, "isSummary", trace->summary, "total", total, "warnings",
-	                 warnings, "absences", absences, "devices", devices);
+	return json_pack(
+		"{so so so so si si so so so sb sb sb so so so so}", "name",
+		json_of_text(subject->input->name), "program",
+		json_of_text(*trace->program ? trace->program : subject->input->name), "command",
+		json_of_text(page->options->no_source ? "" : trace->command), "creator",
+		json_of_text(trace->creator), "ranks", (int)profile->ranks, "threads",
+		(int)profile->thread_count, "elapsed", json_of_figure(profile->elapsed), "overhead",
+		json_of_figure(run_overhead(profile)), "epoch", json_of_figure(trace->epoch),
+		"complete", trace->complete, "isLog", !trace_tells(profile->trace, TELLS_THREADS),
+		"isSummary", trace->summary, "total", total, "warnings", warnings, "absences",
+		absences, "devices", devices);
 }
 
 json_t *columns_section(void)

@@ -126,7 +126,7 @@ static void break_down(const struct listing *listing, const struct load *load,
 	const struct figures *figures = &profile->load_figures.items[load->figures];
 	const struct location *location;
 
-	if (profile->from_log) {
+	if (!trace_tells(profile->trace, TELLS_THREADS)) {
 		figures_add(&breakdown->processes[load->place], figures);
 		return;
 	}
@@ -392,7 +392,7 @@ void listing_export(FILE *out, const struct profile *profile)
 
 	text_grid_add(&grid, "Function");
 	for (size_t i = 0; i < COUNT_OF(columns); i++)
-		text_grid_add(&grid, "%s", figure_column(columns[i].figure).title);
+		text_grid_add(&grid, "%s", figure_title(columns[i].figure));
 	vec_each (routine, &profile->routines) {
 		text_grid_add(&grid, "%s", labels[routine - profile->routines.items]);
 		for (size_t i = 0; i < COUNT_OF(columns); i++) {

@@ -6,30 +6,7 @@
 
 #include "formats/base/options.h"
 #include "formats/base/pool.h"
-
-/* n/a in text, empty in CSV, null in JSON. For a real number it is NAN, for a text NULL. */
-#define NOT_MEASURED UINT64_MAX
-
-enum unit {
-	UNIT_TEXT,
-	/* Integers. */
-	UNIT_NUMBER, /* a line or a rank */
-	UNIT_COUNT,
-	UNIT_BYTES,
-	UNIT_TIME,       /* nanoseconds, printed as seconds */
-	UNIT_SHORT_TIME, /* the same, but in text with a unit of its own: 12.5 us */
-	UNIT_FLAG,
-	/* Real numbers. */
-	UNIT_RATIO,    /* 2.50x */
-	UNIT_FRACTION, /* 0.25, in text 25% */
-	UNIT_RATE,     /* bytes a second */
-	UNIT_BAR,      /* from 0 to 1, drawn */
-};
-
-static inline bool unit_is_real(enum unit unit)
-{
-	return unit >= UNIT_RATIO;
-}
+#include "formats/base/units.h"
 
 enum column_flags {
 	COLUMN_TEXT_ONLY = 1 << 0,
@@ -95,15 +72,6 @@ static inline union cell table_cell(const struct table *table, size_t row, size_
 {
 	return table->cells.items[row * table->columns.count + column];
 }
-
-/* A cell as text shows it, for use in sentences: integer_text(UNIT_BYTES, n).text is "1.5 MB". */
-struct cell_text {
-	char text[32];
-};
-
-struct cell_text integer_text(enum unit unit, uint64_t value);
-struct cell_text real_text(enum unit unit, double value);
-struct cell_text seconds_text(uint64_t time, int decimals);
 
 /* NAN if it was not measured. A text is 1, or 0 if it is empty. */
 double cell_number(enum unit unit, union cell cell);

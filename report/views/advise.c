@@ -137,25 +137,20 @@ static void print_gaps(struct document *document, const struct advice *advice)
 static int print(struct report *report, const struct profile *profile, const char **labels,
                  struct error *error)
 {
-	struct advice *advice;
-	int failed;
+	const struct advice *advice = vec_last(&report->subjects)->advice;
 
-	if (advice_read(vec_last(&report->subjects)->input, profile, NULL, &advice, error))
+	if (print_findings(&report->document, profile, labels, advice, error))
 		return -1;
-	failed = print_findings(&report->document, profile, labels, advice, error);
-	if (!failed)
-		print_gaps(&report->document, advice);
-	advice_free(advice);
-	return failed;
+	print_gaps(&report->document, advice);
+	return 0;
 }
 
 static int run(struct report *report, struct error *error)
 {
 	/* Advice is about the user's routines, whatever rows were asked for. */
 	report->libraries = false;
-	report->extra_passes = 2;
-	return report_print(report, report->operands[0], (struct profile_request){ 0 }, print,
-	                    error);
+	return report_print(report, report->operands[0],
+	                    (struct profile_request){ .with = WITH_ADVICE }, print, error);
 }
 
 void report_brief_advice(struct report *report, const struct profile *profile)
@@ -166,7 +161,7 @@ void report_brief_advice(struct report *report, const struct profile *profile)
 
 	if (report->document.options.format != FORMAT_TEXT)
 		return;
-	advice = advice_from_totals(profile);
+	advice = advice_find(profile, NULL, NULL);
 	labels = profile_labels(profile);
 	vec_each (finding, &advice->findings) {
 		char *title;

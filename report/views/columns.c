@@ -67,8 +67,7 @@ void make_routine_column_plain(struct table *table)
 
 const char *directive_label(const struct site *site)
 {
-	/* Score-P's one region for a data construct holds both its entry and its exit. */
-	if (!strncmp(site->name, "acc_data@", strlen("acc_data@")))
+	if (site->traits & TRAIT_SPANS_BODY)
 		return "data";
 	return role_is(site->role, IS_DIRECTIVE) ? directive_word(site->role) : site->name;
 }
@@ -108,6 +107,17 @@ uint64_t percent_base(const struct profile *profile)
 		if (measured_or_0(profile->total.of[bases[i]]))
 			return profile->total.of[bases[i]];
 	return 0;
+}
+
+struct column figure_column(enum figure figure)
+{
+	static const struct column columns[] = {
+#define X(id, key, title, unit, needs) { key, title, UNIT_##unit, 0, 0 },
+		FIGURES(X)
+#undef X
+	};
+
+	return columns[figure];
 }
 
 void add_figure_columns(struct table *table, const struct profile *profile,

@@ -3,6 +3,7 @@
 #define ACCPROF_VIEWS_COLUMNS_H
 
 #include "report/analysis/profile/profile.h"
+#include "report/table/table.h"
 
 enum { SITES_OF_TEXT = 40 };
 
@@ -22,6 +23,9 @@ void add_site_cells(struct table *table, const struct profile *profile, const ch
 /* "min_s", "mean_s" and "max_s" of a site's entries. */
 void add_duration_columns(struct table *table, unsigned flags);
 void add_duration_cells(struct table *table, const struct site_totals *totals);
+
+/* The key, title and unit of a figure, as a column with no flags. */
+struct column figure_column(enum figure figure);
 
 struct figure_choice {
 	enum figure figure;

@@ -8,7 +8,7 @@
 #include "report/views/columns.h"
 #include "report/views/view.h"
 
-struct volume {
+struct copied {
 	uint64_t count, bytes, time;
 };
 
@@ -30,9 +30,9 @@ static const char *direction_text(const struct site *site)
 	return site->direction < COUNT_OF(texts) ? texts[site->direction] : NULL;
 }
 
-static struct volume volume_of(const struct site *site)
+static struct copied volume_of(const struct site *site)
 {
-	return (struct volume){ site->totals.count, site->totals.bytes, site->totals.total };
+	return (struct copied){ site->totals.count, site->totals.bytes, site->totals.total };
 }
 
 /* A sum with an unknown term is unknown. */
@@ -41,7 +41,7 @@ static uint64_t sum_of(uint64_t a, uint64_t b)
 	return a == NOT_MEASURED || b == NOT_MEASURED ? NOT_MEASURED : a + b;
 }
 
-static void volume_add(struct volume *sum, const struct site *site)
+static void volume_add(struct copied *sum, const struct site *site)
 {
 	sum->count = sum_of(sum->count, site->totals.count);
 	sum->bytes = sum_of(sum->bytes, site->totals.bytes);
@@ -57,7 +57,7 @@ static void add_volume_columns(struct table *table)
 	table->sort = "copy_s";
 }
 
-static void add_volume_cells(struct table *table, struct volume volume)
+static void add_volume_cells(struct table *table, struct copied volume)
 {
 	bool has_rate = volume.bytes != NOT_MEASURED && measured_or_0(volume.time);
 
@@ -101,8 +101,9 @@ static struct table transfers_table(const struct profile *profile, const char **
 		table_text(&table, direction_text(site));
 		table_text(&table, site->variable);
 		add_volume_cells(&table, volume_of(site));
-		table_integer(&table,
-		              profile->trace->format_version ? site->pageable : NOT_MEASURED);
+		table_integer(&table, trace_tells(profile->trace, TELLS_QUEUES_AND_MEMORY)
+		                              ? site->pageable
+		                              : NOT_MEASURED);
 	}
 	return table;
 }
@@ -119,7 +120,7 @@ static struct table variables_table(const struct profile *profile)
 {
 	struct table table = { .key = "variables", .heading = "By variable", .top = SITES_OF_TEXT };
 	VEC(const struct site *) named = { 0 };
-	struct volume volume = { 0 };
+	struct copied volume = { 0 };
 
 	add_columns(&table, { "variable", "Variable", UNIT_TEXT, COLUMN_LABEL | COLUMN_ELASTIC, 0 },
 	            { "direction", "Direction", UNIT_TEXT, COLUMN_LABEL, 0 });
@@ -135,7 +136,7 @@ static struct table variables_table(const struct profile *profile)
 		table_text(&table, (*site)->variable);
 		table_text(&table, direction_text(*site));
 		add_volume_cells(&table, volume);
-		volume = (struct volume){ 0 };
+		volume = (struct copied){ 0 };
 	}
 	vec_free(&named);
 	return table;
@@ -175,7 +176,7 @@ struct table predictions_table(const struct profile *profile, const char **label
 static void note_measured(struct report *report, const struct profile *profile,
                           enum direction direction)
 {
-	struct volume volume = { 0 };
+	struct copied volume = { 0 };
 	uint64_t pageable = 0;
 	char share[48] = "";
 

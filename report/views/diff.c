@@ -69,8 +69,9 @@ static struct figures remaining(const struct diff *diff, const struct change *ch
 	struct figures figures = figures_unknown();
 
 	if (routine)
-		figures =
-			diff->profiles[AFTER]->from_log ? routine->figures : routine->with_callees;
+		figures = !trace_tells(diff->profiles[AFTER]->trace, TELLS_THREADS)
+		                  ? routine->figures
+		                  : routine->with_callees;
 	if (figures.of[FIGURE_GPU_WAIT] != NOT_MEASURED)
 		figures.of[FIGURE_GPU_WAIT] -= measured_or_0(figures.of[FIGURE_STARTUP]);
 	return figures;
@@ -162,7 +163,8 @@ static void note_bases(struct report *report, const struct diff *diff)
 		document_note(&report->document,
 		              "A log has no elapsed times, so this compares %s with %s.",
 		              figure_column(bases[BEFORE]).key, figure_column(bases[AFTER]).key);
-	else if (diff->profiles[BEFORE]->from_log || diff->profiles[AFTER]->from_log)
+	else if (!trace_tells(diff->profiles[BEFORE]->trace, TELLS_THREADS) ||
+	         !trace_tells(diff->profiles[AFTER]->trace, TELLS_THREADS))
 		document_note(&report->document,
 		              "A PGI_ACC_TIME log has only a routine's kernels and copies: not its "
 		              "host time, nor its callees.");

@@ -54,8 +54,9 @@ static const struct option_spec options[] = {
 
 static void add_spread_columns(struct table *table, const struct profile *profile)
 {
-	unsigned of_ranks =
-		profile->ranks > 1 && !profile->from_log ? COLUMN_MAJOR_ROWS : COLUMN_DATA_ONLY;
+	unsigned of_ranks = profile->ranks > 1 && trace_tells(profile->trace, TELLS_THREADS)
+	                            ? COLUMN_MAJOR_ROWS
+	                            : COLUMN_DATA_ONLY;
 
 	add_columns(table, { "min_s", "Rank Min", UNIT_TIME, of_ranks | COLUMN_BREAK, 0 },
 	            { "mean_s", "Mean", UNIT_TIME, of_ranks, 0 },
@@ -186,7 +187,7 @@ static void note_lack_of_routines(struct report *report, const struct profile *p
 			return;
 	if (!profile->routines.count)
 		document_note(&report->document, "Nothing was recorded in this time.");
-	else if (!profile->trace->format_version && !profile->from_log)
+	else if (trace_tells(profile->trace, TELLS_CALLS_BY_ENTRY))
 		document_note(&report->document,
 		              "The trace names no user routine; --libraries shows what it has.");
 }
@@ -205,14 +206,15 @@ static int print(struct report *report, const struct profile *profile, const cha
 	struct table table = { .key = "routines", .top = ROWS_OF_TEXT, .cuts_empty_rows = true };
 	bool is_apart = profile->request.loads != LOADS_NONE;
 
-	if (profile->from_log && ((const struct settings *)report->settings)->per &&
-	    !profile->load_figures.count)
+	if (!trace_tells(profile->trace, TELLS_THREADS) &&
+	    ((const struct settings *)report->settings)->per && !profile->load_figures.count)
 		return error_set(error, "this log holds only totals; leave out --per");
-	if (profile->from_log && profile->request.loads == LOADS_PER_THREAD)
+	if (!trace_tells(profile->trace, TELLS_THREADS) &&
+	    profile->request.loads == LOADS_PER_THREAD)
 		return error_set(error, "a log does not tell threads apart; use --per rank");
 	(is_apart ? fill_apart : fill_merged)(&table, profile, labels);
-	if (!profile->request.elapsed && !profile->from_log && !report->document.options.columns &&
-	    table_rows(&table))
+	if (!profile->request.elapsed && trace_tells(profile->trace, TELLS_THREADS) &&
+	    !report->document.options.columns && table_rows(&table))
 		document_mention_column(&report->document, "elapsed_s");
 	if (document_table(&report->document, &table, error))
 		return -1;

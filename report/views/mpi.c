@@ -293,28 +293,21 @@ static int print_all(struct mpi_report *report)
 	return 0;
 }
 
+static int print_view(struct report *report, const struct profile *profile, const char **labels,
+                      struct error *error)
+{
+	return print_all(
+		&(struct mpi_report){ .document = &report->document,
+	                              .error = error,
+	                              .profile = profile,
+	                              .communication = vec_last(&report->subjects)->communication,
+	                              .labels = labels });
+}
+
 static int run(struct report *report, struct error *error)
 {
-	struct mpi_report view = { .document = &report->document, .error = error };
-	struct communication *communication;
-	struct subject subject;
-	int result;
-
-	report->extra_passes = 1;
-	if (report_load(report, report->operands[0], (struct profile_request){ 0 }, &subject,
-	                error) ||
-	    communication_read(subject.input, subject.profile, &communication, error))
-		return -1;
-	view.profile = subject.profile;
-	view.communication = communication;
-	view.labels = profile_labels(subject.profile);
-	report_begin(report, subject.profile);
-	result = print_all(&view);
-	if (!result)
-		report_caveats(report, subject.profile);
-	free(view.labels);
-	communication_free(communication);
-	return result;
+	return report_print(report, report->operands[0],
+	                    (struct profile_request){ .with = WITH_WAITS }, print_view, error);
 }
 
 const struct view mpi_view = {

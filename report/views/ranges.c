@@ -1,5 +1,4 @@
 /* NVTX ranges, and the routines whose entries and exits were timed. */
-#include "report/analysis/profile/range_work.h"
 #include "report/views/columns.h"
 #include "report/views/view.h"
 
@@ -45,13 +44,9 @@ static struct table timings_table(const struct profile *profile, const char **la
 static int print(struct report *report, const struct profile *profile, const char **labels,
                  struct error *error)
 {
-	const struct subject *subject = vec_last(&report->subjects);
-	struct table ranges, calls;
+	struct table ranges = timings_table(profile, labels, REGION_RANGE);
+	struct table calls = timings_table(profile, labels, REGION_TIMED_CALL);
 
-	if (range_work_read(subject->input, subject->profile, error))
-		return -1;
-	ranges = timings_table(profile, labels, REGION_RANGE);
-	calls = timings_table(profile, labels, REGION_TIMED_CALL);
 	if (!table_rows(&ranges) && !table_rows(&calls))
 		document_note(&report->document, "The run has no NVTX ranges and no timed calls.");
 	return document_tables(&report->document, (struct table[]){ ranges, calls }, 2, error);
@@ -59,9 +54,8 @@ static int print(struct report *report, const struct profile *profile, const cha
 
 static int run(struct report *report, struct error *error)
 {
-	report->extra_passes = 1;
-	return report_print(report, report->operands[0], (struct profile_request){ 0 }, print,
-	                    error);
+	return report_print(report, report->operands[0],
+	                    (struct profile_request){ .with = WITH_RANGE_WORK }, print, error);
 }
 
 const struct view ranges_view = {

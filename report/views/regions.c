@@ -34,8 +34,9 @@ static struct table sites_table(const struct profile *profile, const char **labe
 		add_site_cells(&table, profile, labels, site);
 		table_text(&table, directive_label(site));
 		table_integer(&table, site->totals.count);
-		table_integer(&table,
-		              profile->trace->format_version ? site->totals.async : NOT_MEASURED);
+		table_integer(&table, trace_tells(profile->trace, TELLS_QUEUES_AND_MEMORY)
+		                              ? site->totals.async
+		                              : NOT_MEASURED);
 		table_integer(&table, site->totals.total);
 		add_duration_cells(&table, &site->totals);
 		add_figure_cells(&table, &site->figures, figures, COUNT_OF(figures));

@@ -5,8 +5,8 @@
 #include "formats/base/order.h"
 #include "formats/pgi/feedback.h"
 #include "report/analysis/profile/trees.h"
+#include "report/analysis/source/source_text.h"
 #include "report/views/columns.h"
-#include "report/views/source_text.h"
 #include "report/views/view.h"
 
 /* In text, a longer routine shows only the lines around those with figures. */

@@ -167,7 +167,7 @@ static int print(struct report *report, const struct profile *profile, const cha
 	                                       : 0;
 	struct call_tree tree = { 0 };
 
-	if (profile->from_log && !profile->calls.count)
+	if (!trace_tells(profile->trace, TELLS_THREADS) && !profile->calls.count)
 		return error_set(error, "this log holds no call paths; try accreport flat");
 	if (cut_tree(&listing, percent, &tree, error))
 		return -1;

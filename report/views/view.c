@@ -15,11 +15,9 @@ int report_load(struct report *report, const char *path, struct profile_request 
 	request.libraries |= report->libraries;
 	if (input_open(path, &report->input_options, &subject.input, error))
 		return -1;
-	subject.input->passes = 1 + report->extra_passes;
 	failed = locate_check_output(report->output_path, subject.input, error);
 	if (!failed)
-		failed = profile_read_shared(report->mpi, subject.input, &request, &subject.profile,
-		                             error);
+		failed = subject_read(&subject, &request, report->mpi, error);
 	vec_push(&report->subjects, subject);
 	*out = subject;
 	return failed;
@@ -46,7 +44,7 @@ int report_print(struct report *report, const char *path, struct profile_request
 void report_close(struct report *report)
 {
 	vec_each (subject, &report->subjects) {
-		profile_free(subject->profile);
+		subject_free(subject);
 		input_close(subject->input);
 	}
 	vec_free(&report->subjects);

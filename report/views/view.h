@@ -2,7 +2,7 @@
 #ifndef ACCPROF_VIEWS_VIEW_H
 #define ACCPROF_VIEWS_VIEW_H
 
-#include "report/analysis/profile/shared.h"
+#include "report/analysis/subject.h"
 #include "report/table/document.h"
 
 /* X(id) stands for `const struct view id_view`. In the order of --help. */
@@ -21,12 +21,6 @@
 	X(html)                                                                                    \
 	X(shell)
 
-/* A trace or log that a view has opened. */
-struct subject {
-	struct input *input; /* for a pass of the view's own over the events */
-	struct profile *profile;
-};
-
 /* One run of a view. */
 struct report {
 	char **operands; /* after the view's name; ends with NULL, so an absent TRACE is NULL */
@@ -37,7 +31,6 @@ struct report {
 	const char *output_path;  /* -o, or NULL */
 	struct document document; /* open, unless the view has `own_output` */
 	enum exit_status status;  /* a view may set it; otherwise a failure is STATUS_BAD_INPUT */
-	unsigned extra_passes;    /* set before report_load, for the progress bar */
 	VEC(struct subject) subjects;
 };
 
@@ -56,7 +49,7 @@ struct view {
 VIEWS(X)
 #undef X
 
-/* Opens and reads a trace or log; NULL is the newest. The report owns both parts of the subject. */
+/* Opens and reads a trace or log; NULL is the newest. The report owns the subject. */
 int report_load(struct report *report, const char *path, struct profile_request request,
                 struct subject *out, struct error *error);
 

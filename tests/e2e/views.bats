@@ -101,8 +101,11 @@ ported() {
 	run -1 accreport flat missing
 	accreport flat ported -o out.txt
 	run -1 accreport flat out.txt -o out.txt
-	shows 'is the input'
 	grep -q 'Kernel Device Time' out.txt
+	accconvert --to pgprof-table ported -o table.txt
+	run -1 accreport flat table.txt -o table.txt
+	shows 'is the input'
+	grep -q 'Profiled' table.txt
 }
 
 @test "what was not measured is n/a, with the reason, in every format" {

@@ -84,7 +84,7 @@ static struct trace *define_part(uint32_t rank)
 
 static void enter(void *writer, uint64_t time, uint32_t region, const struct attributes *attributes)
 {
-	archive_sink.enter(writer, &(struct entry){ time, region, region, attributes });
+	archive_sink.enter(writer, &(struct entry){ time, region, region, attributes, false });
 }
 
 static void queue_work(void *writer, uint64_t begin, uint64_t end, uint32_t call, uint64_t id)

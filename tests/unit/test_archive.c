@@ -118,14 +118,15 @@ static void play(struct trace *trace, uint32_t location, uint64_t start, uint32_
 	if (location == STREAM) {
 		for (uint32_t region = KERNEL; region <= COPY; region++) {
 			sink->enter(user, &(struct entry){ start + 100 * region, shift + region,
-			                                   TRACE_NONE, &all });
+			                                   TRACE_NONE, &all, false });
 			sink->leave(user, start + 100 * region + 50, NULL);
 		}
 	} else if (location == THREAD) {
 		sink->recording(user, start, true);
 		sink->sample(user,
 		             &(struct sample){ start + 60, shift + SUB, false, { 10, 20, 30 } });
-		sink->enter(user, &(struct entry){ start + 60, shift + WAIT, shift + WAIT, NULL });
+		sink->enter(user,
+		            &(struct entry){ start + 60, shift + WAIT, shift + WAIT, NULL, false });
 		play_messages(sink, user, start + 70, shift);
 		sink->leave(user, start + 80, &all);
 		sink->sample(user,

@@ -1,6 +1,6 @@
 /* Seeded random threads keep their time when they are cut into windows, or unrolled. */
+#include "convert/otf2/unroll.h"
 #include "formats/input/window.h"
-#include "formats/model/unroll.h"
 #include "tests/unit/unit.h"
 
 enum { ROUTINES = 5, CALL = ROUTINES, INNER_CALL, RANGE, REGIONS, CONTEXTS = 20 };
@@ -67,9 +67,11 @@ static struct trace *random_trace(unsigned seed)
 {
 	struct trace *trace = trace_new();
 
+	vec_push(&trace->locations, (struct location){ .kind = LOCATION_THREAD });
 	for (int i = 0; i < REGIONS; i++)
 		vec_push(&trace->regions,
-		         (struct region){ .role = i < ROUTINES ? REGION_USER
+		         (struct region){ .file = "",
+		                          .role = i < ROUTINES ? REGION_USER
 		                                  : i == RANGE ? REGION_RANGE
 		                                               : REGION_MPI_CALL });
 	for (int i = 0; i < CONTEXTS; i++)
@@ -108,7 +110,8 @@ static void play_sample(struct player *player, uint32_t context)
 
 static void play_call(struct player *player, uint32_t region, uint32_t context)
 {
-	player->sink->enter(player->user, &(struct entry){ player->now, region, context, NULL });
+	player->sink->enter(player->user,
+	                    &(struct entry){ player->now, region, context, NULL, false });
 	wait_a_while(player);
 	if (region == CALL && rand_r(&player->seed) % 2)
 		play_call(player, INNER_CALL, context);
@@ -133,7 +136,7 @@ static void play_step(struct player *player)
 		player->sink->recording(player->user, player->now, true);
 	} else if ((player->in_range = !player->in_range)) {
 		player->sink->enter(player->user,
-		                    &(struct entry){ player->now, RANGE, context, NULL });
+		                    &(struct entry){ player->now, RANGE, context, NULL, false });
 	} else {
 		player->sink->leave(player->user, player->now, NULL);
 	}
@@ -188,11 +191,14 @@ static void unrolled_samples_keep_their_time(void **state)
 	for (unsigned seed = 0; seed < SEEDS; seed++) {
 		struct trace *trace = random_trace(seed);
 		struct totals sampled = { trace, .sampled = true }, nested = { .trace = trace };
-		struct unroller *unroller = unroller_new(trace, &totals_sink, &nested);
+		struct path_tree *paths = path_tree_new(trace, (struct path_rules){ 0 });
+		struct replay *replay = replay_new(trace, paths, 0);
 
+		unroll_attach(replay, &totals_sink, &nested);
 		play(seed, totals_sink, &sampled);
-		play(seed, unroll_sink, unroller);
-		unroller_finish(unroller);
+		play(seed, replay_sink, replay);
+		replay_finish(replay);
+		path_tree_free(paths);
 		assert_same_totals(&nested, &sampled);
 		trace_free(trace);
 	}

@@ -10,6 +10,7 @@
 #include "formats/pgi/feedback.h"
 #include "formats/pgi/quantity.h"
 #include "report/analysis/logs/logs.h"
+#include "report/analysis/subject.h"
 
 enum { SAMPLE_MAX = 8192, FUZZ_ROUNDS = 1500 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "report/analysis/profile/comparison.h"
-#include "report/analysis/profile/tally.h"
+#include "report/analysis/subject.h"
 #include "tests/unit/spool_builder.h"
 #include "tests/unit/trace_script.h"
 #include "tests/unit/unit.h"
@@ -327,7 +327,8 @@ static void test_packed_tallies_add_up(void **state)
 	struct profile_request request = { .elapsed = true,
 		                           .loads = LOADS_PER_RANK,
 		                           .load_figures = true };
-	struct tally *tallies[2];
+	struct tally tallies[2] = { 0 };
+	struct path_tree *trees[2];
 	struct error error;
 	size_t size;
 	void *packed;
@@ -338,11 +339,13 @@ static void test_packed_tallies_add_up(void **state)
 	input->selected.count = 1;
 	for (uint32_t rank = 0; rank < 2; rank++) {
 		input->selected.items[0] = rank;
-		assert_int_equal(tally_read(input, &request, &tallies[rank], &error), 0);
+		trees[rank] = path_tree_new(input->trace, (struct path_rules){ 0 });
+		assert_int_equal(
+			tally_read(input, trees[rank], &request, NULL, &tallies[rank], &error), 0);
 	}
-	packed = tally_pack(tallies[0], &size);
-	tally_add_packed(tallies[1], packed, size);
-	profile = profile_from_tally(input, &request, tallies[1]);
+	packed = tally_pack(trees[0], &tallies[0], &size);
+	tally_add_packed(trees[1], &tallies[1], packed, size);
+	profile = profile_from_tally(input, trees[1], &request, &tallies[1]);
 	assert_int_equal(profile->ranks, 2);
 	assert_ms("a", MPI, 7);
 	assert_ms("a", ELAPSED, 5);
@@ -353,8 +356,9 @@ static void test_packed_tallies_add_up(void **state)
 		profile->load_figures.items[profile->loads.items[0].figures].of[FIGURE_BYTES_SENT],
 		8);
 	free(packed);
-	tally_free(tallies[0]);
-	tally_free(tallies[1]);
+	tally_free(&tallies[0]);
+	tally_free(&tallies[1]);
+	path_tree_free(trees[0]);
 }
 
 static uint64_t noise_against_itself(const char *name)

@@ -40,11 +40,6 @@ struct finding finding_at_site(enum finding_kind kind, const struct site *site)
 	return finding_at(kind, site->routine, site->file, site->line);
 }
 
-bool site_starts_mpi(const struct site *site)
-{
-	return site->role == REGION_MPI_CALL && !strncmp(site->name, "MPI_Init", 8);
-}
-
 bool routine_is_serial(const struct routine *routine)
 {
 	/* Each is at least what the slowest thread's team did. */
@@ -73,7 +68,7 @@ static uint64_t working_time(const struct advisor *advisor)
 	uint64_t fixed = measured_or_0(advisor->profile->total.of[FIGURE_STARTUP]);
 
 	vec_each (site, &advisor->profile->sites)
-		if (site_starts_mpi(site))
+		if (site->traits & TRAIT_STARTS_MPI)
 			fixed += measured_or_0(site->totals.total);
 	return advisor->run_time - MIN(per_rank(advisor, fixed), advisor->run_time);
 }
@@ -143,7 +138,7 @@ static void note_gaps(struct advisor *advisor)
 		         "--libraries charges no time to the routines that could be changed");
 		return;
 	}
-	if (profile->from_log || trace->summary)
+	if (!trace_tells(trace, TELLS_ORDER))
 		note_gap(advisor, "async-waited-at-once, gpu-idle, halo-staging, late-sender",
 		         "the input holds only totals");
 	else if (!advisor->survey)
@@ -162,41 +157,16 @@ static void note_gaps(struct advisor *advisor)
 		                phrase_share(advisor, preempted, wall)));
 }
 
-int advice_read(struct input *input, const struct profile *profile,
-                const struct communication *communication, struct advice **out, struct error *error)
-{
-	struct communication *own = NULL;
-	struct survey survey = { 0 };
-	struct advisor advisor;
-	int failed = 0;
-
-	advisor_begin(&advisor, profile);
-	if (survey_is_possible(profile)) {
-		failed = survey_read(&survey, input, &advisor.operations, error);
-		advisor.survey = &survey;
-	}
-	if (!failed && !communication)
-		failed = communication_read(input, profile, &own, error);
-	advisor.communication = communication ? communication : own;
-	if (!failed) {
-		find_everything(&advisor);
-		note_gaps(&advisor);
-		*out = advisor.advice;
-	} else {
-		advice_free(advisor.advice);
-	}
-	advisor_end(&advisor);
-	communication_free(own);
-	survey_free(&survey);
-	return failed;
-}
-
-struct advice *advice_from_totals(const struct profile *profile)
+struct advice *advice_find(const struct profile *profile, struct surveyor *surveyor,
+                           const struct communication *communication)
 {
 	struct advisor advisor;
 
 	advisor_begin(&advisor, profile);
+	advisor.survey = surveyor ? surveyor_conclude(surveyor, &advisor.operations) : NULL;
+	advisor.communication = communication;
 	find_everything(&advisor);
+	note_gaps(&advisor);
 	return advisor_end(&advisor);
 }
 

@@ -46,17 +46,14 @@ struct advice {
 	struct pool texts;
 };
 
+struct surveyor;
+
 /*
- * Every kind that the data supports. Makes one more pass over the input that gave the profile, and
- * another for MPI unless `communication` is given. The profile must outlive the result.
+ * Every kind that the data supports. With NULL for the last two, only those that need no events.
+ * The profile must outlive the result.
  */
-int advice_read(struct input *input, const struct profile *profile,
-                const struct communication *communication, struct advice **out,
-                struct error *error);
-
-/* Only the findings that need no events. */
-struct advice *advice_from_totals(const struct profile *profile);
-
+struct advice *advice_find(const struct profile *profile, struct surveyor *surveyor,
+                           const struct communication *communication);
 void advice_free(struct advice *advice); /* accepts NULL */
 
 const char *finding_kind_name(enum finding_kind kind);

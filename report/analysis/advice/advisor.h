@@ -49,14 +49,12 @@ struct finding finding_at(enum finding_kind kind, uint32_t routine, const char *
                           uint32_t line);
 struct finding finding_at_site(enum finding_kind kind, const struct site *site);
 
-/* Another tool charges a routine with whatever runtime calls it did not record. */
+/* Without their frames, a routine is charged with whatever runtime calls were not recorded. */
 static inline bool tells_regions_apart(const struct trace *trace)
 {
 	return trace->measures[MEASURE_DIRECTIVES].measured ||
-	       (trace->format_version && trace->measures[MEASURE_GPU].measured);
+	       (trace_tells(trace, TELLS_RUNTIME_FRAMES) && trace->measures[MEASURE_GPU].measured);
 }
-
-bool site_starts_mpi(const struct site *site);
 
 /* Whether one thread of its team runs nearly all of it. */
 bool routine_is_serial(const struct routine *routine);

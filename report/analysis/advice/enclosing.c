@@ -10,21 +10,18 @@ struct chain {
 static void trace_chain(const struct advisor *advisor, const struct movement *movement,
                         struct chain *chain)
 {
-	const struct trace *trace = advisor->trace;
 	const struct site *site = advisor->operations.all.items[movement->operation].site;
 
 	chain->frames.count = 0;
 	vec_push(&chain->frames,
 	         (struct enclosure){ AROUND_CALLS, site->routine, site->line, site->file });
-	for (uint32_t at = movement->context; at < trace->contexts.count;
-	     at = trace->contexts.items[at].parent) {
-		const struct context *node = &trace->contexts.items[at];
-		uint32_t routine = routine_of_region(&advisor->operations, node->region);
+	for (const struct path *at = movement->path->source; at; at = at->parent->source) {
+		uint32_t routine = advisor->profile->routine_rows[at->region];
 
-		if (routine != TRACE_NONE && routine != vec_last(&chain->frames)->routine &&
-		    trace->regions.items[node->region].role == REGION_USER)
-			vec_push(&chain->frames, (struct enclosure){ AROUND_CALLS, routine,
-			                                             node->line, node->file });
+		if (routine != TRACE_NONE && routine != vec_last(&chain->frames)->routine)
+			vec_push(&chain->frames,
+			         (struct enclosure){ AROUND_CALLS, routine, at->here.line,
+			                             at->here.file });
 	}
 }
 

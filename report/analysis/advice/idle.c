@@ -23,11 +23,10 @@ static struct idleness *idleness_by_routine(const struct advisor *advisor)
 {
 	struct idleness *all = mem_zeroed(advisor->profile->routines.count, sizeof(*all));
 
-	for (size_t i = 0; i < advisor->trace->contexts.count; i++) {
-		const struct host_time *time = &advisor->survey->host_times[i];
-		struct idleness *sum = &all[time->file ? time->routine : 0];
+	vec_each (time, &advisor->survey->host_times) {
+		struct idleness *sum = &all[time->routine];
 
-		if (!time->file || !idle_time(time))
+		if (!idle_time(time))
 			continue;
 		sum->computing += time->idle_computing;
 		sum->otherwise += time->idle_otherwise;

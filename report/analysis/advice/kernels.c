@@ -57,18 +57,10 @@ static void judge_kernel(struct advisor *advisor, const struct site *site)
 	advisor_add(advisor, &finding);
 }
 
-/* NVHPC adds such a kernel of its own accord. */
-static bool finishes_reduction(const struct site *site)
-{
-	const char *suffix = strrchr(site->name, '_');
-
-	return suffix && !strcmp(suffix, "_red");
-}
-
 void find_serial_kernels(struct advisor *advisor)
 {
 	vec_each (site, &advisor->profile->sites)
-		if (site->role == REGION_KERNEL && !finishes_reduction(site))
+		if (site->role == REGION_KERNEL && !(site->traits & TRAIT_REDUCTION))
 			judge_kernel(advisor, site);
 }
 

@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "report/views/source_text.h"
+#include "report/analysis/source/source_text.h"
 
 struct open_loop {
 	size_t index;

@@ -3,19 +3,13 @@
 #include <string.h>
 
 #include "formats/base/order.h"
-#include "formats/base/text.h"
 
 /* What the host spends on a copy however small it is, in nanoseconds. */
 enum { COPY_LATENCY = 15000 };
 
-static bool is_operation_kind(enum region_role role)
+static bool is_operation_role(enum region_role role)
 {
 	return role_is(role, IS_REQUEST) || role == REGION_GPU_API;
-}
-
-static uint64_t place_key(uint32_t region, uint32_t routine, uint32_t line)
-{
-	return map_hash(map_key(routine, line)) + region;
 }
 
 static void add_operation(struct operations *operations, const struct site *site)
@@ -23,8 +17,6 @@ static void add_operation(struct operations *operations, const struct site *site
 	const struct site_totals *totals = &site->totals;
 
 	operations->of_site[site - operations->profile->sites.items] = operations->all.count;
-	map_put(&operations->by_place, place_key(site->region, site->routine, site->line),
-	        operations->all.count);
 	vec_push(&operations->all, (struct operation){
 					   .site = site,
 					   .count = measured_or_0(totals->count),
@@ -35,9 +27,7 @@ static void add_operation(struct operations *operations, const struct site *site
 					   .downloads = totals->predicted_to_host,
 					   .is_predicted = totals->predicted,
 					   .is_async = 2 * totals->async > totals->count ||
-	                                               (site->role == REGION_GPU_API &&
-	                                                (strstr(site->name, "Async") ||
-	                                                 strstr(site->name, "Launch"))),
+	                                               site->traits & TRAIT_ASYNC,
 				   });
 }
 
@@ -50,10 +40,10 @@ static bool is_same_line(const struct site *a, const struct site *b)
 static uint32_t queueing_call(const struct operations *operations, const struct site *work)
 {
 	const struct site *first = operations->profile->sites.items;
-	const char *word = work->role == REGION_KERNEL ? "Launch" : "Memcpy";
+	enum trait trait = work->role == REGION_KERNEL ? TRAIT_LAUNCHES : TRAIT_COPIES;
 
 	for (const struct site *site = work; site > first && is_same_line(site - 1, work); site--)
-		if (site[-1].role == REGION_GPU_API && strstr(site[-1].name, word))
+		if (site[-1].role == REGION_GPU_API && site[-1].traits & trait)
 			return operations->of_site[site - 1 - first];
 	return TRACE_NONE;
 }
@@ -84,9 +74,9 @@ static void add_part(struct operation *operation, const struct site *site)
 	} else if (site->role == REGION_KERNEL) {
 		operation->kernels += measured_or_0(site->totals.count);
 		operation->kernel_time += time;
-	} else if (site->role == REGION_GPU_API && strstr(site->name, "Launch")) {
+	} else if (site->role == REGION_GPU_API && site->traits & TRAIT_LAUNCHES) {
 		operation->launch_time += time;
-	} else if (starts_with(site->name, "cuMemAlloc") || starts_with(site->name, "cuMemFree")) {
+	} else if (site->traits & (TRAIT_ALLOCATES | TRAIT_FREES)) {
 		operation->allocation_time += time;
 	}
 }
@@ -138,12 +128,9 @@ void operations_list(struct operations *operations, const struct profile *profil
 
 	*operations = (struct operations){ .profile = profile };
 	operations->of_site = mem_zeroed(profile->sites.count, sizeof(*operations->of_site));
-	vec_each (routine, &profile->routines)
-		map_put(&operations->routine_by_region, routine->region,
-		        routine - profile->routines.items);
 	vec_each (site, &profile->sites) {
 		operations->of_site[site - profile->sites.items] = TRACE_NONE;
-		if (is_operation_kind(site->role) && site->directive == TRACE_NONE)
+		if (is_operation_role(site->role) && site->directive == TRACE_NONE)
 			add_operation(operations, site);
 		on_host |= site->role == REGION_HOST_COMPUTE;
 		on_device |= site->role == REGION_COMPUTE;
@@ -160,46 +147,6 @@ void operations_free(struct operations *operations)
 {
 	vec_free(&operations->all);
 	free(operations->of_site);
-	map_free(&operations->by_place);
-	map_free(&operations->routine_by_region);
-}
-
-uint32_t operation_at(const struct operations *operations, uint32_t context)
-{
-	const struct trace *trace = operations->profile->trace;
-	const struct region *outermost = NULL;
-
-	while (context < trace->contexts.count) {
-		const struct context *node = &trace->contexts.items[context];
-		const struct region *region = &trace->regions.items[node->region];
-
-		if (region->role == REGION_GPU_STARTUP)
-			break;
-		if (is_operation_kind(region->role))
-			outermost = region;
-		if (region->role == REGION_USER && !outermost)
-			break;
-		if (region->role == REGION_USER)
-			return map_get(&operations->by_place,
-			               place_key(outermost - trace->regions.items,
-			                         routine_of_region(operations, node->region),
-			                         outermost->line ? outermost->line : node->line));
-		context = node->parent;
-	}
-	return TRACE_NONE;
-}
-
-bool operation_computes(const struct operation *operation)
-{
-	return role_is(operation->site->role, IS_COMPUTE) || operation->kernels;
-}
-
-bool operation_waits(const struct operation *operation)
-{
-	const struct site *site = operation->site;
-
-	return site->role == REGION_WAIT ||
-	       (site->role == REGION_OFFLOAD_API && strstr(site->name, "wait"));
 }
 
 uint64_t operation_volume(const struct operation *operation)
@@ -216,8 +163,7 @@ bool operation_maps_data(const struct operation *operation)
 
 	return role_is(site->role, IS_COMPUTE) || site->role == REGION_DATA_ENTER ||
 	       site->role == REGION_DATA_EXIT ||
-	       (site->role == REGION_OFFLOAD_API &&
-	        (strstr(site->name, "copyin") || strstr(site->name, "copyout")));
+	       (site->traits & TRAIT_MAPS && site->traits & TRAIT_COPIES);
 }
 
 uint64_t transfers_cost(const struct operation *operation, double share)

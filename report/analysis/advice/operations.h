@@ -41,20 +41,10 @@ struct operations {
 	VEC(struct operation) all;
 	uint32_t *of_site; /* the operation that a site is or belongs to, or TRACE_NONE */
 	bool is_dry_run;   /* there are compute regions, and all ran on the host */
-	struct map by_place, routine_by_region;
 };
 
 void operations_list(struct operations *operations, const struct profile *profile);
 void operations_free(struct operations *operations);
-
-/* The operation that a calling context is in, or TRACE_NONE. Thread-safe. */
-uint32_t operation_at(const struct operations *operations, uint32_t context);
-
-/* The profile's routine for a region of the trace, or TRACE_NONE. */
-static inline uint32_t routine_of_region(const struct operations *operations, uint32_t region)
-{
-	return map_get(&operations->routine_by_region, region);
-}
 
 static inline struct operation *operation_of_site(const struct operations *operations,
                                                   const struct site *site)
@@ -63,9 +53,6 @@ static inline struct operation *operation_of_site(const struct operations *opera
 
 	return index == TRACE_NONE ? NULL : &operations->all.items[index];
 }
-
-bool operation_computes(const struct operation *operation);
-bool operation_waits(const struct operation *operation);
 
 /* The bytes it copies or, where a log has only times, as many as would take that long. */
 uint64_t operation_volume(const struct operation *operation);

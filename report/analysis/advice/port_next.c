@@ -17,10 +17,11 @@ struct porting {
 	uint64_t in_regions, outside;   /* for one rank */
 };
 
-static uint64_t running_time(const struct figures *figures)
+static uint64_t computing_time(const struct figures *figures)
 {
 	return measured_or_0(figures->of[FIGURE_CPU]) +
-	       measured_or_0(figures->of[FIGURE_PREEMPTED]);
+	       measured_or_0(figures->of[FIGURE_PREEMPTED]) -
+	       measured_or_0(figures->of[FIGURE_SERVICE]);
 }
 
 static void take_off(uint64_t *from, uint64_t amount)
@@ -35,15 +36,12 @@ static void discount_surveyed(struct porting *porting)
 
 	vec_each (line, &profile->lines)
 		map_put(&lines, map_key(line->routine, line->line), line - profile->lines.items);
-	for (size_t i = 0; i < profile->trace->contexts.count; i++) {
-		const struct host_time *time = &porting->advisor->survey->host_times[i];
+	vec_each (time, &porting->advisor->survey->host_times) {
 		uint32_t line = map_get(&lines, map_key(time->routine, time->line));
 
-		if (!time->file)
-			continue;
-		take_off(&porting->by_routine[time->routine], time->unportable);
+		take_off(&porting->by_routine[time->routine], time->in_region);
 		if (line != MAP_ABSENT)
-			take_off(&porting->by_line[line], time->unportable);
+			take_off(&porting->by_line[line], time->in_region);
 	}
 	map_free(&lines);
 }
@@ -64,7 +62,7 @@ static void discount_fallback(struct porting *porting)
 		if (has_region[call->routine] ||
 		    (call->parent != TRACE_NONE && is_below[call->parent])) {
 			is_below[call - profile->calls.items] = true;
-			take_off(&porting->by_routine[call->routine], running_time(&call->own));
+			take_off(&porting->by_routine[call->routine], computing_time(&call->own));
 		}
 	free(is_below);
 	free(has_region);
@@ -230,9 +228,9 @@ void find_port_next(struct advisor *advisor)
 	porting.by_routine = mem_zeroed(profile->routines.count, sizeof(uint64_t));
 	porting.by_line = mem_zeroed(profile->lines.count, sizeof(uint64_t));
 	for (size_t i = 0; i < profile->routines.count; i++)
-		porting.by_routine[i] = running_time(&profile->routines.items[i].figures);
+		porting.by_routine[i] = computing_time(&profile->routines.items[i].figures);
 	for (size_t i = 0; i < profile->lines.count; i++)
-		porting.by_line[i] = running_time(&profile->lines.items[i].figures);
+		porting.by_line[i] = computing_time(&profile->lines.items[i].figures);
 	(advisor->survey ? discount_surveyed : discount_fallback)(&porting);
 	choose_candidates(&porting);
 	free(porting.by_line);

@@ -1,200 +1,117 @@
-#include <pthread.h>
-
 #include "formats/base/order.h"
 #include "report/analysis/advice/surveyor.h"
 
-enum {
-	/* These bound a process's memory: further addresses are ignored, shorter gaps closed. */
-	MOST_MOVEMENTS = 1 << 16,
-	MOST_GAPS = 1 << 20,
-	SHORTEST_GAP = 20000,
-};
+/* This bounds a location's memory: further addresses are ignored. */
+enum { MOST_MOVEMENTS = 1 << 16 };
 
-struct survey_work {
-	struct survey *survey;
-	struct input *input;
-	const struct operations *operations;
-	struct map first_of_process; /* by location: its place among those selected */
-	pthread_mutex_t lock;
-};
-
-uint32_t surveyor_operation(struct surveyor *surveyor, uint32_t context)
+bool survey_is_possible(const struct trace *trace)
 {
-	uint32_t index_plus_1 = map_get(&surveyor->operation_index, context);
-
-	if (index_plus_1 == MAP_ABSENT) {
-		index_plus_1 = operation_at(surveyor->operations, context) + 1;
-		map_put(&surveyor->operation_index, context, index_plus_1);
-	}
-	return index_plus_1 - 1;
+	return trace_tells(trace, TELLS_ORDER | TELLS_RUNTIME_FRAMES | TELLS_QUEUES_AND_MEMORY) &&
+	       trace->has_contexts;
 }
 
-void surveyor_add_movement(struct surveyor *surveyor, struct movement copy)
+uint32_t operation_site(const struct path *path)
+{
+	uint32_t site = TRACE_NONE;
+
+	if (path->in_startup || !path->source)
+		return TRACE_NONE;
+	if (path->directive)
+		return path->directive->site;
+	for (; path->role != REGION_USER; path = path->parent)
+		if (path->role == REGION_GPU_API)
+			site = path->site;
+	return site;
+}
+
+void movements_count(struct movements *movements, struct movement copy)
 {
 	uint64_t key = map_hash(map_hash(copy.address) + copy.size) +
-	               map_key(copy.context, copy.direction);
+	               map_key(copy.path->index, copy.direction);
 	uint32_t index;
 
 	if (!copy.address || copy.bytes < LEAST_ARRAY_BYTES)
 		return;
-	index = map_get(&surveyor->movement_index, key);
+	index = map_get(&movements->index, key);
 	if (index != MAP_ABSENT) {
-		surveyor->movements.items[index].count++;
-		surveyor->movements.items[index].bytes += copy.bytes;
+		movements->all.items[index].count++;
+		movements->all.items[index].bytes += copy.bytes;
 		return;
 	}
 	copy.count = 1;
-	copy.process = surveyor->process;
-	copy.operation = surveyor_operation(surveyor, copy.context);
-	if (copy.operation == TRACE_NONE || surveyor->movements.count == MOST_MOVEMENTS)
+	copy.operation = operation_site(copy.path);
+	if (copy.operation == TRACE_NONE || movements->all.count == MOST_MOVEMENTS)
 		return;
-	map_put(&surveyor->movement_index, key, surveyor->movements.count);
-	vec_push(&surveyor->movements, copy);
+	map_put(&movements->index, key, movements->all.count);
+	vec_push(&movements->all, copy);
 }
 
-static void note_copy(struct surveyor *surveyor, const struct attributes *attributes)
+void surveyor_finish_location(struct surveyor *surveyor, uint32_t process,
+                              struct movements *movements)
 {
-	uint64_t direction = attribute_or(attributes, ATTR_DIRECTION, 0);
-	uint64_t bytes = attribute_or(attributes, ATTR_BYTES, 0);
-	uint32_t variable = attribute_or(attributes, ATTR_VARIABLE, TRACE_NONE);
+	struct gpu_activity *gpu = &surveyor->processes[process].gpu;
+	struct survey *survey = &surveyor->survey;
 
-	if (attribute_or(attributes, ATTR_COPY_ORIGIN, COPY_USER_DATA) != COPY_USER_DATA ||
-	    !crosses_to_or_from_device(direction))
+	vec_each (movement, &movements->all) {
+		movement->process = process;
+		vec_push(&survey->movements, *movement);
+	}
+	vec_free(&movements->all);
+	map_free(&movements->index);
+	if (--surveyor->processes[process].locations_left)
 		return;
-	surveyor_add_movement(surveyor,
-	                      (struct movement){
-				      .context = attribute_or(attributes, ATTR_CAUSE, TRACE_NONE),
-				      .direction = direction,
-				      .address = attribute_or(attributes, ATTR_HOST_ADDRESS, 0),
-				      .size = bytes,
-				      .bytes = bytes,
-				      .variable = pool_text(&surveyor->trace->strings, variable),
-			      });
+	vec_each (interval, &gpu->busy)
+		survey->gpu_busy += interval->end - interval->begin;
+	if (gpu->busy.count)
+		survey->gpu_phase += vec_last(&gpu->busy)->end - gpu->busy.items->begin;
+	vec_free(&gpu->busy);
+	vec_free(&gpu->queued);
 }
 
-static bool continues(const struct surveyor *surveyor, const struct interval *last, uint64_t time)
+struct surveyor *surveyor_new(const struct input *input)
 {
-	return time >= last->begin &&
-	       time <= last->end + MAX(SHORTEST_GAP, surveyor->trace->duration / MOST_GAPS);
+	const struct trace *trace = input->trace;
+	struct surveyor *surveyor = mem_zeroed(1, sizeof(*surveyor));
+
+	*surveyor = (struct surveyor){
+		.trace = trace,
+		.processes = mem_zeroed(trace->processes.count, sizeof(*surveyor->processes)),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.stream_done = PTHREAD_COND_INITIALIZER,
+		.survey.preempted = mem_zeroed(trace->locations.count, sizeof(uint64_t)),
+	};
+	vec_each (index, &input->selected) {
+		const struct location *location = &trace->locations.items[*index];
+		struct surveyed_process *process = &surveyor->processes[location->process];
+
+		process->streams_left += location->kind == LOCATION_STREAM;
+		process->locations_left +=
+			location->kind == LOCATION_STREAM || location->kind == LOCATION_THREAD;
+	}
+	return surveyor;
 }
 
-static void on_work_begun(void *user, const struct entry *entry)
+void surveyor_attach(void *user, struct replay *replay)
 {
 	struct surveyor *surveyor = user;
 
-	if (surveyor->trace->regions.items[entry->region].role == REGION_COPY)
-		note_copy(surveyor, entry->attributes);
-	if (!surveyor->busy.count || !continues(surveyor, vec_last(&surveyor->busy), entry->time))
-		vec_push(&surveyor->busy, (struct interval){ entry->time, entry->time });
+	if (replay->location->kind == LOCATION_STREAM)
+		survey_stream_attach(surveyor, replay);
+	if (replay->location->kind != LOCATION_THREAD)
+		return;
+	/* The pass has started them all by now, on other threads if they are not done. */
+	pthread_mutex_lock(&surveyor->lock);
+	while (surveyor->processes[replay->location->process].streams_left)
+		pthread_cond_wait(&surveyor->stream_done, &surveyor->lock);
+	pthread_mutex_unlock(&surveyor->lock);
+	survey_thread_attach(surveyor, replay);
 }
 
-static void on_work_ended(void *user, uint64_t time, const struct attributes *attributes)
+static uint32_t operation_at(const struct operations *operations, uint32_t path_site)
 {
-	struct interval *last = vec_last(&((struct surveyor *)user)->busy);
+	uint32_t site = profile_site_of(operations->profile, path_site);
 
-	last->end = MAX(last->end, time);
-}
-
-static int compare_intervals(const void *a, const void *b)
-{
-	return ORDER(((const struct interval *)a)->begin, ((const struct interval *)b)->begin);
-}
-
-static void unite_streams(struct surveyor *surveyor)
-{
-	struct interval *items = surveyor->busy.items;
-	size_t kept = 0;
-
-	vec_sort(&surveyor->busy, compare_intervals);
-	vec_each (interval, &surveyor->busy) {
-		if (kept && continues(surveyor, &items[kept - 1], interval->begin))
-			items[kept - 1].end = MAX(items[kept - 1].end, interval->end);
-		else
-			items[kept++] = *interval;
-	}
-	surveyor->busy.count = kept;
-}
-
-static void read_locations(struct surveyor *surveyor, const uint32_t *first, const uint32_t *end,
-                           uint64_t *preempted)
-{
-	const struct location *locations = surveyor->trace->locations.items;
-	struct event_sink sink = { .enter = on_work_begun, .leave = on_work_ended };
-	bool is_main = true;
-
-	for (const uint32_t *at = first; at < end; at++)
-		if (locations[*at].kind == LOCATION_STREAM)
-			input_read_location(surveyor->input, *at, &sink, surveyor);
-	unite_streams(surveyor);
-	for (const uint32_t *at = first; at < end; at++)
-		if (locations[*at].kind == LOCATION_THREAD) {
-			preempted[*at] = surveyor_read_thread(surveyor, *at, is_main);
-			is_main = false;
-		}
-}
-
-/* Of several partners the last in the source is kept, whichever rank is read first. */
-static void add_sequence(struct sequence *sum, const struct sequence *term)
-{
-	sum->waited_at_once += term->waited_at_once;
-	sum->waiting_time += term->waiting_time;
-	sum->wait = MAX(sum->wait, term->wait);
-	sum->staged += term->staged;
-	sum->message_bytes += term->message_bytes;
-	sum->download = MAX(sum->download, term->download);
-}
-
-static void add_process(struct survey *survey, const struct surveyor *surveyor)
-{
-	vec_each (movement, &surveyor->movements)
-		vec_push(&survey->movements, *movement);
-	for (size_t i = 0; i < surveyor->operations->all.count; i++)
-		add_sequence(&survey->sequences[i], &surveyor->sequences[i]);
-	vec_each (place, &surveyor->places) {
-		struct host_time *sum = &survey->host_times[place->context], before = *sum;
-
-		*sum = place->time;
-		sum->unportable += before.unportable;
-		sum->idle_computing += before.idle_computing;
-		sum->idle_otherwise += before.idle_otherwise;
-	}
-	vec_each (interval, &surveyor->busy)
-		survey->gpu_busy += interval->end - interval->begin;
-	if (surveyor->busy.count)
-		survey->gpu_phase += vec_last(&surveyor->busy)->end - surveyor->busy.items->begin;
-}
-
-/* A process is read whole by whoever is handed its first location. */
-static int read_process(void *user, unsigned worker, uint32_t location, struct error *error)
-{
-	struct survey_work *work = user;
-	struct input *input = work->input;
-	const struct location *locations = input->trace->locations.items;
-	uint32_t first = map_get(&work->first_of_process, location), end = first;
-	struct surveyor surveyor = { .input = input,
-		                     .trace = input->trace,
-		                     .operations = work->operations,
-		                     .process = locations[location].process };
-
-	if (first == MAP_ABSENT)
-		return 0;
-	while (end < input->selected.count &&
-	       locations[input->selected.items[end]].process == surveyor.process)
-		end++;
-	surveyor.sequences = mem_zeroed(work->operations->all.count, sizeof(struct sequence));
-	read_locations(&surveyor, input->selected.items + first, input->selected.items + end,
-	               work->survey->preempted);
-	pthread_mutex_lock(&work->lock);
-	add_process(work->survey, &surveyor);
-	pthread_mutex_unlock(&work->lock);
-	vec_free(&surveyor.busy);
-	vec_free(&surveyor.movements);
-	vec_free(&surveyor.places);
-	free(surveyor.sequences);
-	map_free(&surveyor.movement_index);
-	map_free(&surveyor.place_index);
-	map_free(&surveyor.operation_index);
-	return 0;
+	return site == TRACE_NONE ? TRACE_NONE : operations->of_site[site];
 }
 
 static int compare_movements(const void *a, const void *b)
@@ -207,40 +124,91 @@ static int compare_movements(const void *a, const void *b)
 		return ORDER(x->address, y->address);
 	if (x->size != y->size)
 		return ORDER(x->size, y->size);
-	return ORDER(map_key(x->context, x->direction), map_key(y->context, y->direction));
+	return ORDER(map_key(x->path->index, x->direction), map_key(y->path->index, y->direction));
 }
 
-bool survey_is_possible(const struct profile *profile)
+/* Several locations may have seen the same one. */
+static void conclude_movements(struct survey *survey, const struct operations *operations)
 {
-	return !profile->from_log && !profile->trace->summary && profile->trace->has_contexts &&
-	       profile->trace->format_version;
-}
+	struct movement *kept = survey->movements.items;
+	size_t count = 0;
 
-int survey_read(struct survey *survey, struct input *input, const struct operations *operations,
-                struct error *error)
-{
-	const struct location *locations = input->trace->locations.items;
-	struct survey_work work = { survey, input, operations, .lock = PTHREAD_MUTEX_INITIALIZER };
-	int failed;
-
-	survey->sequences = mem_zeroed(operations->all.count, sizeof(*survey->sequences));
-	survey->host_times = mem_zeroed(input->trace->contexts.count, sizeof(*survey->host_times));
-	survey->preempted = mem_zeroed(input->trace->locations.count, sizeof(*survey->preempted));
-	vec_each (at, &input->selected)
-		if (at == input->selected.items ||
-		    locations[at[-1]].process != locations[*at].process)
-			map_put(&work.first_of_process, *at, at - input->selected.items);
-	failed = input_each_location(input, read_process, &work, error) ||
-	         input_conclude(input, error);
-	map_free(&work.first_of_process);
 	vec_sort(&survey->movements, compare_movements);
-	return failed ? -1 : 0;
+	vec_each (movement, &survey->movements) {
+		movement->operation = operation_at(operations, movement->operation);
+		if (count && !compare_movements(&kept[count - 1], movement)) {
+			kept[count - 1].count += movement->count;
+			kept[count - 1].bytes += movement->bytes;
+		} else if (movement->operation != TRACE_NONE) {
+			kept[count++] = *movement;
+		}
+	}
+	survey->movements.count = count;
 }
 
-void survey_free(struct survey *survey)
+/* Of several partners the last in the source is kept, whichever rank is read first. */
+static void add_sequence(struct survey *survey, const struct operations *operations,
+                         const struct site_sequence *term)
 {
-	vec_free(&survey->movements);
-	free(survey->sequences);
-	free(survey->host_times);
-	free(survey->preempted);
+	uint32_t operation = operation_at(operations, term->site);
+	uint32_t wait = operation_at(operations, term->sequence.wait);
+	uint32_t download = operation_at(operations, term->sequence.download);
+	struct sequence *sum;
+
+	if (operation == TRACE_NONE)
+		return;
+	sum = &survey->sequences[operation];
+	sum->waited_at_once += term->sequence.waited_at_once;
+	sum->waiting_time += term->sequence.waiting_time;
+	sum->wait = MAX(sum->wait, wait == TRACE_NONE ? 0 : wait);
+	sum->staged += term->sequence.staged;
+	sum->message_bytes += term->sequence.message_bytes;
+	sum->download = MAX(sum->download, download == TRACE_NONE ? 0 : download);
+}
+
+/* A sample belongs to the innermost user routine, where a change could be made. */
+static void add_host_time(struct survey *survey, const struct profile *profile,
+                          const struct place *place)
+{
+	const struct path *path = place->path, *source = path->source;
+	struct host_time time = { profile->routine_rows[source->region], source->here.line,
+		                  source->here.file, .idle_otherwise = place->idle_blocked };
+	bool computes = path_routine(path) == source->region && !path->in_service;
+
+	*(computes ? &time.idle_computing : &time.idle_otherwise) += place->idle_running;
+	if (place->in_region) {
+		time.in_region = computes ? place->running : 0;
+		time.idle_computing = time.idle_otherwise = 0;
+	}
+	if (time.routine != TRACE_NONE)
+		vec_push(&survey->host_times, time);
+}
+
+const struct survey *surveyor_conclude(struct surveyor *surveyor,
+                                       const struct operations *operations)
+{
+	struct survey *survey = &surveyor->survey;
+
+	conclude_movements(survey, operations);
+	survey->sequences = mem_zeroed(operations->all.count, sizeof(*survey->sequences));
+	vec_each (sequence, &surveyor->sequences)
+		add_sequence(survey, operations, sequence);
+	vec_each (place, &surveyor->places)
+		if (place->path)
+			add_host_time(survey, operations->profile, place);
+	return survey;
+}
+
+void surveyor_free(struct surveyor *surveyor)
+{
+	if (!surveyor)
+		return;
+	vec_free(&surveyor->survey.movements);
+	vec_free(&surveyor->survey.host_times);
+	free(surveyor->survey.sequences);
+	free(surveyor->survey.preempted);
+	vec_free(&surveyor->sequences);
+	vec_free(&surveyor->places);
+	free(surveyor->processes);
+	free(surveyor);
 }

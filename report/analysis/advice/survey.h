@@ -1,12 +1,14 @@
-/* What only the order of events can tell, gathered in one pass over a trace of ours. */
+/* What only the order of events can tell, gathered while the trace is replayed. */
 #ifndef ACCPROF_ADVICE_SURVEY_H
 #define ACCPROF_ADVICE_SURVEY_H
 
 #include "report/analysis/advice/operations.h"
+#include "report/analysis/replay/replay.h"
 
 /* The copies of one piece of host memory that one call path made in one direction. */
 struct movement {
-	uint32_t process, context, operation;
+	const struct path *path; /* of the call that made them */
+	uint32_t process, operation;
 	uint8_t direction;
 	uint64_t address;
 	uint64_t size; /* 0 in a dry run, where the largest item stands for the directive's data */
@@ -23,11 +25,11 @@ struct sequence {
 	uint32_t download;      /* the one that began an upload's exchange */
 };
 
-/* Sampled host time at one calling context. */
+/* Sampled host time on one call path, at the line of the innermost user routine. */
 struct host_time {
 	uint32_t routine, line;
 	const char *file;
-	uint64_t unportable; /* running, but in a host-fallback region, I/O or the allocator */
+	uint64_t in_region; /* computing in a host-fallback region */
 	/* On a main thread, between the first and last GPU work, while there was none. */
 	uint64_t idle_computing, idle_otherwise;
 };
@@ -35,16 +37,23 @@ struct host_time {
 struct survey {
 	VEC(struct movement) movements; /* by process, address and size */
 	struct sequence *sequences;     /* by operation */
-	struct host_time *host_times;   /* by context; `file` is NULL where there is nothing */
+	VEC(struct host_time) host_times;
 	uint64_t *preempted; /* by location; outside runtime calls, as no more is recorded */
 	uint64_t gpu_phase, gpu_busy; /* from first to last GPU work; of that. Sums over ranks */
 };
 
-bool survey_is_possible(const struct profile *profile);
+bool survey_is_possible(const struct trace *trace);
 
-/* Free it after a failure too. */
-int survey_read(struct survey *survey, struct input *input, const struct operations *operations,
-                struct error *error);
-void survey_free(struct survey *survey);
+struct surveyor;
+
+struct surveyor *surveyor_new(const struct input *input);
+
+/* For a participant whose `user` is the surveyor. A thread waits for its process's streams. */
+void surveyor_attach(void *surveyor, struct replay *replay);
+
+/* Once, after the pass. The survey belongs to the surveyor. */
+const struct survey *surveyor_conclude(struct surveyor *surveyor,
+                                       const struct operations *operations);
+void surveyor_free(struct surveyor *surveyor); /* accepts NULL */
 
 #endif

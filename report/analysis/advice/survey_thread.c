@@ -1,6 +1,4 @@
 /* Follows one host thread for the survey. */
-#include <string.h>
-
 #include "formats/base/order.h"
 #include "report/analysis/advice/surveyor.h"
 
@@ -14,7 +12,9 @@ enum {
 
 /* An operation as it ran once. */
 struct step {
-	uint32_t operation;
+	uint32_t site;
+	uint8_t queued; /* or, on the host fallback, would have */
+	bool waits;
 	int64_t queue;
 	uint64_t begin, end;
 };
@@ -26,224 +26,234 @@ struct exchange {
 	bool received;
 };
 
-struct thread_reader {
+struct host_thread {
 	struct surveyor *surveyor;
+	const struct gpu_activity *gpu;
+	uint32_t location, process;
 	bool is_main;
-	uint32_t depth, step_depth; /* the latter is 0 outside an operation */
+	uint32_t step_depth; /* 0 outside an operation */
 	struct step step, previous;
 	uint64_t async_steps; /* since the last wait */
 	struct exchange exchange;
 	size_t next_busy;
 	uint64_t preempted;
+	struct movements predictions;
+	VEC(struct site_sequence) sequences;
+	VEC(struct place) places;
+	struct map sequence_index, place_index;
 };
 
-static const struct operation *operation_of(const struct thread_reader *reader,
-                                            const struct step *step)
+static struct sequence *sequence_of(struct host_thread *thread, uint32_t site)
 {
-	return &reader->surveyor->operations->all.items[step->operation];
+	if (map_get(&thread->sequence_index, site) == MAP_ABSENT) {
+		map_put(&thread->sequence_index, site, thread->sequences.count);
+		vec_push(&thread->sequences,
+		         (struct site_sequence){ site,
+		                                 { .wait = TRACE_NONE, .download = TRACE_NONE } });
+	}
+	return &thread->sequences.items[map_get(&thread->sequence_index, site)].sequence;
 }
 
-static void note_prediction(struct surveyor *surveyor, const struct entry *entry,
-                            enum attribute key, enum direction direction)
+static void note_prediction(struct host_thread *thread, const struct path *path,
+                            const struct attributes *attributes, enum direction direction)
 {
-	surveyor_add_movement(
-		surveyor,
-		(struct movement){ .context = entry->context,
+	bool uploads = direction == DIRECTION_TO_DEVICE;
+	uint64_t bytes = attribute_or(
+		attributes, uploads ? ATTR_PREDICTED_TO_DEVICE : ATTR_PREDICTED_TO_HOST, 0);
+
+	if (!bytes)
+		return;
+	thread->step.queued |= uploads ? QUEUED_UPLOAD : QUEUED_DOWNLOAD;
+	movements_count(
+		&thread->predictions,
+		(struct movement){ .path = path,
 	                           .direction = direction,
-	                           .address = attribute_or(entry->attributes, ATTR_HOST_ADDRESS, 0),
-	                           .bytes = attribute_or(entry->attributes, key, 0),
+	                           .address = attribute_or(attributes, ATTR_HOST_ADDRESS, 0),
+	                           .bytes = bytes,
 	                           .variable = "" });
 }
 
-static void on_enter(void *user, const struct entry *entry)
+static void on_enter(void *state, const struct frame *frame, const struct entry *entry)
 {
-	struct thread_reader *reader = user;
-	uint32_t operation;
+	struct host_thread *thread = state;
+	const struct path *path = frame->path;
+	uint32_t site = thread->step_depth ? TRACE_NONE : operation_site(path);
 
-	reader->depth++;
-	if (reader->step_depth)
+	if (site == TRACE_NONE)
 		return;
-	operation = surveyor_operation(reader->surveyor, entry->context);
-	if (operation == TRACE_NONE)
-		return;
-	reader->step_depth = reader->depth;
-	reader->step =
-		(struct step){ .operation = operation,
-		               .queue = attribute_or(entry->attributes, ATTR_QUEUE, NO_QUEUE),
-		               .begin = entry->time };
-	note_prediction(reader->surveyor, entry, ATTR_PREDICTED_TO_DEVICE, DIRECTION_TO_DEVICE);
-	note_prediction(reader->surveyor, entry, ATTR_PREDICTED_TO_HOST, DIRECTION_TO_HOST);
+	thread->step_depth = frame->depth;
+	thread->step = (struct step){
+		.site = site,
+		.queued = (site < thread->gpu->queued.count ? thread->gpu->queued.items[site] : 0) |
+		          (role_is(path->role, IS_COMPUTE) ? QUEUED_KERNEL : 0),
+		.waits = role_is(path->role, IS_REQUEST) &&
+		         thread->surveyor->trace->regions.items[path->region].traits & TRAIT_WAITS,
+		.queue = attribute_or(entry->attributes, ATTR_QUEUE, NO_QUEUE),
+		.begin = entry->time,
+	};
+	note_prediction(thread, path, entry->attributes, DIRECTION_TO_DEVICE);
+	note_prediction(thread, path, entry->attributes, DIRECTION_TO_HOST);
 }
 
 /* Several async steps in a row do run ahead of the host, so only a lone one counts. */
-static void follow_queue(struct thread_reader *reader)
+static void follow_queue(struct host_thread *thread)
 {
-	const struct step *step = &reader->step, *previous = &reader->previous;
+	const struct step *step = &thread->step, *previous = &thread->previous;
 	uint64_t length = step->end - step->begin;
 
-	if (!operation_waits(operation_of(reader, step))) {
-		reader->async_steps += step->queue != NO_QUEUE;
+	if (!step->waits) {
+		thread->async_steps += step->queue != NO_QUEUE;
 		return;
 	}
-	if (reader->async_steps == 1 && previous->queue != NO_QUEUE &&
+	if (thread->async_steps == 1 && previous->queue != NO_QUEUE &&
 	    step->begin - previous->end <= MAX(AT_ONCE, length / AT_ONCE_PART)) {
-		struct sequence *sequence = &reader->surveyor->sequences[previous->operation];
+		struct sequence *sequence = sequence_of(thread, previous->site);
 
 		sequence->waited_at_once++;
 		sequence->waiting_time += length;
-		sequence->wait = step->operation;
+		sequence->wait = step->site;
 	}
-	reader->async_steps = 0;
+	thread->async_steps = 0;
 }
 
-static void follow_exchange(struct thread_reader *reader)
+static void follow_exchange(struct host_thread *thread)
 {
-	const struct operation *operation = operation_of(reader, &reader->step);
-	struct sequence *sequence = &reader->surveyor->sequences[reader->step.operation];
-	struct exchange *exchange = &reader->exchange;
+	const struct step *step = &thread->step;
+	struct exchange *exchange = &thread->exchange;
 
-	if (operation_computes(operation)) {
+	if (step->queued & QUEUED_KERNEL) {
 		/* Interior work may overlap the messages, so an exchange under way goes on. */
 		exchange->unsent_count = 0;
 		if (exchange->received)
 			exchange->download = TRACE_NONE;
 		exchange->received = false;
-	} else if (operation->to_host && exchange->unsent_count < MOST_DOWNLOADS) {
-		exchange->unsent[exchange->unsent_count++] = reader->step.operation;
-	} else if (operation->to_device && exchange->received && exchange->download != TRACE_NONE) {
-		sequence->staged++;
-		sequence->download = exchange->download;
+	} else if (step->queued & QUEUED_DOWNLOAD && exchange->unsent_count < MOST_DOWNLOADS) {
+		exchange->unsent[exchange->unsent_count++] = step->site;
+	} else if (step->queued & QUEUED_UPLOAD && exchange->received &&
+	           exchange->download != TRACE_NONE) {
+		sequence_of(thread, step->site)->staged++;
+		sequence_of(thread, step->site)->download = exchange->download;
 	}
 }
 
-static void on_leave(void *user, uint64_t time, const struct attributes *attributes)
+static void on_leave(void *state, const struct frame *frame, uint64_t time,
+                     const struct attributes *attributes)
 {
-	struct thread_reader *reader = user;
+	struct host_thread *thread = state;
 
-	if (reader->depth-- != reader->step_depth)
+	if (frame->depth != thread->step_depth)
 		return;
-	reader->step_depth = 0;
-	reader->step.end = time;
-	follow_queue(reader);
-	follow_exchange(reader);
-	reader->previous = reader->step;
+	thread->step_depth = 0;
+	thread->step.end = time;
+	follow_queue(thread);
+	follow_exchange(thread);
+	thread->previous = thread->step;
 }
 
-static void on_message(void *user, uint64_t time, const struct message *message)
+static void on_message(void *state, const struct frame *frame, uint64_t time,
+                       const struct message *message)
 {
-	struct thread_reader *reader = user;
-	struct sequence *sequences = reader->surveyor->sequences;
-	struct exchange *exchange = &reader->exchange;
+	struct host_thread *thread = state;
+	struct exchange *exchange = &thread->exchange;
 
 	exchange->received |= message->kind == MESSAGE_RECEIVE || message->kind == MESSAGE_IRECEIVE;
 	if (message->kind != MESSAGE_SEND && message->kind != MESSAGE_ISEND)
 		return;
 	for (uint32_t i = 0; i < exchange->unsent_count; i++) {
 		exchange->download = exchange->unsent[i];
-		sequences[exchange->download].staged++;
+		sequence_of(thread, exchange->download)->staged++;
 	}
 	exchange->unsent_count = 0;
 	if (exchange->download != TRACE_NONE)
-		sequences[exchange->download].message_bytes += message->bytes;
+		sequence_of(thread, exchange->download)->message_bytes += message->bytes;
 }
 
-static bool is_service(const char *function)
+static bool is_between_gpu_work(struct host_thread *thread, uint64_t time)
 {
-	static const char *const parts[] = { "_gfortran_st_", "_gfortran_transfer_",
-		                             "printf",        "scanf",
-		                             "write",         "fread",
-		                             "fgets",         "fputs",
-		                             "fflush",        "stream",
-		                             "alloc",         "free",
-		                             "munmap" };
+	const struct interval *busy = thread->gpu->busy.items;
+	size_t count = thread->gpu->busy.count;
 
-	for (size_t i = 0; i < COUNT_OF(parts); i++)
-		if (strstr(function, parts[i]))
-			return true;
-	return !strcmp(function, "read") || !strcmp(function, "__libc_read");
+	while (thread->next_busy < count && busy[thread->next_busy].end < time)
+		thread->next_busy++;
+	return thread->next_busy && thread->next_busy < count &&
+	       time <= busy[thread->next_busy].begin;
 }
 
-/* A sample belongs to the innermost user routine, where a change could be made. */
-static struct sampled_place describe_place(const struct surveyor *surveyor, uint32_t context)
+static void on_sample(void *state, const struct frame *frame, const struct sample *sample,
+                      const struct path *path)
 {
-	const struct trace *trace = surveyor->trace;
-	struct sampled_place place = { .context = context };
-
-	while (context < trace->contexts.count) {
-		const struct context *node = &trace->contexts.items[context];
-		const struct region *region = &trace->regions.items[node->region];
-
-		if (region->role == REGION_USER) {
-			place.time.routine = routine_of_region(surveyor->operations, node->region);
-			place.time.line = node->line;
-			place.time.file = place.time.routine == TRACE_NONE ? NULL : node->file;
-			break;
-		}
-		place.in_library |= role_is(region->role, IS_ROUTINE);
-		place.in_service |= region->role == REGION_SYSTEM_FRAME && is_service(region->name);
-		place.in_runtime |= role_runtime(region->role) != RUNTIME_NONE;
-		context = node->parent;
-	}
-	return place;
-}
-
-static struct sampled_place *find_place(struct surveyor *surveyor, uint32_t context)
-{
-	uint32_t index = map_get(&surveyor->place_index, context);
-
-	if (index != MAP_ABSENT)
-		return &surveyor->places.items[index];
-	map_put(&surveyor->place_index, context, surveyor->places.count);
-	vec_push(&surveyor->places, describe_place(surveyor, context));
-	return vec_last(&surveyor->places);
-}
-
-static bool is_between_gpu_work(struct thread_reader *reader, uint64_t time)
-{
-	const struct interval *busy = reader->surveyor->busy.items;
-	size_t count = reader->surveyor->busy.count;
-
-	while (reader->next_busy < count && busy[reader->next_busy].end < time)
-		reader->next_busy++;
-	return reader->next_busy && reader->next_busy < count &&
-	       time <= busy[reader->next_busy].begin;
-}
-
-static void on_sample(void *user, const struct sample *sample)
-{
-	struct thread_reader *reader = user;
+	struct host_thread *thread = state;
 	uint64_t running = sample->weights.cpu + sample->weights.preempted;
-	struct sampled_place *place;
+	struct place *place;
 
-	if (sample->idle || sample->context >= reader->surveyor->trace->contexts.count)
+	if (sample->idle)
 		return;
-	reader->preempted += sample->weights.preempted;
-	place = find_place(reader->surveyor, sample->context);
-	/* A region's last stretch may be sampled just after it is left, at the same place. */
-	place->in_region |= reader->step_depth;
-	if (place->in_runtime)
+	thread->preempted += sample->weights.preempted;
+	if (path->runtime != RUNTIME_NONE || !path->source)
 		return;
-	if (!place->in_library && (place->in_region || place->in_service))
-		place->time.unportable += running;
-	if (!reader->is_main || place->in_region || !is_between_gpu_work(reader, sample->time))
-		return;
-	if (place->in_service || place->in_library)
-		place->time.idle_otherwise += running;
-	else
-		place->time.idle_computing += running;
-	place->time.idle_otherwise += sample->weights.blocked;
+	if (map_get(&thread->place_index, path->index) == MAP_ABSENT) {
+		map_put(&thread->place_index, path->index, thread->places.count);
+		vec_push(&thread->places, (struct place){ .path = path });
+	}
+	place = &thread->places.items[map_get(&thread->place_index, path->index)];
+	/* A region's last stretch may be sampled just after it is left, on the same path. */
+	place->in_region |= thread->step_depth;
+	place->running += running;
+	if (thread->is_main && is_between_gpu_work(thread, sample->time)) {
+		place->idle_running += running;
+		place->idle_blocked += sample->weights.blocked;
+	}
 }
 
-uint64_t surveyor_read_thread(struct surveyor *surveyor, uint32_t location, bool is_main)
+static void add_place(struct surveyor *surveyor, const struct place *term)
 {
-	struct event_sink sink = {
-		.enter = on_enter, .leave = on_leave, .sample = on_sample, .message = on_message
-	};
-	struct thread_reader reader = { .surveyor = surveyor,
-		                        .is_main = is_main,
+	struct place *sum;
+
+	vec_extend(&surveyor->places, term->path->index + 1);
+	sum = &surveyor->places.items[term->path->index];
+	sum->path = term->path;
+	sum->in_region |= term->in_region;
+	sum->running += term->running;
+	sum->idle_running += term->idle_running;
+	sum->idle_blocked += term->idle_blocked;
+}
+
+static void on_finish(void *state)
+{
+	struct host_thread *thread = state;
+	struct surveyor *surveyor = thread->surveyor;
+
+	pthread_mutex_lock(&surveyor->lock);
+	surveyor->survey.preempted[thread->location] = thread->preempted;
+	vec_each (sequence, &thread->sequences)
+		vec_push(&surveyor->sequences, *sequence);
+	vec_each (place, &thread->places)
+		add_place(surveyor, place);
+	surveyor_finish_location(surveyor, thread->process, &thread->predictions);
+	pthread_mutex_unlock(&surveyor->lock);
+	vec_free(&thread->sequences);
+	vec_free(&thread->places);
+	map_free(&thread->sequence_index);
+	map_free(&thread->place_index);
+	free(thread);
+}
+
+void survey_thread_attach(struct surveyor *surveyor, struct replay *replay)
+{
+	static const struct subscriber subscriber = { .roles = IS_HOST_SITE,
+		                                      .enter = on_enter,
+		                                      .leave = on_leave,
+		                                      .sample = on_sample,
+		                                      .message = on_message,
+		                                      .finish = on_finish };
+	struct host_thread *thread = mem_zeroed(1, sizeof(*thread));
+
+	*thread = (struct host_thread){ .surveyor = surveyor,
+		                        .gpu = &surveyor->processes[replay->location->process].gpu,
+		                        .location = replay->location_index,
+		                        .process = replay->location->process,
+		                        .is_main = !replay->location->number,
 		                        .previous.queue = NO_QUEUE,
 		                        .exchange.download = TRACE_NONE };
-
-	input_read_location(surveyor->input, location, &sink, &reader);
-	return reader.preempted;
+	replay_subscribe(replay, &subscriber, thread);
 }

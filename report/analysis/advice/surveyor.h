@@ -1,4 +1,7 @@
-/* The reading of one process for the survey: its streams first, and then its threads. */
+/*
+ * The survey in the making. The operations are not known until the profile is, so until then they
+ * go by the sites of the tree of paths.
+ */
 #ifndef ACCPROF_ADVICE_SURVEYOR_H
 #define ACCPROF_ADVICE_SURVEYOR_H
 
@@ -8,33 +11,59 @@ struct interval {
 	uint64_t begin, end;
 };
 
-struct sampled_place {
-	uint32_t context;
-	bool in_runtime, in_library;
-	bool in_service; /* I/O or the allocator */
-	bool in_region;  /* on the host fallback */
-	struct host_time time;
+/* What an operation had the GPU do. */
+enum { QUEUED_KERNEL = 1, QUEUED_UPLOAD = 2, QUEUED_DOWNLOAD = 4 };
+
+/* What a stream, or all of a process's, tell its threads. */
+struct gpu_activity {
+	VEC(struct interval) busy; /* in order and apart */
+	VEC(uint8_t) queued;       /* by site */
+};
+
+struct surveyed_process {
+	struct gpu_activity gpu;
+	uint32_t streams_left, locations_left;
+};
+
+struct site_sequence {
+	uint32_t site;
+	struct sequence sequence; /* `wait` and `download` are sites too */
+};
+
+/* The samples on one path. Times are sums of `cpu` and `preempted`, but for the last. */
+struct place {
+	const struct path *path;
+	bool in_region; /* on the host fallback */
+	uint64_t running, idle_running, idle_blocked;
+};
+
+/* The copies that one location saw. */
+struct movements {
+	VEC(struct movement) all;
+	struct map index;
 };
 
 struct surveyor {
-	struct input *input;
 	const struct trace *trace;
-	const struct operations *operations;
-	uint32_t process;
-	VEC(struct interval) busy; /* of its GPUs; in order and apart once the streams are read */
-	VEC(struct movement) movements;
-	VEC(struct sampled_place) places;
-	struct sequence *sequences;
-	struct map movement_index, place_index, operation_index;
+	struct surveyed_process *processes;
+	pthread_mutex_t lock; /* for the processes, and all that follows */
+	pthread_cond_t stream_done;
+	VEC(struct site_sequence) sequences;
+	VEC(struct place) places; /* by path */
+	struct survey survey;
 };
 
-/* operation_at, remembered. */
-uint32_t surveyor_operation(struct surveyor *surveyor, uint32_t context);
+/* The site of the operation that a path is in, or TRACE_NONE. */
+uint32_t operation_site(const struct path *path);
 
-/* Counts one copy. Set `context`, `direction`, `address`, `size`, `bytes` and `variable`. */
-void surveyor_add_movement(struct surveyor *surveyor, struct movement copy);
+/* Counts one copy. Set `path`, `direction`, `address`, `size`, `bytes` and `variable`. */
+void movements_count(struct movements *movements, struct movement copy);
 
-/* survey_thread.c. Returns how long the thread was preempted. */
-uint64_t surveyor_read_thread(struct surveyor *surveyor, uint32_t location, bool is_main);
+/* With the lock held: a location is done. Frees its movements. */
+void surveyor_finish_location(struct surveyor *surveyor, uint32_t process,
+                              struct movements *movements);
+
+void survey_stream_attach(struct surveyor *surveyor, struct replay *replay);
+void survey_thread_attach(struct surveyor *surveyor, struct replay *replay);
 
 #endif

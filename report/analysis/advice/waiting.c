@@ -102,7 +102,7 @@ static uint64_t unclaimed_waiting(const struct advisor *advisor)
 	uint64_t in_teams = measured_or_0(profile->total.of[FIGURE_OMP_WAIT]), waiting;
 
 	vec_each (site, &profile->sites)
-		if (site_starts_mpi(site))
+		if (site->traits & TRAIT_STARTS_MPI)
 			in_mpi -= MIN(in_mpi, measured_or_0(site->totals.total));
 	vec_each (thread, &profile->threads)
 		in_teams += thread->helper ? 0 : thread->idle;

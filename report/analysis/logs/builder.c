@@ -1,4 +1,5 @@
 #include "report/analysis/logs/builder.h"
+#include "formats/names/traits.h"
 
 #include <sys/param.h>
 
@@ -52,6 +53,7 @@ uint32_t builder_site(struct builder *builder, struct site site)
 	site.name = trace_text(profile->trace, site.name);
 	site.variable = trace_text(profile->trace, site.variable);
 	site.region = TRACE_NONE;
+	site.traits = traits_of(site.role, site.name);
 	site.totals.total = site.totals.min = site.totals.max = NOT_MEASURED;
 	site.totals.bytes = NOT_MEASURED;
 	site.figures = figures_unknown();

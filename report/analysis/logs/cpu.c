@@ -205,7 +205,7 @@ static void charge_path(struct cpu_reader *reader, uint64_t ns)
 		reader->helper_ns += ns;
 		return;
 	}
-	charge.routine = builder_pseudo_routine(builder, "[unattributed]");
+	charge.routine = builder_pseudo_routine(builder, UNATTRIBUTED_NAME);
 	builder_charge(builder, charge, FIGURE_WALL, ns);
 	if (reader->tree->mode != CPU_FLAT)
 		builder_charge(builder, charge, FIGURE_INCLUSIVE, ns);

@@ -8,44 +8,6 @@
 #include "formats/base/text.h"
 #include "report/analysis/logs/builder.h"
 
-/* A process's rank: its label, or else its place in the file. */
-static uint32_t log_rank(const struct pgi_log *log, uint32_t process)
-{
-	uint32_t label = log->process_ranks.items[process];
-
-	return label == LOG_NO_RANK ? process : label;
-}
-
-static size_t drop_unselected(const struct input *input, struct pgi_log *log)
-{
-	size_t kept = 0;
-
-	vec_each (block, &log->timings)
-		if (!input_has_rank(input, log_rank(log, block->process)))
-			timing_block_free(block);
-	vec_each (summary, &log->summaries)
-		if (!input_has_rank(input, log_rank(log, summary->process)))
-			vec_free(&summary->rows);
-	vec_each (tree, &log->cpu_trees)
-		if (!input_has_rank(input, log_rank(log, tree->process)))
-			vec_free(&tree->nodes);
-	for (uint32_t process = 0; process < log->process_ranks.count; process++)
-		kept += input_has_rank(input, log_rank(log, process));
-	return kept;
-}
-
-int log_read_selected(struct input *input, struct pgi_log *log, struct error *error)
-{
-	if (pgi_log_read(log, input->path, error))
-		return -1;
-	if (input->from || input->until != UINT64_MAX)
-		return error_set(error, "%s holds only totals, so --from and --until cannot apply",
-		                 input->path);
-	if (!drop_unselected(input, log))
-		return error_set(error, "%s has none of the ranks that --ranks names", input->path);
-	return 0;
-}
-
 /* The exported table has one figure for all the directives, or all the kernels, of a routine. */
 static void add_lump(struct builder *builder, struct charge charge, enum figure figure,
                      double seconds)
@@ -159,7 +121,6 @@ static void describe_run(struct builder *builder, const struct input *input)
 	trace->program = trace_text(trace, file_name(*program ? program : log->path));
 	trace->creator =
 		trace_text(trace, log->timings.count ? "PGI_ACC_TIME" : "pgprof or nvprof");
-	trace->complete = !log->damages;
 	trace->measures[MEASURE_DIRECTIVES].measured =
 		builder->measured[FIGURE_REGIONS] || builder->measured[FIGURE_REGION];
 	trace->measures[MEASURE_GPU].measured = builder->measured[FIGURE_KERNEL];
@@ -170,12 +131,11 @@ static void describe_run(struct builder *builder, const struct input *input)
 		           "The log has no device time for its kernels, since that run could "
 		           "not use CUPTI. --columns +elapsed_s has the time that the host saw "
 		           "them take.");
-	builder->profile->ranks = 0;
 	for (uint32_t process = 0; process < log->process_ranks.count; process++) {
-		vec_push(&trace->processes, (struct process){ .rank = log_rank(log, process),
+		vec_push(&trace->processes, (struct process){ .rank = pgi_log_rank(log, process),
 		                                              .name = trace->program,
 		                                              .host = "" });
-		builder->profile->ranks += input_has_rank(input, log_rank(log, process));
+		builder->profile->ranks += input_has_rank(input, pgi_log_rank(log, process));
 	}
 }
 
@@ -183,8 +143,6 @@ static void build(struct builder *builder, const struct input *input)
 {
 	const struct pgi_log *log = builder->log;
 
-	vec_each (warning, &log->warnings)
-		trace_warn(builder->profile->trace, "%s", *warning);
 	vec_each (block, &log->timings)
 		add_timing(builder, block);
 	if (!builder->shares.count) {
@@ -197,26 +155,24 @@ static void build(struct builder *builder, const struct input *input)
 	}
 	add_cpu_trees(builder);
 	vec_each (total, &log->totals)
-		if (input_has_rank(input, log_rank(log, total->process)))
+		if (input_has_rank(input, pgi_log_rank(log, total->process)))
 			add_total(builder, total);
 	sum_shares(builder);
 	describe_run(builder, input);
 	profile_order(builder->profile);
 }
 
-int profile_read_log(struct input *input, const struct profile_request *request,
-                     struct profile **out, struct error *error)
+struct profile *profile_from_log(const struct input *input, const struct profile_request *request)
 {
-	struct pgi_log log = { 0 };
-	struct builder builder = { .log = &log };
-	int result = log_read_selected(input, &log, error);
+	struct builder builder = { .log = input->log,
+		                   .profile = mem_zeroed(1, sizeof(*builder.profile)),
+		                   .strings = &input->trace->strings };
 
-	if (!result) {
-		*out = builder.profile = profile_new_for_log();
-		builder.profile->request = *request;
-		builder.strings = &builder.profile->trace->strings;
-		build(&builder, input);
-	}
+	*builder.profile = (struct profile){ .trace = input->trace,
+		                             .request = *request,
+		                             .thread_count = 1,
+		                             .elapsed = NOT_MEASURED };
+	build(&builder, input);
 	pool_free(&builder.keys);
 	map_free(&builder.routine_of_key);
 	map_free(&builder.site_of_key);
@@ -224,6 +180,5 @@ int profile_read_log(struct input *input, const struct profile_request *request,
 	map_free(&builder.share_of_place);
 	map_free(&builder.routine_of_symbol);
 	vec_free(&builder.shares);
-	pgi_log_free(&log);
-	return result;
+	return builder.profile;
 }

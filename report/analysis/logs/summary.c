@@ -103,7 +103,7 @@ static uint32_t owner_of(struct summary_reader *reader, const struct acc_row *ro
 	char *name;
 
 	if (row->role == REGION_GPU_STARTUP)
-		return builder_pseudo_routine(reader->builder, "[GPU start-up]");
+		return builder_pseudo_routine(reader->builder, GPU_STARTUP_NAME);
 	vec_each (other, &reader->acc_rows) {
 		if (other->owner == TRACE_NONE || other->file != row->file)
 			continue;
@@ -115,7 +115,7 @@ static uint32_t owner_of(struct summary_reader *reader, const struct acc_row *ro
 	if (before && after && before->owner == after->owner)
 		return before->owner;
 	name = *row->file ? mem_format("[directives in %s]", row->file)
-	                  : mem_strdup("[unattributed]");
+	                  : mem_strdup(UNATTRIBUTED_NAME);
 	return builder_pseudo_routine(reader->builder,
 	                              intern_owned(reader->builder->strings, name));
 }
@@ -212,7 +212,7 @@ static void add_kernel(struct summary_reader *reader, const struct summary_row *
 /* Copies, memsets and driver calls are summed over the whole run, so no routine owns them. */
 static void add_unowned(struct summary_reader *reader, const struct summary_row *row)
 {
-	struct site site = { .routine = builder_pseudo_routine(reader->builder, "[unattributed]"),
+	struct site site = { .routine = builder_pseudo_routine(reader->builder, UNATTRIBUTED_NAME),
 		             .file = "",
 		             .name = row->name,
 		             .role = REGION_COPY,

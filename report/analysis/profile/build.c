@@ -1,80 +1,57 @@
 /* Derives the profile's arrays from the sum of all tallies. */
 #include "formats/base/order.h"
 
-#include "report/analysis/profile/attribution.h"
 #include "report/analysis/profile/derive.h"
 #include "report/analysis/profile/order.h"
+#include "report/analysis/profile/routine_sums.h"
 
 struct build {
 	struct profile *profile;
 	const struct trace *trace;
 	const struct tally *tally;
-	struct attribution attribution;
-	uint32_t *rows; /* by routine number: the index in the profile, or TRACE_NONE */
+	const struct path_tree *tree;
+	struct routine_sums routines;
 	bool measured[FIGURE_COUNT];
 };
 
-static bool has_region_of_kind(const struct trace *trace, enum region_role role)
-{
-	vec_each (region, &trace->regions)
-		if (region->role == role)
-			return true;
-	return false;
-}
-
 /* GPU work was recorded for a while only, so its figures would pass for the whole run's. */
-static bool is_partial(const struct trace *trace, enum figure figure)
+static bool has_partial_gpu_work(const struct trace *trace)
 {
-	if (figure < FIGURE_KERNELS || figure > FIGURE_TO_HOST ||
-	    trace->measures[MEASURE_GPU].measured)
-		return false;
 	vec_each (location, &trace->locations)
 		if (location->kind == LOCATION_STREAM)
-			return true;
+			return !trace->measures[MEASURE_GPU].measured;
 	return false;
-}
-
-static bool is_measured(const struct build *build, enum figure figure)
-{
-	const struct trace *trace = build->trace;
-	const struct measure_state *measures = trace->measures;
-
-	switch (figure) {
-	case FIGURE_GPU_WAIT:
-	case FIGURE_STARTUP:
-		return trace->format_version || measures[MEASURE_DIRECTIVES].measured ||
-		       measures[MEASURE_GPU].measured;
-	case FIGURE_OMP_WAIT:
-		return trace->format_version || has_region_of_kind(trace, REGION_OMP_BODY);
-	case FIGURE_BLOCKED:
-	case FIGURE_PREEMPTED:
-		return measures[MEASURE_STATES].measured;
-	case FIGURE_ELAPSED:
-	case FIGURE_SAMPLE_RUNS:
-		return build->profile->request.elapsed;
-	case FIGURE_REGIONS:
-	case FIGURE_REGION:
-		return measures[MEASURE_DIRECTIVES].measured;
-	case FIGURE_KERNELS ... FIGURE_TO_HOST:
-		return measures[MEASURE_GPU].measured;
-	case FIGURE_MPI:
-	case FIGURE_SENT ... FIGURE_COLLECTIVE_BYTES:
-		return measures[MEASURE_MPI].measured;
-	default:
-		return true;
-	}
 }
 
 /* Whatever was seen is shown, even where the trace does not vouch for all of it. */
 static void find_what_was_measured(struct build *build)
 {
+	enum need { NOTHING, STATES, DIRECTIVES, GPU, MPI, GPU_CALLS, OPENMP, SWEEP };
+#define X(id, key, title, unit, needs) needs,
+	static const enum need needs[] = { FIGURES(X) };
+#undef X
+	const struct trace *trace = build->trace;
+	const struct measure_state *measures = trace->measures;
+	bool sees_runtimes = trace_tells(trace, TELLS_RUNTIME_FRAMES);
+	bool is_partial = has_partial_gpu_work(trace);
+	const bool is_met[] = {
+		[NOTHING] = true,
+		[STATES] = measures[MEASURE_STATES].measured,
+		[DIRECTIVES] = measures[MEASURE_DIRECTIVES].measured,
+		[GPU] = measures[MEASURE_GPU].measured,
+		[MPI] = measures[MEASURE_MPI].measured,
+		[GPU_CALLS] = sees_runtimes || measures[MEASURE_DIRECTIVES].measured ||
+		              measures[MEASURE_GPU].measured,
+		[OPENMP] = sees_runtimes || trace_has_role(trace, REGION_OMP_BODY),
+		[SWEEP] = build->profile->request.elapsed,
+	};
 	struct figures *total = &build->profile->total;
 
-	vec_each (sum, &build->attribution.routines.sums)
+	vec_each (sum, &build->routines.sums)
 		figures_add(total, &sum->own);
 	for (int i = 0; i < FIGURE_COUNT; i++) {
 		build->measured[i] =
-			(total->of[i] && !is_partial(build->trace, i)) || is_measured(build, i);
+			is_met[needs[i]] || (total->of[i] && !(needs[i] == GPU && is_partial));
 		if (!build->measured[i])
 			total->of[i] = NOT_MEASURED;
 	}
@@ -104,7 +81,7 @@ static void finish_part(const struct build *build, struct figures *figures, uint
 /* `region` is the routine's number for now, even beyond the trace's regions. */
 static struct routine name_routine(const struct build *build, uint32_t number)
 {
-	bool is_startup = number == build->attribution.rules->gpu_startup;
+	bool is_startup = number == build->tree->gpu_startup;
 	struct region bracketed = { .name = is_startup ? GPU_STARTUP_NAME : UNATTRIBUTED_NAME,
 		                    .scope = "",
 		                    .file = "",
@@ -150,61 +127,92 @@ static void add_routine(struct build *build, const struct routine_sum *sum)
 /* A routine that only opens a range has no figures, but the range must name it. */
 static void list_range_owners(struct build *build, struct map *owners)
 {
-	struct attribution *attribution = &build->attribution;
-
 	vec_each (site, &build->tally->sites) {
-		uint32_t owner;
+		const struct path *path = build->tally->times.nodes.items[site->node].path;
 
-		if (path_role(build->trace, &build->tally->paths.items[site->path]) != REGION_RANGE)
-			continue;
-		owner = attribution_routine(attribution, &attribution->placements[site->path].own);
-		routine_sum(&attribution->routines, owner);
-		map_put(owners, owner, true);
+		if (path->role == REGION_RANGE)
+			map_put(owners, path_routine(path), true);
 	}
 }
 
 static void add_routines(struct build *build)
 {
-	uint32_t limit = build->attribution.rules->routine_limit;
+	uint32_t limit = build->tree->routine_limit;
+	uint32_t *rows = build->profile->routine_rows = mem_resize(NULL, limit, sizeof(*rows));
 	struct map range_owners = { 0 };
 
 	list_range_owners(build, &range_owners);
-	vec_each (sum, &build->attribution.routines.sums)
+	vec_each (sum, &build->routines.sums)
 		if (!figures_are_empty(&sum->own) || !figures_are_empty(&sum->with_callees) ||
 		    map_get(&range_owners, sum->routine) != MAP_ABSENT)
 			add_routine(build, sum);
 	map_free(&range_owners);
 	vec_sort(&build->profile->routines, compare_routines);
-	build->rows = mem_zeroed(limit, sizeof(*build->rows));
 	for (uint32_t i = 0; i < limit; i++)
-		build->rows[i] = TRACE_NONE;
+		rows[i] = TRACE_NONE;
 	vec_each (routine, &build->profile->routines) {
-		build->rows[routine->region] = routine - build->profile->routines.items;
+		rows[routine->region] = routine - build->profile->routines.items;
 		if (routine->region >= build->trace->regions.count)
 			routine->region = TRACE_NONE;
 	}
 }
 
-static void add_calls(struct build *build)
+/* By call node: 1 more than its place among those that have figures, or 0. */
+static uint32_t *choose_calls(struct build *build)
 {
 	struct profile *profile = build->profile;
-	uint32_t *kept = mem_zeroed(build->attribution.calls.count, sizeof(*kept));
+	uint32_t *places = mem_zeroed(build->tree->calls.count, sizeof(*places));
+	size_t count = 0;
 
-	vec_each (node, &build->attribution.calls) {
-		struct call call = *node;
+	vec_each (node, &build->tally->times.nodes) {
+		struct figures figures = tally_figures(build->tree, build->tally, node);
+		const struct call_node *call = node->path->own->call;
 
-		if (figures_are_empty(&call.with_callees))
-			continue;
-		kept[node - build->attribution.calls.items] = profile->calls.count;
-		call.parent = call.parent == TRACE_NONE ? TRACE_NONE : kept[call.parent];
-		call.routine = build->rows[call.routine];
-		call.with_callees.of[FIGURE_CALLS] = call.own.of[FIGURE_CALLS];
-		finish_part(build, &call.own, call.with_callees.of[FIGURE_WALL]);
-		finish_part(build, &call.with_callees, call.with_callees.of[FIGURE_WALL]);
-		vec_push(&profile->calls, call);
+		for (; !figures_are_empty(&figures) && call && !places[call->index];
+		     call = call->parent)
+			places[call->index] = ++count;
 	}
-	order_calls(profile->calls.items, profile->calls.count);
-	free(kept);
+	vec_reserve(&profile->calls, count);
+	vec_each (node, &build->tree->calls) {
+		const struct call_node *call = *node;
+
+		if (!places[call->index])
+			continue;
+		vec_push(&profile->calls,
+		         (struct call){ .parent = call->parent ? places[call->parent->index] - 1
+		                                               : TRACE_NONE,
+		                        .routine = profile->routine_rows[call->routine],
+		                        .depth = call->depth,
+		                        .recursive = call->recursive });
+		places[call->index] = profile->calls.count;
+	}
+	return places;
+}
+
+static void add_calls(struct build *build)
+{
+	uint32_t *places = choose_calls(build);
+	struct call *calls = build->profile->calls.items;
+
+	vec_each (node, &build->tally->times.nodes) {
+		struct figures figures = tally_figures(build->tree, build->tally, node);
+		uint32_t place = places[node->path->own->call->index];
+
+		if (place)
+			figures_add_raw(&calls[place - 1].own, &figures);
+	}
+	for (size_t i = build->profile->calls.count; i-- > 0;) {
+		struct call *call = &calls[i];
+
+		figures_add_raw(&call->with_callees, &call->own);
+		if (call->parent != TRACE_NONE)
+			figures_add_raw(&calls[call->parent].with_callees, &call->with_callees);
+		call->with_callees.of[FIGURE_CALLS] = call->own.of[FIGURE_CALLS];
+		finish_part(build, &call->own, call->with_callees.of[FIGURE_WALL]);
+		finish_part(build, &call->with_callees, call->with_callees.of[FIGURE_WALL]);
+	}
+	order_calls(calls, build->profile->calls.count);
+	free(places);
 }
 
 static int compare_threads(const void *a, const void *b)
@@ -215,18 +223,15 @@ static int compare_threads(const void *a, const void *b)
 }
 
 /* The outermost call below the routine, which is the one that its source names. */
-static const char *function_below_routine(const struct build *build, uint32_t index)
+static const char *function_below_routine(const struct build *build, const struct path *path)
 {
-	const struct path *paths = build->tally->paths.items;
 	const char *name = "";
 
-	for (; index != PATH_ROOT; index = paths[index].parent) {
-		const struct region *region = &build->trace->regions.items[paths[index].region];
-
-		if (region->role == REGION_USER || (*name && region->role == REGION_LIBRARY))
+	for (; path->parent; path = path->parent) {
+		if (path->role == REGION_USER || (*name && path->role == REGION_LIBRARY))
 			return name;
-		if (!*name || build->attribution.placements[index].under_user_code)
-			name = region->name;
+		if (!*name || path->source)
+			name = path_region(build->tree, path)->name;
 	}
 	return name;
 }
@@ -234,8 +239,7 @@ static const char *function_below_routine(const struct build *build, uint32_t in
 static void add_threads(struct build *build)
 {
 	vec_each (seen, &build->tally->threads) {
-		const struct position *position =
-			&build->attribution.placements[seen->last_path].own;
+		const struct path *path = build->tally->times.nodes.items[seen->last_node].path;
 		struct thread thread = {
 			.location = seen->location,
 			.helper = build->trace->locations.items[seen->location].kind !=
@@ -245,11 +249,10 @@ static void add_threads(struct build *build)
 			.idle = seen->idle,
 			.mpi = seen->mpi,
 			.last_time = seen->last_time,
-			.last_routine =
-				build->rows[attribution_routine(&build->attribution, position)],
-			.last_line = position->line,
-			.last_file = position->file,
-			.last_function = function_below_routine(build, seen->last_path),
+			.last_routine = build->profile->routine_rows[path_routine(path)],
+			.last_line = path->own->line,
+			.last_file = path->own->file,
+			.last_function = function_below_routine(build, path),
 		};
 
 		build->profile->thread_count += !thread.helper;
@@ -265,7 +268,7 @@ static void add_loads(struct build *build)
 	vec_reserve(&profile->loads, build->tally->loads.count);
 	vec_reserve(&profile->load_figures, build->tally->load_figures.count);
 	vec_each (load, &build->tally->loads) {
-		uint32_t row = build->rows[load->routine];
+		uint32_t row = build->profile->routine_rows[load->routine];
 		struct figures *figures;
 
 		vec_push(&profile->loads, *load);
@@ -284,34 +287,33 @@ static void add_loads(struct build *build)
 
 static void add_lines_and_sites(struct build *build)
 {
-	lines_derive(build->profile, &build->attribution, build->rows);
+	lines_derive(build->profile, build->tally);
 	vec_each (line, &build->profile->lines)
 		finish_part(build, &line->figures, line->figures.of[FIGURE_INCLUSIVE]);
-	sites_derive(build->profile, &build->attribution, build->rows);
+	sites_derive(build->profile, build->tally);
 	vec_each (site, &build->profile->sites)
 		finish_part(build, &site->figures, NOT_MEASURED);
 }
 
-struct profile *profile_from_tally(const struct input *input, const struct profile_request *request,
-                                   const struct tally *tally)
+struct profile *profile_from_tally(const struct input *input, struct path_tree *tree,
+                                   const struct profile_request *request, const struct tally *tally)
 {
-	struct attribution_rules rules = attribution_rules(input->trace, request->libraries);
 	struct profile *profile = mem_zeroed(1, sizeof(*profile));
-	struct build build = { .profile = profile, .trace = input->trace, .tally = tally };
+	struct build build = { profile, input->trace, tally, tree, routine_sums_of(tree, tally),
+		               { 0 } };
 	uint64_t end = MIN(input->until, input->trace->duration);
 
 	profile->trace = input->trace;
+	profile->paths = tree;
 	profile->request = *request;
 	profile->ranks = tally->ranks;
 	profile->elapsed = end - MIN(input->from, end);
-	attribution_build(&build.attribution, &rules, tally);
 	find_what_was_measured(&build);
 	add_routines(&build);
+	routine_sums_free(&build.routines);
 	add_calls(&build);
 	add_lines_and_sites(&build);
 	add_threads(&build);
 	add_loads(&build);
-	attribution_free(&build.attribution);
-	free(build.rows);
 	return profile;
 }

@@ -1,14 +1,12 @@
 #include "report/analysis/profile/figures.h"
 
-struct column figure_column(enum figure figure)
+const char *figure_title(enum figure figure)
 {
-	static const struct column columns[] = {
-#define X(id, key, title, unit) { key, title, UNIT_##unit, 0, 0 },
-		FIGURES(X)
+#define X(id, key, title, unit, needs) title,
+	static const char *const titles[] = { FIGURES(X) };
 #undef X
-	};
 
-	return columns[figure];
+	return titles[figure];
 }
 
 struct figures figures_unknown(void)

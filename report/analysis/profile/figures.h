@@ -5,41 +5,43 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "report/table/table.h"
+#include "formats/base/units.h"
 
-/* X(id, key in JSON, title in text, unit). Times are nanoseconds. */
+/* X(id, key in JSON, title in text, unit, what it needs). Times are nanoseconds. */
 #define FIGURES(X)                                                                                 \
-	X(CALLS, "calls", "Calls", COUNT)                                                          \
-	X(WALL, "wall_s", "Seconds", TIME) /* the sum of the next six */                           \
-	X(CPU, "cpu_s", "CPU", TIME)                                                               \
-	X(GPU_WAIT, "gpu_wait_s", "GPU Wait", TIME)                                                \
-	X(MPI, "mpi_s", "MPI", TIME)                                                               \
-	X(OMP_WAIT, "omp_wait_s", "OMP Wait", TIME)                                                \
-	X(BLOCKED, "blocked_s", "Blocked", TIME)                                                   \
-	X(PREEMPTED, "preempted_s", "Preempted", TIME)                                             \
-	X(INCLUSIVE, "inclusive_s", "Inclusive", TIME)                                             \
-	X(ELAPSED, "elapsed_s", "Elapsed", TIME)                                                   \
-	X(REGIONS, "regions", "Regions", COUNT)                                                    \
-	X(REGION, "region_s", "Region Time", TIME)                                                 \
-	X(KERNELS, "kernels", "Kernels", COUNT)                                                    \
-	X(KERNEL, "kernel_s", "Kernel Device Time", TIME)                                          \
-	X(COPY, "copy_s", "Copy", TIME)                                                            \
-	X(TO_DEVICE, "bytes_to_device", "To Device", BYTES)                                        \
-	X(TO_HOST, "bytes_to_host", "To Host", BYTES)                                              \
-	X(SENT, "messages_sent", "Sent", COUNT)                                                    \
-	X(RECEIVED, "messages_received", "Received", COUNT)                                        \
-	X(BYTES_SENT, "bytes_sent", "Bytes Sent", BYTES)                                           \
-	X(BYTES_RECEIVED, "bytes_received", "Bytes Received", BYTES)                               \
-	X(COLLECTIVES, "collectives", "Collectives", COUNT)                                        \
-	X(COLLECTIVE_BYTES, "collective_bytes", "Collective Bytes", BYTES)                         \
+	X(CALLS, "calls", "Calls", COUNT, NOTHING)                                                 \
+	X(WALL, "wall_s", "Seconds", TIME, NOTHING) /* the sum of the next six */                  \
+	X(CPU, "cpu_s", "CPU", TIME, NOTHING)                                                      \
+	X(GPU_WAIT, "gpu_wait_s", "GPU Wait", TIME, GPU_CALLS)                                     \
+	X(MPI, "mpi_s", "MPI", TIME, MPI)                                                          \
+	X(OMP_WAIT, "omp_wait_s", "OMP Wait", TIME, OPENMP)                                        \
+	X(BLOCKED, "blocked_s", "Blocked", TIME, STATES)                                           \
+	X(PREEMPTED, "preempted_s", "Preempted", TIME, STATES)                                     \
+	X(INCLUSIVE, "inclusive_s", "Inclusive", TIME, NOTHING)                                    \
+	X(ELAPSED, "elapsed_s", "Elapsed", TIME, SWEEP)                                            \
+	X(REGIONS, "regions", "Regions", COUNT, DIRECTIVES)                                        \
+	X(REGION, "region_s", "Region Time", TIME, DIRECTIVES)                                     \
+	X(KERNELS, "kernels", "Kernels", COUNT, GPU)                                               \
+	X(KERNEL, "kernel_s", "Kernel Device Time", TIME, GPU)                                     \
+	X(COPY, "copy_s", "Copy", TIME, GPU)                                                       \
+	X(TO_DEVICE, "bytes_to_device", "To Device", BYTES, GPU)                                   \
+	X(TO_HOST, "bytes_to_host", "To Host", BYTES, GPU)                                         \
+	X(SENT, "messages_sent", "Sent", COUNT, MPI)                                               \
+	X(RECEIVED, "messages_received", "Received", COUNT, MPI)                                   \
+	X(BYTES_SENT, "bytes_sent", "Bytes Sent", BYTES, MPI)                                      \
+	X(BYTES_RECEIVED, "bytes_received", "Bytes Received", BYTES, MPI)                          \
+	X(COLLECTIVES, "collectives", "Collectives", COUNT, MPI)                                   \
+	X(COLLECTIVE_BYTES, "collective_bytes", "Collective Bytes", BYTES, MPI)                    \
 	/* Parts of WALL: what rests on samples, and what is [GPU start-up]. */                    \
-	X(SAMPLED, "sampled_s", "Sampled", TIME)                                                   \
-	X(STARTUP, "gpu_startup_s", "GPU Start-up", TIME)                                          \
+	X(SAMPLED, "sampled_s", "Sampled", TIME, NOTHING)                                          \
+	X(STARTUP, "gpu_startup_s", "GPU Start-up", TIME, GPU_CALLS)                               \
+	/* Of CPU and PREEMPTED: in input, output or the allocator. */                             \
+	X(SERVICE, "service_s", "I/O and Allocation", TIME, NOTHING)                               \
 	/* Unbroken series of samples in a routine, for their noise. Comes with ELAPSED. */        \
-	X(SAMPLE_RUNS, "sample_runs", "Sample Runs", COUNT)
+	X(SAMPLE_RUNS, "sample_runs", "Sample Runs", COUNT, SWEEP)
 
 enum figure {
-#define X(id, key, title, unit) FIGURE_##id,
+#define X(id, key, title, unit, needs) FIGURE_##id,
 	FIGURES(X)
 #undef X
 		FIGURE_COUNT
@@ -50,14 +52,7 @@ struct figures {
 	uint64_t of[FIGURE_COUNT];
 };
 
-/* For arithmetic: 0 in place of NOT_MEASURED. */
-static inline uint64_t measured_or_0(uint64_t value)
-{
-	return value == NOT_MEASURED ? 0 : value;
-}
-
-/* The key, title and unit of a figure, as a column with no flags. */
-struct column figure_column(enum figure figure);
+const char *figure_title(enum figure figure);
 
 /* Every figure NOT_MEASURED. */
 struct figures figures_unknown(void);

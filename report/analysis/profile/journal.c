@@ -8,9 +8,6 @@
 
 enum { PAGE_STRETCHES = 4096, PAGE_BYTES = PAGE_STRETCHES * sizeof(struct stretch) };
 
-/* Where samples stay away, the last one goes on claiming. */
-enum { WAITING_MAX = 1 << 16 };
-
 static bool overflow_write(struct overflow *overflow, const struct stretch *page, uint64_t *offset)
 {
 	bool written;
@@ -33,44 +30,16 @@ void overflow_close(struct overflow *overflow)
 	overflow->descriptor = -1;
 }
 
-static void store(struct journal *journal, struct stretch stretch)
+void journal_make_room(struct journal *journal)
 {
-	struct stretch *last = journal->recent.count ? vec_last(&journal->recent) : NULL;
 	uint64_t offset;
 
-	if (last && last->path == stretch.path && last->end == stretch.begin) {
-		last->end = stretch.end;
-		return;
-	}
 	if (journal->recent.count == PAGE_STRETCHES &&
 	    overflow_write(journal->overflow, journal->recent.items, &offset)) {
 		vec_push(&journal->pages, offset);
 		journal->recent.count = 0;
 	}
-	vec_push(&journal->recent, stretch);
-}
-
-void journal_append(struct journal *journal, struct stretch stretch)
-{
-	if (stretch.path != UNCLAIMED && !journal->waiting.count) {
-		store(journal, stretch);
-		return;
-	}
-	vec_push(&journal->waiting, stretch);
-	if (journal->waiting.count == WAITING_MAX)
-		journal_claim(journal, journal->last_claim);
-}
-
-void journal_claim(struct journal *journal, uint64_t path)
-{
-	vec_each (stretch, &journal->waiting) {
-		if (stretch->path == UNCLAIMED)
-			stretch->path = path;
-		if (stretch->path != UNCLAIMED)
-			store(journal, *stretch);
-	}
-	journal->waiting.count = 0;
-	journal->last_claim = path;
+	vec_reserve(&journal->recent, journal->recent.count + 1);
 }
 
 static void load_page(struct journal *journal, size_t page)
@@ -100,7 +69,6 @@ void journal_free(struct journal *journal)
 {
 	vec_free(&journal->pages);
 	vec_free(&journal->recent);
-	vec_free(&journal->waiting);
 	free(journal->page);
 	journal->page = NULL;
 }

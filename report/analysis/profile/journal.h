@@ -9,14 +9,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "formats/base/vec.h"
-
-/* In place of a path: the next sample says whose the stretch is. */
-#define UNCLAIMED UINT64_MAX
+#include "report/analysis/replay/replay.h"
 
 struct stretch {
 	uint64_t begin, end;
-	uint64_t path;
+	uint64_t node;
 };
 
 /* Shared by the journals of one rank, on any threads. */
@@ -32,18 +29,30 @@ struct overflow {
 /* Set `overflow` and zero the rest. Append in order of time, then read once. */
 struct journal {
 	struct overflow *overflow;
-	VEC(uint64_t) pages;         /* offsets in the file */
-	VEC(struct stretch) recent;  /* those after the last page */
-	VEC(struct stretch) waiting; /* from the first unclaimed one on */
-	uint64_t last_claim;
-	struct stretch *page; /* the one being read */
+	VEC(uint64_t) pages;               /* offsets in the file */
+	VEC(struct stretch) recent;        /* those after the last page */
+	const struct call_node *last_call; /* of the last of them */
+	struct stretch *page;              /* the one being read */
 	size_t position;
 };
 
-void journal_append(struct journal *journal, struct stretch stretch);
+void journal_make_room(struct journal *journal);
 
-/* Gives the unclaimed stretches to a path; UNCLAIMED drops them. Ends the appending too. */
-void journal_claim(struct journal *journal, uint64_t path);
+/* Adjoining spans of one call of a routine become one stretch. */
+static inline void journal_append(struct journal *journal, const struct span *span)
+{
+	const struct call_node *call = span->path->own->call;
+
+	if (call == journal->last_call && vec_last(&journal->recent)->end == span->begin) {
+		vec_last(&journal->recent)->end = span->end;
+		return;
+	}
+	if (journal->recent.count == journal->recent.capacity)
+		journal_make_room(journal);
+	journal->recent.items[journal->recent.count++] =
+		(struct stretch){ span->begin, span->end, span->node };
+	journal->last_call = call;
+}
 
 /* The next stretch, valid until the next call; NULL at the end. */
 const struct stretch *journal_next(struct journal *journal);

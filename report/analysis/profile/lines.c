@@ -3,15 +3,14 @@
 
 struct derivation {
 	struct profile *profile;
-	const struct attribution *attribution;
-	const uint32_t *rows;
+	const struct tally *tally;
 	struct map index;
 	uint64_t *called; /* by path: the time of the routines called from its line */
 };
 
 static uint32_t row_at(const struct derivation *derivation, const struct position *position)
 {
-	return derivation->rows[attribution_routine(derivation->attribution, position)];
+	return derivation->profile->routine_rows[position->call->routine];
 }
 
 static struct figures *figures_at(struct derivation *derivation, const struct position *position)
@@ -32,36 +31,38 @@ static struct figures *figures_at(struct derivation *derivation, const struct po
 }
 
 /* Its callees must have been added. */
-static void add_path(struct derivation *derivation, uint32_t path)
+static void add_path(struct derivation *derivation, const struct path *path)
 {
-	const struct attribution *attribution = derivation->attribution;
-	const struct placement *placement = &attribution->placements[path];
-	struct figures figures = attribution_figures(attribution, path);
+	const struct tally *tally = derivation->tally;
+	uint32_t node = map_get(&tally->times.index, path->index);
 	uint64_t *called = derivation->called;
+	struct figures figures = { 0 };
 
+	if (node != MAP_ABSENT)
+		figures = tally_figures(derivation->profile->paths, tally,
+		                        &tally->times.nodes.items[node]);
 	figures.of[FIGURE_CALLS] = figures.of[FIGURE_SAMPLE_RUNS] = 0;
 	figures.of[FIGURE_INCLUSIVE] = figures.of[FIGURE_WALL];
 	if (!figures_are_empty(&figures))
-		figures_add_raw(figures_at(derivation, &placement->own), &figures);
-	if (placement->own.caller != TRACE_NONE)
-		called[placement->own.caller] += figures.of[FIGURE_WALL];
-	if (!called[path] || row_at(derivation, &placement->host) == TRACE_NONE)
+		figures_add_raw(figures_at(derivation, path->own), &figures);
+	if (path->own->caller)
+		called[path->own->caller->index] += figures.of[FIGURE_WALL];
+	if (!called[path->index] || row_at(derivation, path->host) == TRACE_NONE)
 		return;
-	if (!attribution->calls.items[placement->host.call].recursive)
-		figures_at(derivation, &placement->host)->of[FIGURE_INCLUSIVE] += called[path];
-	if (placement->host.caller != TRACE_NONE)
-		called[placement->host.caller] += called[path];
+	if (!path->host->call->recursive)
+		figures_at(derivation, path->host)->of[FIGURE_INCLUSIVE] += called[path->index];
+	if (path->host->caller)
+		called[path->host->caller->index] += called[path->index];
 }
 
-void lines_derive(struct profile *profile, const struct attribution *attribution,
-                  const uint32_t *rows)
+void lines_derive(struct profile *profile, const struct tally *tally)
 {
-	size_t paths = attribution->tally->paths.count;
-	struct derivation derivation = { profile, attribution, rows,
+	size_t paths = profile->paths->paths.count;
+	struct derivation derivation = { profile, tally,
 		                         .called = mem_zeroed(paths, sizeof(uint64_t)) };
 
 	while (paths--)
-		add_path(&derivation, paths);
+		add_path(&derivation, profile->paths->paths.items[paths]);
 	vec_sort(&profile->lines, compare_lines);
 	map_free(&derivation.index);
 	free(derivation.called);

@@ -4,24 +4,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-struct profile *profile_new_for_log(void)
-{
-	struct profile *profile = mem_zeroed(1, sizeof(*profile));
-
-	profile->trace = trace_new();
-	profile->owns_trace = profile->from_log = true;
-	profile->ranks = profile->thread_count = 1;
-	profile->elapsed = NOT_MEASURED;
-	profile->total = figures_unknown();
-	return profile;
-}
-
 void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
-	if (profile->owns_trace)
-		trace_free(profile->trace);
+	path_tree_free(profile->paths);
+	free(profile->routine_rows);
+	vec_free(&profile->site_rows);
 	vec_free(&profile->routines);
 	vec_free(&profile->lines);
 	vec_free(&profile->calls);

@@ -8,6 +8,7 @@
 
 #include "formats/input/input.h"
 #include "report/analysis/profile/figures.h"
+#include "report/analysis/replay/paths.h"
 
 /* One value over ranks or threads. Those that never ran the routine are not in it. */
 struct spread {
@@ -79,6 +80,7 @@ struct site {
 	const char *file;
 	const char *name; /* of the region */
 	uint32_t region;  /* in the trace, or TRACE_NONE */
+	uint32_t traits;  /* of enum trait */
 	uint8_t role;     /* enum region_role */
 	uint8_t direction, origin;
 	bool pageable;
@@ -113,8 +115,13 @@ struct load {
 	uint32_t figures; /* in profile.load_figures, or TRACE_NONE */
 };
 
+/* The further analyses that subject_read can make beside a profile. */
+enum { WITH_WAITS = 1, WITH_ADVICE = 2 | WITH_WAITS, WITH_ACTIVITY = 4, WITH_RANGE_WORK = 8 };
+
 struct profile_request {
+	unsigned with;
 	bool libraries; /* every region is a routine */
+	bool helpers;   /* helper threads count as the others do */
 	bool elapsed;   /* FIGURE_ELAPSED is wanted; it costs a sweep over the GPU work */
 	enum load_unit loads;
 	bool load_figures; /* every figure of each load, at 200 bytes a load */
@@ -122,8 +129,6 @@ struct profile_request {
 
 struct profile {
 	struct trace *trace; /* the program, warnings, facts, processes and locations */
-	bool owns_trace;
-	bool from_log; /* totals read from text: it may have no calls, lines or threads */
 	struct profile_request request;
 	uint32_t ranks, thread_count; /* of those selected; helper threads left out */
 	uint64_t elapsed;             /* or NOT_MEASURED */
@@ -135,22 +140,22 @@ struct profile {
 	VEC(struct thread) threads; /* by location */
 	VEC(struct load) loads;
 	VEC(struct figures) load_figures;
+
+	/* From the replay's numbers to the indices above, or TRACE_NONE. A log has none of them. */
+	struct path_tree *paths;
+	uint32_t *routine_rows;
+	VEC(uint32_t) site_rows;
 };
 
-/*
- * Reads the selected locations and concludes the input, which must outlive the profile. A file that
- * is no trace is offered to the log readers. Is tally_read and then profile_from_tally.
- */
-int profile_read(struct input *input, const struct profile_request *request, struct profile **out,
-                 struct error *error);
+/* The index of the site that a path ends in, or TRACE_NONE. */
+static inline uint32_t profile_site_of(const struct profile *profile, uint32_t path_site)
+{
+	return path_site < profile->site_rows.count ? profile->site_rows.items[path_site]
+	                                            : TRACE_NONE;
+}
 
-/*
- * For a log reader: an empty profile that owns an empty trace. Push routines (figures_unknown for
- * what the log lacks), sites and lines in any order, then call profile_order.
+/* For a profile made of a log: sorts its arrays, keeping their references right, and sums `total`.
  */
-struct profile *profile_new_for_log(void);
-
-/* Sorts routines, lines, sites and loads, keeping their references right, and sums `total`. */
 void profile_order(struct profile *profile);
 
 void profile_free(struct profile *profile); /* accepts NULL */

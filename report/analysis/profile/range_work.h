@@ -2,12 +2,14 @@
 #ifndef ACCPROF_PROFILE_RANGE_WORK_H
 #define ACCPROF_PROFILE_RANGE_WORK_H
 
+#include "formats/parallel/sorter.h"
 #include "report/analysis/profile/profile.h"
+#include "report/analysis/replay/replay.h"
 
-/*
- * Adds them to the figures of the ranges' sites: KERNELS, KERNEL and COPY, nested ranges included.
- * Makes one more pass over the input that gave the profile, if that has both ranges and GPU work.
- */
-int range_work_read(struct input *input, struct profile *profile, struct error *error);
+/* For a participant whose `user` is a sorter. */
+void range_work_attach(void *sorter, struct replay *replay);
+
+/* Adds it to the figures of the ranges' sites: KERNELS, KERNEL and COPY, nested ranges included. */
+int range_work_add(struct sorter *sorter, struct profile *profile, struct error *error);
 
 #endif

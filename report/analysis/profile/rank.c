@@ -5,57 +5,21 @@
 #include "report/analysis/profile/elapsed.h"
 
 struct settlement {
-	const struct attribution_rules *rules;
+	struct path_tree *tree;
 	const struct profile_request *request;
-	struct tally *tally;
+	struct tally tally;
 	struct routine_sums sums;
-	struct union_sweep *sweep; /* NULL without journals */
-	const struct tally *master;
-	struct map forks; /* by region: the master's path of an OpenMP construct */
+	bool sweeps; /* there are journals */
 };
 
-static void settle_requests(struct reading *readings, size_t count)
+static void settle_requests(struct collector *collectors, size_t count)
 {
 	struct requests **requests = mem_zeroed(count, sizeof(*requests));
 
 	for (size_t i = 0; i < count; i++)
-		requests[i] = &readings[i].requests;
+		requests[i] = &collectors[i].requests;
 	requests_settle(requests, count);
 	free(requests);
-}
-
-/* Where a construct is reached by several paths, the workers go with the most frequent. */
-static void find_forks(struct settlement *settlement)
-{
-	const struct tally *master = settlement->master;
-
-	vec_each (path, &master->paths) {
-		uint32_t known = map_get(&settlement->forks, path->region);
-
-		if (path_role(settlement->rules->trace, path) == REGION_OMP_BODY &&
-		    (known == MAP_ABSENT || path->entries > master->paths.items[known].entries))
-			map_put(&settlement->forks, path->region, path - master->paths.items);
-	}
-}
-
-/*
- * In other tools' traces a worker's paths begin at the parallel region. Returns a tally in which
- * they continue the master's.
- */
-static struct tally *graft_worker(const struct settlement *settlement, const struct tally *worker,
-                                  uint32_t *targets)
-{
-	struct tally *grafted = tally_new();
-
-	vec_each (path, &worker->paths) {
-		uint32_t fork = map_get(&settlement->forks, path->region);
-
-		if (path->parent == PATH_ROOT && fork != MAP_ABSENT)
-			targets[path - worker->paths.items] =
-				tally_copy_path(grafted, settlement->master, fork);
-	}
-	tally_add(grafted, worker, targets);
-	return grafted;
 }
 
 /* Exact for one location, and the best that can be said of totals laid end to end. */
@@ -63,7 +27,7 @@ static uint64_t elapsed_alone(const struct settlement *settlement, const struct 
 {
 	const uint64_t *of = sum->with_callees.of;
 
-	if (sum->routine == settlement->rules->gpu_startup)
+	if (sum->routine == settlement->tree->gpu_startup)
 		return of[FIGURE_WALL];
 	return MAX(of[FIGURE_WALL] - of[FIGURE_STARTUP], of[FIGURE_KERNEL] + of[FIGURE_COPY]);
 }
@@ -75,7 +39,7 @@ static struct spread spread_of(uint64_t value, uint32_t place)
 
 static void add_load(struct settlement *settlement, const struct routine_sum *sum, uint32_t place)
 {
-	struct tally *tally = settlement->tally;
+	struct tally *tally = &settlement->tally;
 	struct load load = { .routine = sum->routine,
 		             .place = place,
 		             .wall = sum->own.of[FIGURE_WALL],
@@ -99,44 +63,33 @@ static void add_thread_share(struct settlement *settlement, struct routine_sum *
 	uint64_t alone = elapsed_alone(settlement, sum);
 
 	figures_add_raw(rank, &sum->own);
-	if (!settlement->sweep)
+	if (!settlement->sweeps)
 		rank->of[FIGURE_ELAPSED] = MAX(rank->of[FIGURE_ELAPSED], alone);
 	if (sum->own.of[FIGURE_WALL])
-		spread_add(&tally_extremes(settlement->tally, sum->routine)->threads, &busy);
+		spread_add(&tally_extremes(&settlement->tally, sum->routine)->threads, &busy);
 	sum->own.of[FIGURE_ELAPSED] = alone;
 	if (settlement->request->loads == LOADS_PER_THREAD)
 		add_load(settlement, sum, location);
 }
 
-static void add_reading(struct settlement *settlement, struct reading *reading)
+static void add_location(struct settlement *settlement, struct collector *collector)
 {
-	bool is_worker = settlement->forks.count && reading->tally != settlement->master;
-	uint32_t *targets = is_worker ? tally_new_targets(reading->tally) : NULL;
-	struct tally *grafted =
-		is_worker ? graft_worker(settlement, reading->tally, targets) : NULL;
-	const struct tally *tally = grafted ? grafted : reading->tally;
-	struct attribution attribution;
+	struct tally *tally = &collector->tally;
+	struct routine_sums sums = routine_sums_of(settlement->tree, tally);
 
-	attribution_build(&attribution, settlement->rules, tally);
-	vec_each (sum, &attribution.routines.sums) {
-		add_thread_share(settlement, sum, reading->location);
+	vec_each (sum, &sums.sums) {
+		add_thread_share(settlement, sum, collector->location);
 		if (tally->threads.count)
 			tally->threads.items->mpi += sum->own.of[FIGURE_MPI];
 	}
-	if (settlement->sweep)
-		union_sweep_add(settlement->sweep, &reading->journal, &attribution, targets,
-		                reading->tally->paths.count);
-	if (tally != settlement->tally)
-		tally_add(settlement->tally, tally, NULL);
-	attribution_free(&attribution);
-	tally_free(grafted);
-	free(targets);
+	tally_add(&settlement->tally, tally);
+	routine_sums_free(&sums);
 }
 
 static void add_rank_share(struct settlement *settlement, const struct routine_sum *sum,
                            uint32_t process)
 {
-	struct routine_extremes *extremes = tally_extremes(settlement->tally, sum->routine);
+	struct routine_extremes *extremes = tally_extremes(&settlement->tally, sum->routine);
 
 	extremes->elapsed = sum->own.of[FIGURE_ELAPSED];
 	if (sum->own.of[FIGURE_WALL])
@@ -145,32 +98,28 @@ static void add_rank_share(struct settlement *settlement, const struct routine_s
 		add_load(settlement, sum, process);
 }
 
-struct tally *rank_settle(const struct attribution_rules *rules,
-                          const struct profile_request *request, struct reading *readings,
-                          size_t count)
+struct tally rank_settle(struct path_tree *tree, const struct profile_request *request,
+                         struct collector *collectors, size_t count)
 {
-	uint32_t process = rules->trace->locations.items[readings->location].process;
-	struct settlement settlement = { .rules = rules,
+	uint32_t process = tree->trace->locations.items[collectors->location].process;
+	struct settlement settlement = { .tree = tree,
 		                         .request = request,
-		                         .tally = count == 1 ? readings->tally : tally_new(),
-		                         .master = readings->tally };
+		                         .tally.ranks = 1,
+		                         .sweeps = collectors->journals->overflow };
 
-	settle_requests(readings, count);
-	find_forks(&settlement);
-	if (readings->journal.overflow)
-		settlement.sweep = union_sweep_new();
-	for (size_t i = 0; i < count; i++)
-		add_reading(&settlement, &readings[i]);
-	if (settlement.sweep)
-		union_sweep_finish(settlement.sweep, &settlement.sums);
+	settle_requests(collectors, count);
+	for (size_t i = 0; i < count; i++) {
+		if (i)
+			path_times_continue_forks(&collectors[i].tally.times,
+			                          &collectors->tally.times, tree);
+		add_location(&settlement, &collectors[i]);
+	}
+	if (settlement.sweeps)
+		elapsed_sweep(tree, collectors, count, &settlement.sums);
 	vec_each (sum, &settlement.sums.sums)
 		add_rank_share(&settlement, sum, process);
-	settlement.tally->ranks = 1;
-	if (count == 1)
-		readings->tally = NULL;
 	for (size_t i = 0; i < count; i++)
-		reading_free(&readings[i]);
+		collector_free(&collectors[i]);
 	routine_sums_free(&settlement.sums);
-	map_free(&settlement.forks);
 	return settlement.tally;
 }

@@ -1,13 +1,11 @@
-/* Joins the readings of one rank, for the figures that are per rank or per thread. */
+/* Joins the locations of one rank, for the figures that are per rank or per thread. */
 #ifndef ACCPROF_PROFILE_RANK_H
 #define ACCPROF_PROFILE_RANK_H
 
-#include "report/analysis/profile/attribution.h"
-#include "report/analysis/profile/reading.h"
+#include "report/analysis/profile/collector.h"
 
-/* Frees the readings' contents. They are in the order of their locations; there is at least one. */
-struct tally *rank_settle(const struct attribution_rules *rules,
-                          const struct profile_request *request, struct reading *readings,
-                          size_t count);
+/* Frees the collectors. They are in the order of their locations; there is at least one. */
+struct tally rank_settle(struct path_tree *tree, const struct profile_request *request,
+                         struct collector *collectors, size_t count);
 
 #endif

@@ -3,15 +3,15 @@
 /* Bounds the memory for a trace that records completions but no postings. */
 enum { STRAYS_MAX = 1 << 16 };
 
-static struct traffic *traffic_of(struct requests *requests, uint32_t path)
+static struct traffic *traffic_of(struct requests *requests, uint32_t node)
 {
-	return &tally_site(requests->tally, path)->traffic;
+	return &tally_site(requests->tally, requests->times, node)->traffic;
 }
 
-static void count_on_path(struct requests *requests, uint32_t path, const struct message *message,
-                          uint64_t count)
+static void count_at(struct requests *requests, uint32_t node, const struct message *message,
+                     uint64_t count)
 {
-	struct traffic *traffic = traffic_of(requests, path);
+	struct traffic *traffic = traffic_of(requests, node);
 
 	switch (message->kind) {
 	case MESSAGE_SEND:
@@ -34,7 +34,7 @@ static void count_on_path(struct requests *requests, uint32_t path, const struct
 	}
 }
 
-static void post(struct requests *requests, uint32_t path, const struct message *message)
+static void post(struct requests *requests, uint32_t node, const struct message *message)
 {
 	uint32_t slot = map_get(&requests->by_id, message->request);
 
@@ -45,7 +45,7 @@ static void post(struct requests *requests, uint32_t path, const struct message 
 		map_put(&requests->by_id, message->request, slot);
 	}
 	requests->posted.items[slot] =
-		(struct posted_request){ path, message->kind == MESSAGE_ISEND, message->bytes };
+		(struct posted_request){ node, message->kind == MESSAGE_ISEND, message->bytes };
 }
 
 /* False if this thread has no such request. */
@@ -58,23 +58,23 @@ static bool complete(struct requests *requests, const struct message *message, u
 		return false;
 	posted = &requests->posted.items[slot];
 	if (message->kind == MESSAGE_CANCELLED && posted->is_send) {
-		traffic_of(requests, posted->path)->sent--;
-		traffic_of(requests, posted->path)->bytes_sent -= posted->bytes;
+		traffic_of(requests, posted->node)->sent--;
+		traffic_of(requests, posted->node)->bytes_sent -= posted->bytes;
 	}
-	count_on_path(requests, posted->path, message, count);
+	count_at(requests, posted->node, message, count);
 	map_remove(&requests->by_id, message->request);
 	vec_push(&requests->vacant, slot);
 	return true;
 }
 
-void requests_count(struct requests *requests, uint32_t path, const struct message *message,
+void requests_count(struct requests *requests, uint32_t node, const struct message *message,
                     uint64_t count)
 {
 	switch (message->kind) {
 	case MESSAGE_ISEND:
 	case MESSAGE_IRECEIVE_POSTED:
 	case MESSAGE_ICOLLECTIVE_POSTED:
-		post(requests, path, message);
+		post(requests, node, message);
 		break;
 	case MESSAGE_ISEND_COMPLETE:
 		complete(requests, message, count);
@@ -86,12 +86,12 @@ void requests_count(struct requests *requests, uint32_t path, const struct messa
 			return;
 		if (count > 1 || requests->strays.count == STRAYS_MAX)
 			break;
-		vec_push(&requests->strays, (struct stray_completion){ path, *message });
+		vec_push(&requests->strays, (struct stray_completion){ node, *message });
 		return;
 	default:
 		break;
 	}
-	count_on_path(requests, path, message, count);
+	count_at(requests, node, message, count);
 }
 
 void requests_settle(struct requests **threads, size_t count)
@@ -104,7 +104,7 @@ void requests_settle(struct requests **threads, size_t count)
 				found = poster != i &&
 				        complete(threads[poster], &stray->message, 1);
 			if (!found)
-				count_on_path(threads[i], stray->path, &stray->message, 1);
+				count_at(threads[i], stray->node, &stray->message, 1);
 		}
 	}
 }

@@ -2,17 +2,16 @@
 #ifndef ACCPROF_PROFILE_SAMPLE_RUNS_H
 #define ACCPROF_PROFILE_SAMPLE_RUNS_H
 
-#include "report/analysis/profile/paths.h"
+#include "report/analysis/replay/path_times.h"
 
 struct sample_runs {
-	uint32_t path;          /* of the last sample */
-	VEC(uint32_t) routines; /* its regions, outermost first */
-	VEC(uint32_t) chain;
+	const struct path *path; /* of the last sample */
+	VEC(uint32_t) routines;  /* its regions, outermost first */
+	VEC(const struct path *) chain;
 };
 
 /* A run starts for each routine on the path that the previous sample was not in. */
-void sample_runs_count(struct sample_runs *runs, const struct trace *trace, struct tally *tally,
-                       uint32_t path);
+void sample_runs_count(struct sample_runs *runs, struct path_times *times, const struct path *path);
 void sample_runs_free(struct sample_runs *runs);
 
 #endif

@@ -1,85 +1,80 @@
 #include "report/analysis/profile/shared.h"
 
 #include <limits.h>
-
-#include "report/analysis/profile/tally.h"
+#include <string.h>
 
 struct order {
 	char path[PATH_MAX]; /* empty dismisses */
 	struct profile_request request;
 };
 
-static void add_tallies(struct mpi_job *mpi, struct tally *sum)
+static void add_tallies(struct mpi_job *mpi, struct path_tree *tree, struct tally *sum)
 {
 	for (unsigned peer = 1; peer < mpi_job_size(mpi); peer++) {
 		size_t size;
 		void *packed = mpi_job_receive(mpi, peer, &size);
 
-		tally_add_packed(sum, packed, size);
+		tally_add_packed(tree, sum, packed, size);
 		free(packed);
 	}
 }
 
-static void send_tally(struct mpi_job *mpi, const struct tally *tally)
+static void send_tally(struct mpi_job *mpi, const struct path_tree *tree, const struct tally *tally)
 {
 	size_t size;
-	void *packed = tally_pack(tally, &size);
+	void *packed = tally_pack(tree, tally, &size);
 
 	mpi_job_send(mpi, packed, size);
 	free(packed);
 }
 
-/* Every process calls it. The caller frees the tally, also after a failure. */
-static int tally_together(struct mpi_job *mpi, struct input *input,
-                          const struct profile_request *request, struct tally **tally,
-                          struct error *error)
-{
-	input_take_share(input, mpi);
-	if (mpi_job_agree(mpi, tally_read(input, request, tally, error), error))
-		return -1;
-	if (mpi_job_is_root(mpi))
-		add_tallies(mpi, *tally);
-	else
-		send_tally(mpi, *tally);
-	return input_conclude_shared(input, mpi, error);
-}
-
-int profile_read_shared(struct mpi_job *mpi, struct input *input,
-                        const struct profile_request *request, struct profile **out,
+int tally_read_together(struct mpi_job *mpi, struct input *input, struct path_tree *tree,
+                        const struct profile_request *request, struct tally *sum,
                         struct error *error)
 {
-	struct order order = { .request = *request };
-	struct input whole = { 0 };
-	struct tally *tally = NULL;
+	struct input share = *input;
 	int result;
 
-	if (!mpi || !input->trace)
-		return profile_read(input, request, out, error);
+	memset(&share.selected, 0, sizeof(share.selected));
+	vec_each (location, &input->selected)
+		vec_push(&share.selected, *location);
+	input_take_share(&share, mpi);
+	result = mpi_job_agree(mpi, tally_read(&share, tree, request, NULL, sum, error), error);
+	if (!result && mpi_job_is_root(mpi))
+		add_tallies(mpi, tree, sum);
+	else if (!result)
+		send_tally(mpi, tree, sum);
+	if (!result)
+		result = input_conclude_shared(&share, mpi, error);
+	vec_free(&share.selected);
+	return result;
+}
+
+int profile_summon(struct mpi_job *mpi, const struct input *input,
+                   const struct profile_request *request, struct error *error)
+{
+	struct order order = { .request = *request };
+
 	snprintf(order.path, sizeof(order.path), "%s", input->path);
 	mpi_job_broadcast(mpi, &order, sizeof(order));
-	if (mpi_job_agree(mpi, 0, error))
-		return -1;
-	vec_each (location, &input->selected)
-		vec_push(&whole.selected, *location);
-	result = tally_together(mpi, input, request, &tally, error);
-	vec_free(&input->selected);
-	input->selected = whole.selected;
-	if (!result)
-		*out = profile_from_tally(input, request, tally);
-	tally_free(tally);
-	return result;
+	return mpi_job_agree(mpi, 0, error);
 }
 
 static void serve(struct mpi_job *mpi, const struct order *order,
                   const struct input_options *options)
 {
 	struct input *input = NULL;
-	struct tally *tally = NULL;
+	struct path_tree *tree = NULL;
+	struct tally tally = { 0 };
 	struct error error;
 
-	if (!mpi_job_agree(mpi, input_open(order->path, options, &input, &error), &error))
-		tally_together(mpi, input, &order->request, &tally, &error);
-	tally_free(tally);
+	if (!mpi_job_agree(mpi, input_open(order->path, options, &input, &error), &error)) {
+		tree = path_tree_new(input->trace,
+		                     (struct path_rules){ .libraries = order->request.libraries });
+		tally_read_together(mpi, input, tree, &order->request, &tally, &error);
+	}
+	tally_free(&tally);
+	path_tree_free(tree);
 	input_close(input);
 }
 

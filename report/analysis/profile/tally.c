@@ -1,63 +1,29 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "report/analysis/profile/paths.h"
+#include "formats/base/block.h"
+#include "report/analysis/profile/tally.h"
 
 /* X(field) for each array that is packed. */
-#define TALLY_ARRAYS(X) X(paths) X(sites) X(extremes) X(threads) X(loads) X(load_figures)
-
-struct tally *tally_new(void)
-{
-	struct tally *tally = mem_zeroed(1, sizeof(*tally));
-
-	vec_push(&tally->paths,
-	         (struct path){ .parent = TRACE_NONE, .region = TRACE_NONE, .site = TRACE_NONE });
-	return tally;
-}
+#define TALLY_ARRAYS(X) X(times.nodes) X(sites) X(extremes) X(threads) X(loads) X(load_figures)
 
 void tally_free(struct tally *tally)
 {
-	if (!tally)
-		return;
 #define X(field) vec_free(&tally->field);
 	TALLY_ARRAYS(X)
 #undef X
-	map_free(&tally->path_index);
+	map_free(&tally->times.index);
 	map_free(&tally->extremes_index);
-	free(tally);
 }
 
-uint32_t tally_find_or_add_path(struct tally *tally, uint32_t parent, uint32_t region,
-                                uint32_t detail)
+struct path_site *tally_site(struct tally *tally, struct path_times *times, uint32_t node)
 {
-	/* Keys with a detail are hashes. The top bit keeps them clear of those without. */
-	uint64_t key = map_key(parent, region), flag = detail ? UINT64_C(1) << 63 : 0;
-	uint32_t found;
-
-	if (detail)
-		key = map_hash(key) + detail;
-	for (; (found = map_get(&tally->path_index, key | flag)) != MAP_ABSENT; key++) {
-		const struct path *path = &tally->paths.items[found];
-
-		if (path->parent == parent && path->region == region && path->detail == detail)
-			return found;
-	}
-	map_put(&tally->path_index, key | flag, tally->paths.count);
-	vec_push(&tally->paths, (struct path){ .parent = parent,
-	                                       .region = region,
-	                                       .detail = detail,
-	                                       .site = TRACE_NONE });
-	return tally->paths.count - 1;
-}
-
-struct path_site *tally_site(struct tally *tally, uint32_t path)
-{
-	uint32_t *site = &tally->paths.items[path].site;
+	uint32_t *site = &times->nodes.items[node].site;
 
 	if (*site == TRACE_NONE) {
 		*site = tally->sites.count;
 		vec_push(&tally->sites,
-		         (struct path_site){ .path = path, .totals.min = UINT64_MAX });
+		         (struct path_site){ .node = node, .totals.min = UINT64_MAX });
 	}
 	return &tally->sites.items[*site];
 }
@@ -71,19 +37,6 @@ struct routine_extremes *tally_extremes(struct tally *tally, uint32_t routine)
 	map_put(&tally->extremes_index, routine, tally->extremes.count);
 	vec_push(&tally->extremes, (struct routine_extremes){ .routine = routine });
 	return vec_last(&tally->extremes);
-}
-
-uint32_t tally_copy_path(struct tally *tally, const struct tally *from, uint32_t path)
-{
-	VEC(const struct path *) chain = { 0 };
-	uint32_t copy = PATH_ROOT;
-
-	for (; path != PATH_ROOT; path = from->paths.items[path].parent)
-		vec_push(&chain, &from->paths.items[path]);
-	for (size_t i = chain.count; i-- > 0;)
-		copy = tally_path(tally, copy, chain.items[i]->region, chain.items[i]->detail);
-	vec_free(&chain);
-	return copy;
 }
 
 void spread_add(struct spread *sum, const struct spread *term)
@@ -100,15 +53,13 @@ void spread_add(struct spread *sum, const struct spread *term)
 	sum->count += term->count;
 }
 
-static void add_path(struct path *sum, const struct path *term)
+static void add_times(struct path_time *sum, const struct path_time *term)
 {
 	sum->entries += term->entries;
-	sum->exact += term->exact;
+	sum->clocked += term->clocked;
 	sum->counted += term->counted;
 	sum->sample_runs += term->sample_runs;
-	sum->sampled.cpu += term->sampled.cpu;
-	sum->sampled.blocked += term->sampled.blocked;
-	sum->sampled.preempted += term->sampled.preempted;
+	weights_add(&sum->sampled, &term->sampled);
 }
 
 static void add_site(struct path_site *sum, const struct path_site *term)
@@ -140,73 +91,83 @@ static void add_routines(struct tally *sum, const struct tally *term)
 	}
 }
 
-uint32_t *tally_new_targets(const struct tally *term)
+void tally_add(struct tally *sum, const struct tally *term)
 {
-	uint32_t *targets = mem_resize(NULL, term->paths.count, sizeof(*targets));
+	vec_each (node, &term->times.nodes) {
+		uint32_t target = path_times_node(&sum->times, node->path);
 
-	for (size_t i = 0; i < term->paths.count; i++)
-		targets[i] = i == PATH_ROOT ? PATH_ROOT : TRACE_NONE;
-	return targets;
-}
-
-void tally_add(struct tally *sum, const struct tally *term, uint32_t *targets)
-{
-	uint32_t *own_targets = targets ? NULL : tally_new_targets(term);
-
-	if (!targets)
-		targets = own_targets;
-	for (size_t i = 0; i < term->paths.count; i++) {
-		const struct path *path = &term->paths.items[i];
-
-		if (targets[i] == TRACE_NONE)
-			targets[i] =
-				tally_path(sum, targets[path->parent], path->region, path->detail);
-		add_path(&sum->paths.items[targets[i]], path);
+		add_times(&sum->times.nodes.items[target], node);
+		if (node->site != TRACE_NONE)
+			add_site(tally_site(sum, &sum->times, target),
+			         &term->sites.items[node->site]);
 	}
-	vec_each (site, &term->sites)
-		add_site(tally_site(sum, targets[site->path]), site);
 	vec_each (thread, &term->threads) {
 		vec_push(&sum->threads, *thread);
-		vec_last(&sum->threads)->last_path = targets[thread->last_path];
+		vec_last(&sum->threads)->last_node = path_times_node(
+			&sum->times, term->times.nodes.items[thread->last_node].path);
 	}
 	add_routines(sum, term);
 	sum->ranks += term->ranks;
-	free(own_targets);
 }
 
-/* The block is the struct itself, for its counts, and then each array. */
-void *tally_pack(const struct tally *tally, size_t *size)
-{
-	char *block, *next;
+/* Another process numbers its paths differently, so they travel with the tally. */
+struct packed_path {
+	uint32_t parent, region, detail, context;
+};
 
-	*size = sizeof(*tally);
-#define X(field) *size += tally->field.count * sizeof(*tally->field.items);
-	TALLY_ARRAYS(X)
-#undef X
-	block = mem_zeroed(*size, 1);
-	next = mempcpy(block, tally, sizeof(*tally));
+struct packed_head {
+	struct tally tally; /* for its counts */
+	size_t paths;
+};
+
+/* The block is the head, the paths, the nodes' paths and then each array. */
+void *tally_pack(const struct path_tree *tree, const struct tally *tally, size_t *size)
+{
+	struct packed_head head = { *tally, tree->paths.count - 1 };
+	struct block block = { 0 };
+
+	block_append(&block, &head, sizeof(head));
+	for (size_t i = 1; i < tree->paths.count; i++) {
+		const struct path *path = tree->paths.items[i];
+		struct packed_path packed = { path->parent->index, path->region, path->detail,
+			                      path->context };
+
+		block_append(&block, &packed, sizeof(packed));
+	}
+	vec_each (node, &tally->times.nodes)
+		block_append(&block, &(uint64_t){ node->path->index }, sizeof(uint64_t));
 #define X(field)                                                                                   \
 	if (tally->field.count)                                                                    \
-		next = mempcpy(next, tally->field.items,                                           \
-		               tally->field.count * sizeof(*tally->field.items));
+		block_append(&block, tally->field.items,                                           \
+		             tally->field.count * sizeof(*tally->field.items));
 	TALLY_ARRAYS(X)
 #undef X
-	*size = next - block;
-	return block;
+	*size = block.count;
+	return block.items;
 }
 
-void tally_add_packed(struct tally *tally, const void *packed, size_t size)
+void tally_add_packed(struct path_tree *tree, struct tally *sum, const void *packed, size_t size)
 {
-	char *block = memcpy(mem_zeroed(size, 1), packed, size); /* for its alignment */
-	struct tally *term = (struct tally *)block;
-	size_t offset = sizeof(*term);
+	struct packed_head *head =
+		memcpy(mem_zeroed(size, 1), packed, size); /* for its alignment */
+	const struct packed_path *theirs = (const struct packed_path *)(head + 1);
+	const uint64_t *node_paths = (const uint64_t *)(theirs + head->paths);
+	struct tally *term = &head->tally;
+	char *next = (char *)(node_paths + term->times.nodes.count);
+	VEC(const struct path *) ours = { 0 };
 
+	vec_push(&ours, tree->root);
+	for (size_t i = 0; i < head->paths; i++)
+		vec_push(&ours, path_child(tree, ours.items[theirs[i].parent], theirs[i].region,
+		                           theirs[i].detail, theirs[i].context));
 #define X(field)                                                                                   \
-	term->field.items = (void *)(block + offset);                                              \
-	offset += term->field.count * sizeof(*term->field.items);
+	term->field.items = (void *)next;                                                          \
+	next += term->field.count * sizeof(*term->field.items);
 	TALLY_ARRAYS(X)
 #undef X
-	if (offset == size)
-		tally_add(tally, term, NULL);
-	free(block);
+	vec_each (node, &term->times.nodes)
+		node->path = ours.items[*node_paths++];
+	tally_add(sum, term);
+	vec_free(&ours);
+	free(head);
 }

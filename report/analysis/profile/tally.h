@@ -1,26 +1,76 @@
 /*
- * A profile in the making: raw sums by call path, in arrays without pointers. Tallies of different
- * ranks of one trace add up, in any order, to the same profile.
+ * A profile in the making: raw sums by call path. Tallies of different ranks of one trace add up,
+ * in any order, to the same profile.
  */
 #ifndef ACCPROF_PROFILE_TALLY_H
 #define ACCPROF_PROFILE_TALLY_H
 
-#include "report/analysis/profile/profile.h"
+#include "report/analysis/profile/site_totals.h"
+#include "report/analysis/replay/replay.h"
 
-struct tally;
+struct traffic {
+	uint64_t sent, received, bytes_sent, bytes_received, collectives, collective_bytes;
+};
 
-/* Reads input->selected, which must hold all of a rank's selected locations or none. */
-int tally_read(struct input *input, const struct profile_request *request, struct tally **out,
-               struct error *error);
+struct path_site {
+	uint32_t node;
+	struct site_totals totals;
+	struct traffic traffic;
+};
+
+/* What cannot be had from the sum of the ranks. Routines are numbered as in the tree of paths. */
+struct routine_extremes {
+	uint32_t routine;
+	uint64_t elapsed;
+	struct spread ranks, threads;
+};
+
+struct thread_tally {
+	uint32_t location, last_node;
+	uint64_t wall, cpu, idle, last_time;
+	uint64_t mpi; /* known once its rank is settled */
+};
+
+/* A zeroed one is empty. */
+struct tally {
+	uint32_t ranks;
+	struct path_times times;
+	VEC(struct path_site) sites;
+	VEC(struct routine_extremes) extremes;
+	VEC(struct thread_tally) threads;
+	VEC(struct load) loads;
+	VEC(struct figures) load_figures;
+	struct map extremes_index;
+};
+
+/*
+ * Adds input->selected, which must hold all of a rank's selected locations or none, to the tally.
+ * `others` take part in the same pass, and may be NULL.
+ */
+int tally_read(struct input *input, struct path_tree *tree, const struct profile_request *request,
+               const struct participants *others, struct tally *sum, struct error *error);
+
+/* Call after input_conclude. The profile takes the tree. */
+struct profile *profile_from_tally(const struct input *input, struct path_tree *tree,
+                                   const struct profile_request *request,
+                                   const struct tally *tally);
+
+/* What one of the tally's nodes adds to its path's position. */
+struct figures tally_figures(const struct path_tree *tree, const struct tally *tally,
+                             const struct path_time *node);
+
+/* Both add it if it is missing, which moves the others. `times` has the tally's nodes. */
+struct path_site *tally_site(struct tally *tally, struct path_times *times, uint32_t node);
+struct routine_extremes *tally_extremes(struct tally *tally, uint32_t routine);
+
+void tally_add(struct tally *sum, const struct tally *term);
 
 /* One block of bytes, for a machine of the same kind. The caller frees it. */
-void *tally_pack(const struct tally *tally, size_t *size);
-void tally_add_packed(struct tally *tally, const void *packed, size_t size);
+void *tally_pack(const struct path_tree *tree, const struct tally *tally, size_t *size);
+void tally_add_packed(struct path_tree *tree, struct tally *sum, const void *packed, size_t size);
 
-void tally_free(struct tally *tally); /* accepts NULL */
+void tally_free(struct tally *tally);
 
-/* Call after input_conclude. */
-struct profile *profile_from_tally(const struct input *input, const struct profile_request *request,
-                                   const struct tally *tally);
+void spread_add(struct spread *sum, const struct spread *term);
 
 #endif

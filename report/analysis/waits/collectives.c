@@ -2,7 +2,7 @@
  * Every member of a communicator starts its collectives in the same order. So one sort numbers each
  * rank's parts, and a second brings those with the same number together.
  */
-#include "report/analysis/waits/analysis.h"
+#include "report/analysis/waits/wait_analysis.h"
 
 struct collective {
 	VEC(struct participation) parts;
@@ -35,7 +35,7 @@ static struct participation unpack(const struct sort_record *record)
 	};
 }
 
-void collectives_add(const struct analysis *analysis, struct sort_batch *batch,
+void collectives_add(const struct wait_analysis *analysis, struct sort_batch *batch,
                      const struct participation *part)
 {
 	struct sort_record record = pack(part, analysis_rank(analysis, part->arrival.location));
@@ -69,7 +69,7 @@ static void number_parts(struct sorter *by_rank, struct sorter *by_number)
 	sorter_give_back(batch);
 }
 
-static const struct participation *find_rank(const struct analysis *analysis,
+static const struct participation *find_rank(const struct wait_analysis *analysis,
                                              const struct collective *collective, uint32_t rank)
 {
 	vec_each (part, &collective->parts)
@@ -79,7 +79,7 @@ static const struct participation *find_rank(const struct analysis *analysis,
 }
 
 /* The parts are in order of arrival. On an inter-communicator only one side names the root. */
-static void add_waits(const struct analysis *analysis, const struct collective *collective,
+static void add_waits(const struct wait_analysis *analysis, const struct collective *collective,
                       struct sort_batch *waits)
 {
 	const struct participation *last = vec_last(&collective->parts), *root = NULL;
@@ -102,7 +102,7 @@ static void add_waits(const struct analysis *analysis, const struct collective *
 	}
 }
 
-int collectives_join(struct analysis *analysis, struct error *error)
+int collectives_join(struct wait_analysis *analysis, struct error *error)
 {
 	struct sorter *by_number = sorter_new();
 	struct sort_batch *waits = sorter_borrow(analysis->waits);

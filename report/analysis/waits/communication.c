@@ -1,9 +1,7 @@
-#include <string.h>
-
-#include "report/analysis/waits/analysis.h"
+#include "report/analysis/waits/wait_analysis.h"
 
 struct pairing {
-	struct analysis *analysis;
+	struct wait_analysis *analysis;
 	struct sort_batch *waits;
 };
 
@@ -29,7 +27,7 @@ static void count_message(struct communication *result, const struct message_end
 static void on_match(void *user, const struct message_end *send, const struct message_end *receive)
 {
 	struct pairing *pairing = user;
-	const struct analysis *analysis = pairing->analysis;
+	const struct wait_analysis *analysis = pairing->analysis;
 	struct communication *result = analysis->result;
 	const struct message_end *first = send ? send : receive;
 
@@ -39,7 +37,7 @@ static void on_match(void *user, const struct message_end *send, const struct me
 
 		waits_add(pairing->waits, DELAY_LATE_SENDER, &waiter, &arrival);
 	}
-	if (first->time < analysis->from || first->time >= analysis->until ||
+	if (first->time < analysis->input->from || first->time >= analysis->input->until ||
 	    !(input_has_rank(analysis->input, first->sender) ||
 	      input_has_rank(analysis->input, first->receiver)))
 		return;
@@ -52,36 +50,13 @@ static void on_match(void *user, const struct message_end *send, const struct me
 		result->unmatched_receives++;
 }
 
-static int pair_messages(struct analysis *analysis, struct error *error)
+static int pair_messages(struct wait_analysis *analysis, struct error *error)
 {
 	struct pairing pairing = { analysis, sorter_borrow(analysis->waits) };
 	int result = matcher_run(analysis->matcher, on_match, &pairing, error);
 
 	sorter_give_back(pairing.waits);
 	return result;
-}
-
-/*
- * Matching counts from the start of the run, and a rank may wait for any other. So the window and
- * the choice of ranks are applied afterwards.
- */
-static int read_whole_run(struct analysis *analysis, struct error *error)
-{
-	struct input *input = analysis->input;
-	struct input chosen = { .selected = input->selected };
-	int result;
-
-	memset(&input->selected, 0, sizeof(input->selected));
-	for (uint32_t i = 0; i < analysis->trace->locations.count; i++)
-		vec_push(&input->selected, i);
-	input->from = 0;
-	input->until = UINT64_MAX;
-	result = input_each_location(input, events_read, analysis, error);
-	vec_free(&input->selected);
-	input->selected = chosen.selected;
-	input->from = analysis->from;
-	input->until = analysis->until;
-	return result ? result : input_conclude(input, error);
 }
 
 /* They were counted by process, and a job script may start a rank more than once. */
@@ -108,7 +83,7 @@ static void join_ranks(struct communication *result, const struct input *input)
 	map_free(&rows);
 }
 
-static int analyse(struct analysis *analysis, struct error *error)
+static int analyse(struct wait_analysis *analysis, struct error *error)
 {
 	int result;
 
@@ -117,48 +92,44 @@ static int analyse(struct analysis *analysis, struct error *error)
 	vec_each (thread, &analysis->profile->threads)
 		analysis->result->ranks.items[analysis_process(analysis, thread->location)].time +=
 			thread->mpi;
-	analysis->paths = tally_new();
-	analysis->matcher = matcher_new(analysis->trace);
-	analysis->participations = sorter_new();
-	analysis->waits = sorter_new();
-	result = read_whole_run(analysis, error);
-	if (!result) {
-		mpi_sites_place(analysis);
-		result = pair_messages(analysis, error) || collectives_join(analysis, error) ||
-		         waits_sum(analysis, error);
-	}
+	result = pair_messages(analysis, error) || collectives_join(analysis, error) ||
+	         waits_sum(analysis, error);
 	join_ranks(analysis->result, analysis->input);
-	free(analysis->site_of_path);
-	free(analysis->routine_of_region);
+	return -result;
+}
+
+struct wait_analysis *waits_begin(struct input *input)
+{
+	struct wait_analysis *analysis = mem_zeroed(1, sizeof(*analysis));
+
+	*analysis = (struct wait_analysis){ .input = input,
+		                            .trace = input->trace,
+		                            .matcher = matcher_new(input->trace),
+		                            .participations = sorter_new(),
+		                            .waits = sorter_new() };
+	return analysis;
+}
+
+int waits_conclude(struct wait_analysis *analysis, const struct profile *profile,
+                   struct communication **out, struct error *error)
+{
+	struct communication *result = *out = analysis->result = mem_zeroed(1, sizeof(*result));
+
+	analysis->profile = profile;
+	result->has_events = trace_tells(profile->trace, TELLS_ORDER);
+	mpi_sites_list(analysis);
+	return result->has_events && result->sites.count ? analyse(analysis, error) : 0;
+}
+
+void waits_free(struct wait_analysis *analysis)
+{
+	if (!analysis)
+		return;
+	free(analysis->mpi_sites);
 	sorter_free(analysis->waits);
 	sorter_free(analysis->participations);
 	matcher_free(analysis->matcher);
-	tally_free(analysis->paths);
-	return result ? -1 : 0;
-}
-
-int communication_read(struct input *input, const struct profile *profile,
-                       struct communication **out, struct error *error)
-{
-	struct communication *result = mem_zeroed(1, sizeof(*result));
-	struct analysis analysis = {
-		.input = input,
-		.trace = profile->trace,
-		.profile = profile,
-		.result = result,
-		.from = input->from,
-		.until = input->until,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-	};
-
-	result->has_events = !profile->from_log && !profile->trace->summary;
-	mpi_sites_list(&analysis);
-	if (result->has_events && result->sites.count && analyse(&analysis, error)) {
-		communication_free(result);
-		return -1;
-	}
-	*out = result;
-	return 0;
+	free(analysis);
 }
 
 void communication_free(struct communication *communication)

@@ -3,6 +3,7 @@
 #define ACCPROF_WAITS_COMMUNICATION_H
 
 #include "report/analysis/profile/profile.h"
+#include "report/analysis/replay/replay.h"
 
 /* Class 0 is empty messages; class n is from 2^(n-1) bytes up to 2^n - 1. */
 #define SIZE_CLASSES 65
@@ -54,12 +55,21 @@ struct communication {
 	uint64_t reversed; /* messages that by the clocks arrived before they were sent */
 };
 
+struct wait_analysis;
+
+struct wait_analysis *waits_begin(struct input *input);
+
 /*
- * Makes one more pass over the input that gave the profile, unless that has no MPI calls. The
- * profile must outlive the result.
+ * For a participant whose `user` is the analysis. Messages are paired by counting from the start of
+ * the run, and a rank may wait for any other: so it needs every location, and no window.
  */
-int communication_read(struct input *input, const struct profile *profile,
-                       struct communication **out, struct error *error);
+void waits_attach(void *analysis, struct replay *replay);
+
+/* Applies the input's window and ranks. The profile must outlive the result. */
+int waits_conclude(struct wait_analysis *analysis, const struct profile *profile,
+                   struct communication **out, struct error *error);
+void waits_free(struct wait_analysis *analysis); /* accepts NULL */
+
 void communication_free(struct communication *communication); /* accepts NULL */
 
 #endif

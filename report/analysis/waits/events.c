@@ -1,22 +1,14 @@
-/* Reads one location for the wait analysis: which call each message event belongs to. */
+/* The subscriber of the wait analysis: which call each message event belongs to. */
 #include <otf2/OTF2_Events.h>
-#include <string.h>
 
 #include "formats/base/order.h"
-#include "report/analysis/waits/analysis.h"
+#include "report/analysis/waits/wait_analysis.h"
 
 enum { MICROSECOND = 1000 };
 
-struct frame {
-	uint32_t path;    /* in a calling-context trace, only an MPI call has one */
-	uint32_t routine; /* the region of the innermost user routine, or TRACE_NONE */
-	bool exact;       /* no sample covers its time */
-	bool in_mpi;
-};
-
 /* The outermost MPI call that is open, or the last one. */
 struct mpi_call {
-	const char *name;
+	uint32_t traits;
 	struct waiter waiter;
 	bool completed_something;
 };
@@ -26,138 +18,85 @@ struct posting {
 	bool among_neighbours;
 };
 
-struct event_reader {
-	struct analysis *analysis;
+struct wait_subscriber {
+	struct wait_analysis *analysis;
+	struct replay *replay;
+	struct subscription *subscription;
 	const struct trace *trace;
 	uint32_t location;
 	struct match_feed *feed;
 	struct sort_batch *participations;
-	VEC(struct frame) stack; /* the first stands for the outside */
-	struct context_paths context_paths;
-	struct map child_paths;
+	uint32_t call_depth; /* of the open MPI call, or 0 */
 	struct mpi_call call, previous_call;
-	struct vote busy;
-	uint64_t now;
+	struct vote busy;             /* for the routine that the rank has mostly been in */
 	VEC(struct posting) postings; /* of non-blocking collectives */
 	struct map open_postings;
 };
 
-static enum region_role role_of(const struct event_reader *reader, uint32_t region)
+static void on_enter(void *user, const struct frame *frame, const struct entry *entry)
 {
-	return reader->trace->regions.items[region].role;
-}
+	struct wait_subscriber *thread = user;
 
-static uint32_t routine_of_context(const struct event_reader *reader, uint32_t context)
-{
-	const struct context *contexts = reader->trace->contexts.items;
-
-	for (; context < reader->trace->contexts.count; context = contexts[context].parent)
-		if (role_of(reader, contexts[context].region) == REGION_USER)
-			return contexts[context].region;
-	return TRACE_NONE;
-}
-
-static uint32_t path_of_entry(struct event_reader *reader, uint32_t parent,
-                              const struct entry *entry)
-{
-	struct analysis *analysis = reader->analysis;
-	bool nested = entry->context == TRACE_NONE;
-	uint64_t key = map_key(parent, entry->region);
-	uint32_t path = nested ? map_get(&reader->child_paths, key)
-	                       : map_get(&reader->context_paths.known, entry->context);
-
-	if (path != MAP_ABSENT)
-		return path;
-	pthread_mutex_lock(&analysis->lock);
-	path = nested ? tally_path(analysis->paths, parent, entry->region, 0)
-	              : context_paths_find(&reader->context_paths, reader->trace, analysis->paths,
-	                                   entry->context);
-	pthread_mutex_unlock(&analysis->lock);
-	if (nested)
-		map_put(&reader->child_paths, key, path);
-	return path;
-}
-
-static void advance(struct event_reader *reader, uint64_t time)
-{
-	const struct frame *top = vec_last(&reader->stack);
-
-	if (top->exact && !top->in_mpi)
-		vote_cast(&reader->busy, top->routine, time - reader->now);
-	reader->now = time;
-}
-
-static void on_enter(void *user, const struct entry *entry)
-{
-	struct event_reader *reader = user;
-	struct frame frame = *vec_last(&reader->stack);
-	enum region_role role = role_of(reader, entry->region);
-	bool begins_call = role == REGION_MPI_CALL && !frame.in_mpi;
-
-	advance(reader, entry->time);
-	frame.in_mpi |= begins_call;
-	frame.exact |= entry->context == TRACE_NONE || role_runtime(role) != RUNTIME_NONE;
-	if (entry->context == TRACE_NONE || begins_call)
-		frame.path = path_of_entry(reader, frame.path, entry);
-	if (role == REGION_USER)
-		frame.routine = entry->region;
-	else if (entry->context != TRACE_NONE && !frame.in_mpi)
-		frame.routine = routine_of_context(reader, entry->context);
-	vec_push(&reader->stack, frame);
-	if (!begins_call)
+	if (frame->role != REGION_MPI_CALL || thread->call_depth)
 		return;
-	reader->previous_call = reader->call;
-	reader->call = (struct mpi_call){
-		.name = reader->trace->regions.items[entry->region].name,
+	replay_deliver_spans(thread->replay, thread->subscription);
+	thread->call_depth = frame->depth;
+	thread->previous_call = thread->call;
+	thread->call = (struct mpi_call){
+		.traits = thread->trace->regions.items[entry->region].traits,
 		.waiter = { .begin = entry->time,
-		            .location = reader->location,
-		            .path = frame.path },
+		            .location = thread->location,
+		            .path = frame->path->index },
 	};
 }
 
-static void on_leave(void *user, uint64_t time, const struct attributes *attributes)
+static void on_leave(void *user, const struct frame *frame, uint64_t time,
+                     const struct attributes *attributes)
 {
-	struct event_reader *reader = user;
-	bool was_in_mpi = vec_last(&reader->stack)->in_mpi;
+	struct wait_subscriber *thread = user;
 
-	advance(reader, time);
-	if (reader->stack.count > 1)
-		reader->stack.count--;
-	if (!was_in_mpi || vec_last(&reader->stack)->in_mpi)
+	if (frame->depth != thread->call_depth)
 		return;
-	reader->call.waiter.end = time;
+	thread->call_depth = 0;
+	thread->call.waiter.end = time;
 	/* What the rank did before it last met another counts for less. */
-	if (reader->call.completed_something)
-		reader->busy.lead /= 4;
+	if (thread->call.completed_something)
+		thread->busy.lead /= 4;
 }
 
-static void on_sample(void *user, const struct sample *sample)
+static void on_spans(void *user, const struct span *span, const struct span *end)
 {
-	struct event_reader *reader = user;
+	struct wait_subscriber *thread = user;
+	struct vote busy = thread->busy;
 
-	if (!sample->idle)
-		vote_cast(&reader->busy, routine_of_context(reader, sample->context),
-		          weights_total(&sample->weights));
+	for (; span < end; span++) {
+		const struct path *path = span->path;
+
+		if (path->parent && (span->sampled || path->runtime != RUNTIME_MPI))
+			vote_cast(&busy, path->source ? path->source->region : TRACE_NONE,
+			          weights_total(&span->time));
+	}
+	thread->busy = busy;
 }
 
 /* An event outside every MPI call has no duration in which to wait. */
-static struct waiter current_waiter(const struct event_reader *reader, uint64_t time)
+static struct waiter current_waiter(const struct wait_subscriber *thread, uint64_t time)
 {
-	struct waiter waiter = { time, time, reader->location, PATH_ROOT };
+	struct waiter waiter = { time, time, thread->location, 0 };
 
-	if (vec_last(&reader->stack)->in_mpi)
-		waiter = reader->call.waiter;
+	if (thread->call_depth)
+		waiter = thread->call.waiter;
 	waiter.end = time;
 	return waiter;
 }
 
-static struct posting current_posting(const struct event_reader *reader, uint64_t time)
+static struct posting current_posting(const struct wait_subscriber *thread, uint64_t time)
 {
-	struct waiter call = current_waiter(reader, time);
+	struct waiter call = current_waiter(thread, time);
 
 	return (struct posting){
-		.arrival = { call.begin, reader->location, call.path, reader->busy.choice },
-		.among_neighbours = strcasestr(reader->call.name, "neighbor"),
+		.arrival = { call.begin, thread->location, call.path, thread->busy.choice },
+		.among_neighbours = thread->call.traits & TRAIT_NEIGHBOURHOOD,
 	};
 }
 
@@ -176,25 +115,20 @@ struct waiter events_receiver(const struct message_end *receive)
 		                (uint32_t)receive->notes[1] };
 }
 
-static bool is_blocking_probe(const char *name)
-{
-	return !strcasecmp(name, "MPI_Probe") || !strcasecmp(name, "MPI_Mprobe");
-}
-
 /* After a probe, the receive finds its message there: it was the probe that waited. */
-static void note_receive(struct event_reader *reader, uint64_t time, uint64_t notes[2])
+static void note_receive(struct wait_subscriber *thread, uint64_t time, uint64_t notes[2])
 {
-	const struct waiter *probe = &reader->previous_call.waiter;
-	struct waiter waiter = current_waiter(reader, time);
+	const struct waiter *probe = &thread->previous_call.waiter;
+	struct waiter waiter = current_waiter(thread, time);
 	uint64_t probed = MIN((probe->end - probe->begin) / MICROSECOND, UINT32_MAX);
 
-	if (probed && is_blocking_probe(reader->previous_call.name))
+	if (probed && thread->previous_call.traits & TRAIT_PROBES)
 		waiter = *probe;
 	else
 		probed = 0;
 	notes[0] = waiter.begin;
 	notes[1] = map_key(probed, waiter.path);
-	reader->call.completed_something = true;
+	thread->call.completed_something = true;
 }
 
 static enum dependence dependence_of(unsigned operation)
@@ -218,102 +152,109 @@ static enum dependence dependence_of(unsigned operation)
 	}
 }
 
-static void participate(struct event_reader *reader, uint64_t time, const struct message *message,
-                        const struct posting *posting)
+static void participate(struct wait_subscriber *thread, uint64_t time,
+                        const struct message *message, const struct posting *posting)
 {
-	const struct trace *trace = reader->trace;
+	const struct trace *trace = thread->trace;
 	struct participation part = {
 		.communicator = message->communicator,
 		.root = trace_peer_rank(trace, message,
-		                        analysis_rank(reader->analysis, reader->location)),
+		                        analysis_rank(thread->analysis, thread->location)),
 		.non_blocking = message->kind == MESSAGE_ICOLLECTIVE_COMPLETE,
 		.dependence = dependence_of(message->operation),
 		.arrival = posting->arrival,
-		.waiter = current_waiter(reader, time),
+		.waiter = current_waiter(thread, time),
 	};
 
-	reader->call.completed_something = true;
+	thread->call.completed_something = true;
 	if (part.dependence != ON_NOBODY && !posting->among_neighbours &&
 	    part.communicator < trace->communicators.count &&
 	    !trace->communicators.items[part.communicator].self)
-		collectives_add(reader->analysis, reader->participations, &part);
+		collectives_add(thread->analysis, thread->participations, &part);
 }
 
-static void complete_posting(struct event_reader *reader, uint64_t time,
+static void complete_posting(struct wait_subscriber *thread, uint64_t time,
                              const struct message *message)
 {
-	uint32_t index = map_get(&reader->open_postings, message->request);
+	uint32_t index = map_get(&thread->open_postings, message->request);
 
 	if (index == MAP_ABSENT)
 		return;
-	participate(reader, time, message, &reader->postings.items[index]);
-	map_remove(&reader->open_postings, message->request);
-	if (!reader->open_postings.count)
-		reader->postings.count = 0;
+	participate(thread, time, message, &thread->postings.items[index]);
+	map_remove(&thread->open_postings, message->request);
+	if (!thread->open_postings.count)
+		thread->postings.count = 0;
 }
 
-static void on_message(void *user, uint64_t time, const struct message *message)
+static void on_message(void *user, const struct frame *frame, uint64_t time,
+                       const struct message *message)
 {
-	struct event_reader *reader = user;
+	struct wait_subscriber *thread = user;
 	uint64_t notes[2] = { 0 };
 	struct posting posting;
 
+	if (!thread->call_depth)
+		replay_deliver_spans(thread->replay, thread->subscription);
 	switch (message->kind) {
 	case MESSAGE_SEND:
 	case MESSAGE_ISEND:
-		notes[0] = current_waiter(reader, time).begin;
-		notes[1] = map_key(reader->busy.choice, current_waiter(reader, time).path);
+		notes[0] = current_waiter(thread, time).begin;
+		notes[1] = map_key(thread->busy.choice, current_waiter(thread, time).path);
 		break;
 	case MESSAGE_RECEIVE:
 	case MESSAGE_IRECEIVE:
-		note_receive(reader, time, notes);
+		note_receive(thread, time, notes);
 		break;
 	case MESSAGE_COLLECTIVE_END:
-		posting = current_posting(reader, time);
-		participate(reader, time, message, &posting);
+		posting = current_posting(thread, time);
+		participate(thread, time, message, &posting);
 		break;
 	case MESSAGE_ICOLLECTIVE_POSTED:
-		map_put(&reader->open_postings, message->request, reader->postings.count);
-		vec_push(&reader->postings, current_posting(reader, time));
+		map_put(&thread->open_postings, message->request, thread->postings.count);
+		vec_push(&thread->postings, current_posting(thread, time));
 		break;
 	case MESSAGE_ICOLLECTIVE_COMPLETE:
-		complete_posting(reader, time, message);
+		complete_posting(thread, time, message);
 		break;
 	default:
 		break;
 	}
-	match_feed_add(reader->feed, time, message, notes);
+	match_feed_add(thread->feed, time, message, notes);
 }
 
-int events_read(void *user, unsigned worker, uint32_t location, struct error *error)
+static void on_finish(void *user)
 {
-	static const struct event_sink sink = {
-		.enter = on_enter, .leave = on_leave, .sample = on_sample, .message = on_message
-	};
-	struct analysis *analysis = user;
-	enum location_kind kind = analysis->trace->locations.items[location].kind;
-	struct event_reader reader = {
+	struct wait_subscriber *thread = user;
+
+	match_feed_close(thread->feed);
+	sorter_give_back(thread->participations);
+	map_free(&thread->open_postings);
+	vec_free(&thread->postings);
+	free(thread);
+}
+
+void waits_attach(void *user, struct replay *replay)
+{
+	static const struct subscriber subscriber = { .roles = IS_HOST_SITE,
+		                                      .enter = on_enter,
+		                                      .leave = on_leave,
+		                                      .spans = on_spans,
+		                                      .message = on_message,
+		                                      .finish = on_finish };
+	struct wait_analysis *analysis = user;
+	struct wait_subscriber *thread;
+
+	if (!location_is_thread(replay->location))
+		return;
+	thread = mem_zeroed(1, sizeof(*thread));
+	*thread = (struct wait_subscriber){
 		.analysis = analysis,
+		.replay = replay,
 		.trace = analysis->trace,
-		.location = location,
-		.call.name = "",
-		.previous_call.name = "",
+		.location = replay->location_index,
+		.feed = match_feed_open(analysis->matcher, replay->location_index),
+		.participations = sorter_borrow(analysis->participations),
 		.busy.choice = TRACE_NONE,
 	};
-
-	if (kind != LOCATION_THREAD && kind != LOCATION_HELPER_THREAD)
-		return 0;
-	reader.feed = match_feed_open(analysis->matcher, location);
-	reader.participations = sorter_borrow(analysis->participations);
-	vec_push(&reader.stack, (struct frame){ .path = PATH_ROOT, .routine = TRACE_NONE });
-	input_read_location(analysis->input, location, &sink, &reader);
-
-	match_feed_close(reader.feed);
-	sorter_give_back(reader.participations);
-	context_paths_free(&reader.context_paths);
-	map_free(&reader.child_paths);
-	map_free(&reader.open_postings);
-	vec_free(&reader.postings);
-	vec_free(&reader.stack);
-	return 0;
+	thread->subscription = replay_subscribe(replay, &subscriber, thread);
 }

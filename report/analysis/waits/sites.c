@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "formats/base/order.h"
-#include "report/analysis/profile/attribution.h"
-#include "report/analysis/waits/analysis.h"
+#include "report/analysis/waits/wait_analysis.h"
 
 #define OTHER_CALL "[other]"
 
@@ -96,7 +95,18 @@ static void add_remainder(struct communication *result, size_t listed, const str
 	}
 }
 
-void mpi_sites_list(struct analysis *analysis)
+static uint32_t find_site(const struct communication *result, const struct site *site)
+{
+	const struct mpi_site *found = NULL;
+
+	if (site->role == REGION_MPI_CALL)
+		found = bsearch((struct mpi_site[]){ site_of(site, 0) }, result->sites.items,
+		                result->sites.count, sizeof(*found), compare_mpi_sites);
+	return found && found->wait != NOT_MEASURED ? (uint32_t)(found - result->sites.items)
+	                                            : TRACE_NONE;
+}
+
+void mpi_sites_list(struct wait_analysis *analysis)
 {
 	struct communication *result = analysis->result;
 	size_t listed;
@@ -110,37 +120,15 @@ void mpi_sites_list(struct analysis *analysis)
 	vec_each (line, &analysis->profile->lines)
 		add_remainder(result, listed, line);
 	vec_sort(&result->sites, compare_mpi_sites);
+	analysis->mpi_sites = mem_zeroed(analysis->profile->sites.count, sizeof(uint32_t));
+	for (size_t i = 0; i < analysis->profile->sites.count; i++)
+		analysis->mpi_sites[i] = find_site(result, &analysis->profile->sites.items[i]);
 }
 
-static uint32_t find_site(const struct analysis *analysis, const struct attribution *attribution,
-                          uint32_t index)
+uint32_t mpi_site_of(const struct wait_analysis *analysis, uint32_t path)
 {
-	const struct path *path = &analysis->paths->paths.items[index];
-	const struct position *position = &attribution->placements[index].own;
-	const struct mpi_site *first = analysis->result->sites.items, *found;
-	struct mpi_site wanted = { .line = position->line, .file = position->file };
+	const struct profile *profile = analysis->profile;
+	uint32_t site = profile_site_of(profile, profile->paths->paths.items[path]->site);
 
-	if (path_role(analysis->trace, path) != REGION_MPI_CALL)
-		return TRACE_NONE;
-	wanted.routine =
-		analysis->routine_of_region[attribution->calls.items[position->call].routine];
-	wanted.call = analysis->trace->regions.items[path->region].name;
-	found = bsearch(&wanted, first, analysis->result->sites.count, sizeof(*first),
-	                compare_mpi_sites);
-	return found && found->wait != NOT_MEASURED ? (uint32_t)(found - first) : TRACE_NONE;
-}
-
-void mpi_sites_place(struct analysis *analysis)
-{
-	struct attribution_rules rules =
-		attribution_rules(analysis->trace, analysis->profile->request.libraries);
-	size_t count = analysis->paths->paths.count;
-	struct attribution attribution;
-
-	analysis->routine_of_region = attribution_rows(&rules, analysis->profile);
-	attribution_build(&attribution, &rules, analysis->paths);
-	analysis->site_of_path = mem_resize(NULL, count, sizeof(*analysis->site_of_path));
-	for (uint32_t i = 0; i < count; i++)
-		analysis->site_of_path[i] = find_site(analysis, &attribution, i);
-	attribution_free(&attribution);
+	return site == TRACE_NONE ? TRACE_NONE : analysis->mpi_sites[site];
 }

@@ -3,7 +3,7 @@
  * several messages waits once, and for the latest of them.
  */
 #include "formats/base/order.h"
-#include "report/analysis/waits/analysis.h"
+#include "report/analysis/waits/wait_analysis.h"
 
 struct wait {
 	enum delay_kind kind;
@@ -12,7 +12,7 @@ struct wait {
 };
 
 struct summation {
-	struct analysis *analysis;
+	struct wait_analysis *analysis;
 	struct map index;
 	VEC(struct vote) busy; /* by delay */
 };
@@ -75,14 +75,14 @@ static uint32_t find_delay(struct summation *sum, const struct delay *wanted)
 
 static void add_wait(struct summation *sum, const struct wait *wait)
 {
-	const struct analysis *analysis = sum->analysis;
+	const struct wait_analysis *analysis = sum->analysis;
 	struct communication *result = analysis->result;
-	uint64_t begin = MAX(wait->waiter.begin, analysis->from);
-	uint64_t end = MIN(MIN(wait->arrival.time, wait->waiter.end), analysis->until);
+	uint64_t begin = MAX(wait->waiter.begin, analysis->input->from);
+	uint64_t end = MIN(MIN(wait->arrival.time, wait->waiter.end), analysis->input->until);
 	struct delay wanted = { .kind = wait->kind,
-		                .site = analysis->site_of_path[wait->waiter.path],
+		                .site = mpi_site_of(analysis, wait->waiter.path),
 		                .late_rank = analysis_rank(analysis, wait->arrival.location),
-		                .late_site = analysis->site_of_path[wait->arrival.path] };
+		                .late_site = mpi_site_of(analysis, wait->arrival.path) };
 	bool is_chosen =
 		input_has_rank(analysis->input, analysis_rank(analysis, wait->waiter.location));
 	struct delay *delay;
@@ -105,7 +105,7 @@ static void add_wait(struct summation *sum, const struct wait *wait)
 		end - begin;
 }
 
-int waits_sum(struct analysis *analysis, struct error *error)
+int waits_sum(struct wait_analysis *analysis, struct error *error)
 {
 	struct summation sum = { .analysis = analysis };
 	struct waiter previous = { .location = TRACE_NONE };
@@ -121,7 +121,7 @@ int waits_sum(struct analysis *analysis, struct error *error)
 	vec_each (busy, &sum.busy)
 		analysis->result->delays.items[busy - sum.busy.items].busy_routine =
 			busy->choice == TRACE_NONE ? TRACE_NONE
-						   : analysis->routine_of_region[busy->choice];
+						   : analysis->profile->routine_rows[busy->choice];
 	vec_sort(&analysis->result->delays, compare_costs);
 	map_free(&sum.index);
 	vec_free(&sum.busy);

@@ -1,0 +1,51 @@
+#include "formats/names/traits.h"
+
+#include "formats/base/memory.h"
+#include "formats/names/classes.h"
+
+/* The first row that matches decides. */
+static const struct {
+	enum region_role role;
+	uint32_t traits;
+	const char *patterns;
+} rows[] = {
+	{ REGION_GPU_API, TRAIT_ASYNC, "*HostFunc*" },
+	{ REGION_GPU_API, TRAIT_LAUNCHES | TRAIT_ASYNC, "*Launch* *EnqueueNDRange* *EnqueueTask*" },
+	{ REGION_GPU_API, TRAIT_COPIES | TRAIT_TO_DEVICE, "*HtoD* *EnqueueWrite*" },
+	{ REGION_GPU_API, TRAIT_COPIES | TRAIT_TO_HOST, "*DtoH* *EnqueueRead*" },
+	{ REGION_GPU_API, TRAIT_COPIES | TRAIT_ON_DEVICE, "*DtoD* *EnqueueCopy*" },
+	{ REGION_GPU_API, TRAIT_COPIES, "*Memcpy*" },
+	{ REGION_GPU_API, TRAIT_WAITS, "*Synchronize*" },
+	{ REGION_GPU_API, TRAIT_ALLOCATES, "cuMemAlloc*" },
+	{ REGION_GPU_API, TRAIT_FREES, "cuMemFree*" },
+	{ REGION_GPU_API, TRAIT_TARGET, "!$omp?target*" },
+	{ REGION_OFFLOAD_STEP, TRAIT_LAUNCHES, "acc_launch* acc_enqueue_launch*" },
+	{ REGION_OFFLOAD_STEP, TRAIT_COPIES | TRAIT_TO_DEVICE, "acc_upload* acc_enqueue_upload*" },
+	{ REGION_OFFLOAD_STEP, TRAIT_COPIES | TRAIT_TO_HOST,
+	  "acc_download* acc_enqueue_download*" },
+	{ REGION_OFFLOAD_API, TRAIT_WAITS, "*wait*" },
+	{ REGION_OFFLOAD_API, TRAIT_MAPS | TRAIT_COPIES, "*copy*" },
+	{ REGION_OFFLOAD_API, TRAIT_MAPS, "*create* *delete* *map* *tach*" },
+	{ REGION_OFFLOAD_API, TRAIT_COPIES, "*update* *memcpy*" },
+	{ REGION_WAIT, TRAIT_WAITS, "*" },
+	{ REGION_DATA_ENTER, TRAIT_SPANS_BODY, "acc_data@*" },
+	{ REGION_KERNEL, TRAIT_REDUCTION, "*_red *_gpu__red*" },
+	{ REGION_MPI_CALL, TRAIT_STARTS_MPI, "MPI_Init MPI_Init_thread" },
+	{ REGION_MPI_CALL, TRAIT_PROBES, "MPI_Probe MPI_Mprobe MPI_PROBE MPI_MPROBE" },
+	{ REGION_MPI_CALL, TRAIT_NEIGHBOURHOOD, "*[Nn]eighbor* *NEIGHBOR*" },
+	{ REGION_SYSTEM_FRAME, TRAIT_INPUT_OUTPUT,
+	  "_gfortran_st_* _gfortran_transfer_* *printf* *scanf* *write* read __libc_read *fread* "
+	  "*fgets* *fputs* *fflush* *stream*" },
+	{ REGION_SYSTEM_FRAME, TRAIT_ALLOCATES, "*alloc* *free* *munmap*" },
+	{ REGION_PSEUDO, TRAIT_UNATTRIBUTED, "?unattributed?" },
+};
+
+uint32_t traits_of(enum region_role role, const char *name)
+{
+	uint32_t async = role == REGION_GPU_API && name_matches("*Async*", name) ? TRAIT_ASYNC : 0;
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		if (rows[i].role == role && name_matches(rows[i].patterns, name))
+			return rows[i].traits | async;
+	return async;
+}

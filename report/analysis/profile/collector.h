@@ -1,0 +1,27 @@
+/* The profile's subscriber: what one location adds to the time that the replay sums up. */
+#ifndef ACCPROF_PROFILE_COLLECTOR_H
+#define ACCPROF_PROFILE_COLLECTOR_H
+
+#include "report/analysis/profile/journal.h"
+#include "report/analysis/profile/requests.h"
+#include "report/analysis/profile/sample_runs.h"
+
+struct collector {
+	uint32_t location;
+	struct tally tally;
+	struct requests requests;
+	struct journal journals[2]; /* of clocked spans and of sampled ones */
+
+	/* While the location is replayed. */
+	struct replay *replay;
+	bool drops_time;
+	struct sample_runs runs;
+	VEC(bool) untimed; /* by depth */
+};
+
+/* Starts to fill a zeroed collector. Without an overflow no journal is kept. */
+void collector_attach(struct collector *collector, struct replay *replay,
+                      const struct profile_request *request, struct overflow *overflow);
+void collector_free(struct collector *collector);
+
+#endif

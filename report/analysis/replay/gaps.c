@@ -1,0 +1,89 @@
+#include "report/analysis/replay/gaps.h"
+
+/* Where samples stay away for so many gaps, the last one goes on standing for them. */
+enum { GAPS_MAX = 1 << 16 };
+
+static struct claim claim_of_context(struct replay *replay, uint32_t context)
+{
+	return (struct claim){
+		path_times_node(&replay->times, path_of_context(replay->tree, context)), context
+	};
+}
+
+static uint32_t parent_context(const struct replay *replay, uint32_t context)
+{
+	return context == TRACE_NONE ? TRACE_NONE : replay->trace->contexts.items[context].parent;
+}
+
+/* A timed call has exact edges, so no sample stands for time on the other side of one. */
+static inline struct claim latest_claim(struct replay *replay, uint32_t timed)
+{
+	if (timed == TRACE_NONE)
+		return replay->outside;
+	return timed == replay->inside_call
+	               ? replay->inside
+	               : claim_of_context(replay, parent_context(replay, timed));
+}
+
+static inline void publish_gap(struct replay *replay, const struct gap *gap, struct weights time)
+{
+	struct claim claim = latest_claim(replay, gap->timed);
+	struct span *span = replay_next_span(replay);
+
+	span->begin = gap->begin;
+	span->end = gap->end;
+	span->path = replay->times.nodes.items[claim.node].path;
+	span->node = claim.node;
+	span->context = claim.context;
+	span->sampled = true;
+	span->idle = claim.context == TRACE_NONE;
+	span->time =
+		span->idle ? (struct weights){ 0 } : path_classify(replay->tree, span->path, time);
+}
+
+void gaps_make_room(struct replay *replay)
+{
+	if (replay->gaps.count >= GAPS_MAX) {
+		vec_each (gap, &replay->gaps)
+			publish_gap(replay, gap, (struct weights){ 0 });
+		replay->gaps.count = 0;
+	}
+	vec_reserve(&replay->gaps, replay->gaps.count + 1);
+}
+
+void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t node)
+{
+	struct claim claim = { node, sample->idle ? TRACE_NONE : sample->context };
+	struct weights left = sample->idle ? (struct weights){ 0 } : sample->weights;
+	uint32_t timed = replay->top->state.timed;
+	uint64_t length = 0;
+
+	*(timed == TRACE_NONE ? &replay->outside : &replay->inside) = claim;
+	if (timed != TRACE_NONE)
+		replay->inside_call = timed;
+	/* Until a sample falls outside the timed calls, that time is their caller's. */
+	if (timed != TRACE_NONE && replay->outside.context == TRACE_NONE)
+		replay->outside = claim_of_context(
+			replay, parent_context(replay, parent_context(replay, timed)));
+	if (!replay->gaps.count)
+		gaps_add(replay, replay->now, timed);
+	vec_each (gap, &replay->gaps)
+		length += gap->end - gap->begin;
+	for (const struct gap *gap = replay->gaps.items; gap < vec_last(&replay->gaps); gap++) {
+		double share = (double)(gap->end - gap->begin) / length;
+		struct weights part = weights_take(&left, share);
+
+		length -= gap->end - gap->begin;
+		publish_gap(replay, gap, part);
+	}
+	publish_gap(replay, vec_last(&replay->gaps), left);
+	replay->gaps.count = 0;
+}
+
+void gaps_finish(struct replay *replay)
+{
+	vec_each (gap, &replay->gaps)
+		if (gap->timed != TRACE_NONE)
+			publish_gap(replay, gap, (struct weights){ 0 });
+	vec_free(&replay->gaps);
+}

@@ -1,0 +1,40 @@
+/* Between replay.c and gaps.c, which makes spans of the time that waits for a sample. */
+#ifndef ACCPROF_REPLAY_GAPS_H
+#define ACCPROF_REPLAY_GAPS_H
+
+#include "report/analysis/replay/replay.h"
+
+#define each_subscription(each, replay)                                                            \
+	for (const struct subscription *each = (replay)->subscriptions;                            \
+	     (each) < (replay)->subscriptions_end; (each)++)
+
+/* Tells the subscribers that have the callback. */
+#define publish(replay, callback, ...)                                                             \
+	each_subscription(each_, replay) if (each_->calls.callback)                                \
+		each_->calls.callback(each_->state, __VA_ARGS__)
+
+void replay_empty_batch(struct replay *replay);
+
+static inline struct span *replay_next_span(struct replay *replay)
+{
+	if (replay->spans_end == replay->spans + SPAN_BATCH)
+		replay_empty_batch(replay);
+	return replay->spans_end++;
+}
+
+void gaps_make_room(struct replay *replay);
+
+static inline void gaps_add(struct replay *replay, uint64_t end, uint32_t timed)
+{
+	if (replay->gaps.count == replay->gaps.capacity)
+		gaps_make_room(replay);
+	replay->gaps.items[replay->gaps.count++] = (struct gap){ replay->now, end, timed };
+}
+
+/* The sample is in the innermost frame, on the path of `node`. */
+void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t node);
+
+/* At the end, only the time in timed calls is known without a sample. */
+void gaps_finish(struct replay *replay);
+
+#endif

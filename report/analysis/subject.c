@@ -1,0 +1,147 @@
+#include "report/analysis/subject.h"
+
+#include <string.h>
+
+#include "formats/base/order.h"
+#include "report/analysis/advice/survey.h"
+#include "report/analysis/logs/logs.h"
+#include "report/analysis/profile/range_work.h"
+
+struct plan {
+	struct wait_analysis *waits;
+	struct surveyor *surveyor;
+	struct sorter *range_work;
+	struct participants of_selection, of_whole_run;
+};
+
+static void join(struct participants *pass, void (*attach)(void *, struct replay *), void *user)
+{
+	if (user)
+		pass->items[pass->count++] = (struct participant){ attach, user };
+}
+
+static struct plan make_plan(struct subject *subject, unsigned with)
+{
+	struct input *input = subject->input;
+	const struct trace *trace = input->trace;
+	bool is_cut = input->ranks || input_is_windowed(input);
+	struct plan plan = { 0 };
+
+	if (with & WITH_WAITS)
+		plan.waits = waits_begin(input);
+	if ((with & WITH_ADVICE) == WITH_ADVICE && survey_is_possible(trace))
+		plan.surveyor = surveyor_new(input);
+	if (with & WITH_RANGE_WORK && trace_has_role(trace, REGION_RANGE))
+		plan.range_work = sorter_new();
+	if (with & WITH_ACTIVITY)
+		subject->activity = activity_new(input);
+	if (trace_tells(trace, TELLS_ORDER) && trace_has_role(trace, REGION_MPI_CALL))
+		join(is_cut ? &plan.of_whole_run : &plan.of_selection, waits_attach, plan.waits);
+	join(&plan.of_selection, surveyor_attach, plan.surveyor);
+	join(&plan.of_selection, range_work_attach, plan.range_work);
+	join(&plan.of_selection, activity_attach, subject->activity);
+	return plan;
+}
+
+static int replay_whole_run(const struct input *input, struct path_tree *tree,
+                            const struct participants *participants, struct error *error)
+{
+	struct input whole = *input;
+	int result;
+
+	memset(&whole.selected, 0, sizeof(whole.selected));
+	for (uint32_t i = 0; i < input->trace->locations.count; i++)
+		vec_push(&whole.selected, i);
+	whole.from = 0;
+	whole.until = UINT64_MAX;
+	result = replay_pass(&whole, tree, participants, error);
+	vec_free(&whole.selected);
+	return result;
+}
+
+/* An MPI job shares out the profile alone; the root then reads for the other analyses. */
+static int read_events(struct subject *subject, const struct profile_request *request,
+                       const struct plan *plan, struct mpi_job *mpi, struct error *error)
+{
+	struct input *input = subject->input;
+	struct path_tree *tree =
+		path_tree_new(input->trace, (struct path_rules){ .libraries = request->libraries });
+	struct tally tally = { 0 };
+	int failed;
+
+	input->passes = MAX(input->passes, 1U + (plan->of_whole_run.count > 0));
+	if (mpi)
+		failed = profile_summon(mpi, input, request, error) ||
+		         tally_read_together(mpi, input, tree, request, &tally, error) ||
+		         replay_pass(input, tree, &plan->of_selection, error);
+	else
+		failed = tally_read(input, tree, request, &plan->of_selection, &tally, error) ||
+		         input_conclude(input, error);
+	if (!failed)
+		subject->profile = profile_from_tally(input, tree, request, &tally);
+	else
+		path_tree_free(tree);
+	tally_free(&tally);
+	if (failed || replay_whole_run(input, tree, &plan->of_whole_run, error))
+		return -1;
+	return mpi || plan->of_whole_run.count ? input_conclude(input, error) : 0;
+}
+
+static int refit_activity(struct subject *subject, struct error *error)
+{
+	struct participants pass = { 0 };
+
+	if (activity_fits(subject->activity, subject->input))
+		return 0;
+	activity_free(subject->activity);
+	subject->activity = activity_new(subject->input);
+	join(&pass, activity_attach, subject->activity);
+	return replay_pass(subject->input, subject->profile->paths, &pass, error) ||
+	       input_conclude(subject->input, error);
+}
+
+int subject_read(struct subject *subject, const struct profile_request *request,
+                 struct mpi_job *mpi, struct error *error)
+{
+	struct plan plan = make_plan(subject, request->with);
+	int failed = 0;
+
+	if (subject->input->log)
+		subject->profile = profile_from_log(subject->input, request);
+	else
+		failed = read_events(subject, request, &plan, mpi, error);
+	if (!failed && request->with & WITH_ACTIVITY)
+		failed = refit_activity(subject, error);
+	if (!failed && plan.range_work)
+		failed = range_work_add(plan.range_work, subject->profile, error);
+	if (!failed && plan.waits)
+		failed = waits_conclude(plan.waits, subject->profile, &subject->communication,
+		                        error);
+	if (!failed && (request->with & WITH_ADVICE) == WITH_ADVICE)
+		subject->advice =
+			advice_find(subject->profile, plan.surveyor, subject->communication);
+	waits_free(plan.waits);
+	surveyor_free(plan.surveyor);
+	if (plan.range_work)
+		sorter_free(plan.range_work);
+	return failed ? -1 : 0;
+}
+
+void subject_free(struct subject *subject)
+{
+	activity_free(subject->activity);
+	advice_free(subject->advice);
+	communication_free(subject->communication);
+	profile_free(subject->profile);
+}
+
+int profile_read(struct input *input, const struct profile_request *request, struct profile **out,
+                 struct error *error)
+{
+	struct subject subject = { .input = input };
+
+	if (subject_read(&subject, request, NULL, error))
+		return -1;
+	*out = subject.profile;
+	return 0;
+}
