@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# Every view tells the same story. tests/agreement reads each one back.
+load common
+load timeline
+
+agree() {
+	need_protobuf
+	"$PYTHON" "$ROOT/tests/agreement/agree.py" "$@"
+}
+
+@test "all views agree with the truth of seeded random runs" {
+	agree --seeds 1 10
+}
+
+@test "all views agree on the stored traces" {
+	local pack
+	for pack in "$ROOT"/tests/traces/h100/*-spool.tar.zst "$ROOT/tests/traces/spool-1.tar.zst"; do
+		mkdir "unpacked-${pack##*/}"
+		tar --zstd -xf "$pack" -C "unpacked-${pack##*/}"
+	done
+	mapfile -t unfinished < <(find unpacked-* -name spool -printf '%h\n')
+	((${#unfinished[@]} >= 2))
+	agree "$ROOT"/tests/traces/h100/{acc_data,acc_timing,work}.tar.zst \
+		"$ROOT/tests/traces/version-1" "${unfinished[@]}"
+}
+
+@test "all views agree on other tools' traces" {
+	need_data otf2
+	agree "$SHARED_DATA"/otf2/*/
+}
+
+@test "a data region that spans its body is a wait for the GPU in no view" {
+	write_trace trace 1 $'recording\nforeign' <<-'END'
+		thread 0
+		0 enter main; 0 enter acc_data@t.c%3a5
+		0 enter acc_compute@t.c%3a6:acc-compute; 2000 leave
+		7000 enter MPI_Barrier; 10000 leave
+		10000 leave; 10000 leave
+	END
+	accreport flat --format json trace >flat.json
+	holds '.routines[0] | [.name, .cpu_s, .gpu_wait_s, .mpi_s] == ["main", 5, 2, 3]'
+	accreport html trace -o - | sed -n 's|^<script .* id="data">\(.*\)</script>$|\1|p' >data.json
+	holds '.activity.lanes[0].series[:4] | map(add / 40000) == [5, 2, 0, 3]' data.json
+}
+
+@test "a timed routine has its clocked time in folded stacks too" {
+	write_trace trace 1 recording <<-'END'
+		thread 0
+		0 on; 10 sample main 10
+		10 enter main/sub/timing:timed-call; 20 sample main/sub 10; 27 leave
+		30 sample main 10
+	END
+	accreport flat --format json trace >flat.json
+	[ "$(routine sub wall_s)" = 0.017 ]
+	[ "$(accconvert --to folded trace)" = $'main 13000000\nmain;sub 17000000' ]
+	accconvert --to otf2 trace -o nested
+	accreport flat --format json nested >flat.json
+	[ "$(routine sub wall_s)" = 0.017 ]
+}
+
+@test "neither flat nor advise offers to offload a loop of WRITEs" {
+	# The language library's inner functions have no names.
+	write_trace trace 1 recording <<-'END'
+		thread 0
+		0 on
+		300 sample main@4/inner:system/inner:system/write:system 300
+		900 sample main@4/inner:system 600
+		1000 sample main@7/inner:system 100
+	END
+	run -0 accreport flat trace
+	[[ $output == *'port-next in main (t.c:7): 100 ms at stake'* ]]
+	run -0 accreport advise trace
+	[[ $output == *'port-next in main (t.c:7): 100 ms at stake'* ]]
+}
+
+@test "with --libraries a driver call's elapsed time is its own" {
+	write_trace trace 1 recording <<-'END'
+		thread 0
+		0 enter main/acc_wait; 1 enter main/acc_wait/cuStreamSynchronize; 9 leave; 10 leave
+		stream 0
+		0 enter kernel cause=main; 5 leave
+	END
+	accreport flat --libraries --format json trace >flat.json
+	[ "$(routine cuStreamSynchronize elapsed_s)" = 0.008 ]
+}
+
+@test "a summary is refused wherever an order of events would be invented" {
+	local words
+	write_trace trace 1 $'recording\nsummary' <<-'END'
+		thread 0
+		0 enter main/acc_compute repeat=5; 10 leave; 20 sample main 10
+	END
+	while read -ra words; do
+		run -1 accconvert "${words[@]}" trace -o refused
+		[[ $output == *totals* && ! -e refused ]]
+	done <<-'END'
+		--to chrome
+		--to perfetto
+		--to otf2
+		--to otf2 --form enter-leave --ranks 0
+		--to otf2 --form keep --until 0.01
+		--to pgi-notify
+		--to nvprof --print-api-trace
+	END
+	run -1 accconvert --to otf2 --form enter-leave trace -o refused.tar.zst
+	accconvert --to otf2 --form keep trace -o copy
+	accconvert --to otf2 trace -o copy.tar.zst
+	[ "$(accconvert --to folded copy)" = "$(accconvert --to folded copy.tar.zst)" ]
+}
+
+# bytes_read COMMAND...
+bytes_read() {
+	bash -c '"$@" >/dev/null && sed -n "s/^rchar: //p" /proc/$$/io' - "$@"
+}
+
+@test "html reads the events once, and twice for a part of a run with messages" {
+	[[ -r /proc/$$/io ]] || skip "the kernel does not count what a process reads"
+	gen_recording trace 200000 2 >/dev/null
+	size=$(cat trace/traces/*.evt | wc -c)
+	base=$(bytes_read accreport flat --format json trace)
+	(($(bytes_read accreport html -o - trace) < base + size / 2))
+	(($(bytes_read accreport html -o - --ranks 0,1 trace) < base + size * 3 / 2))
+}
