@@ -135,6 +135,16 @@ void input_close(struct input *input)
 	free(input);
 }
 
+struct input input_copy(const struct input *input)
+{
+	struct input copy = *input;
+
+	copy.selected = (__typeof__(copy.selected)){ 0 };
+	vec_each (location, &input->selected)
+		vec_push(&copy.selected, *location);
+	return copy;
+}
+
 struct watch {
 	struct input *input;
 	struct window *window; /* or NULL */

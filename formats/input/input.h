@@ -81,14 +81,13 @@ static inline uint32_t ranks_per_group(size_t ranks, uint32_t most)
 void input_read_location(struct input *input, uint32_t location, const struct event_sink *sink,
                          void *user);
 
-/* `worker` is below input->jobs, and no two calls with the same one overlap. */
-typedef int location_work(void *user, unsigned worker, uint32_t location, struct error *error);
+typedef void location_work(void *user, uint32_t location);
 
-/*
- * Calls `work` for each selected location, starting them in order, on up to input->jobs threads.
- * After a failure no more are started, and the error of the earliest location is returned.
- */
-int input_each_location(struct input *input, location_work *work, void *user, struct error *error);
+/* Calls `work` for each selected location, starting them in order, on up to input->jobs threads. */
+void input_each_location(const struct input *input, location_work *work, void *user);
+
+/* A copy of the input with a selection of its own, which the caller may change and must free. */
+struct input input_copy(const struct input *input);
 
 /*
  * Call after reading, and before using the trace's warnings, `complete` or `duration`, which it

@@ -12,51 +12,26 @@ struct queue {
 	atomic_size_t next; /* an index into the selection */
 };
 
-struct worker {
-	struct task task;
-	struct queue *queue;
-	unsigned number;
-	size_t failed_at; /* an index into the selection, or SIZE_MAX */
-	struct error error;
-};
-
-static void run_worker(void *argument)
+static void work_off(void *argument)
 {
-	struct worker *worker = argument;
-	struct queue *queue = worker->queue;
-	size_t count = queue->input->selected.count;
+	struct queue *queue = argument;
 
-	for (size_t i; (i = queue->next++) < count;) {
-		if (queue->work(queue->user, worker->number, queue->input->selected.items[i],
-		                &worker->error)) {
-			worker->failed_at = i;
-			queue->next = count;
-		}
-	}
+	for (size_t i; (i = queue->next++) < queue->input->selected.count;)
+		queue->work(queue->user, queue->input->selected.items[i]);
 }
 
-int input_each_location(struct input *input, location_work *work, void *user, struct error *error)
+void input_each_location(const struct input *input, location_work *work, void *user)
 {
 	struct queue queue = { input, work, user, 0 };
-	unsigned count = MAX(1, MIN(input->jobs, input->selected.count));
-	struct worker *workers = mem_zeroed(count, sizeof(*workers));
-	size_t failed_at = SIZE_MAX;
+	unsigned count = MIN(input->jobs, input->selected.count);
+	struct task *tasks = mem_zeroed(count, sizeof(*tasks));
 
 	for (unsigned i = 0; i < count; i++) {
-		workers[i] = (struct worker){ .task = { run_worker, &workers[i], NULL },
-			                      .queue = &queue,
-			                      .number = i,
-			                      .failed_at = SIZE_MAX };
+		tasks[i] = (struct task){ work_off, &queue, NULL };
 		if (i > 0) /* if it gets no thread, the others do its share */
-			task_start(&workers[i].task);
+			task_start(&tasks[i]);
 	}
-	for (struct worker *worker = workers; worker < workers + count; worker++) {
-		task_finish(&worker->task);
-		if (worker->failed_at < failed_at) {
-			failed_at = worker->failed_at;
-			*error = worker->error;
-		}
-	}
-	free(workers);
-	return failed_at == SIZE_MAX ? 0 : -1;
+	for (unsigned i = 0; i < count; i++)
+		task_finish(&tasks[i]);
+	free(tasks);
 }

@@ -46,7 +46,6 @@ void input_take_share(struct input *input, const struct mpi_job *mpi)
 		if (map_get(&turns, rank) % mpi_job_size(mpi) == mpi_job_rank(mpi))
 			input->selected.items[kept++] = *location;
 	}
-	map_free(&turns);
 	input->selected.count = kept;
 	map_free(&turns);
 }

@@ -1,7 +1,5 @@
 #include "report/analysis/subject.h"
 
-#include <string.h>
-
 #include "formats/base/order.h"
 #include "report/analysis/advice/survey.h"
 #include "report/analysis/logs/logs.h"
@@ -43,20 +41,17 @@ static struct plan make_plan(struct subject *subject, unsigned with)
 	return plan;
 }
 
-static int replay_whole_run(const struct input *input, struct path_tree *tree,
-                            const struct participants *participants, struct error *error)
+static void replay_whole_run(const struct input *input, struct path_tree *tree,
+                             const struct participants *participants)
 {
-	struct input whole = *input;
-	int result;
+	struct input whole = input_copy(input);
 
-	memset(&whole.selected, 0, sizeof(whole.selected));
-	for (uint32_t i = 0; i < input->trace->locations.count; i++)
-		vec_push(&whole.selected, i);
+	for (whole.selected.count = 0; whole.selected.count < input->trace->locations.count;)
+		vec_push(&whole.selected, whole.selected.count);
 	whole.from = 0;
 	whole.until = UINT64_MAX;
-	result = replay_pass(&whole, tree, participants, error);
+	replay_pass(&whole, tree, participants);
 	vec_free(&whole.selected);
-	return result;
 }
 
 /* An MPI job shares out the profile alone; the root then reads for the other analyses. */
@@ -67,24 +62,23 @@ static int read_events(struct subject *subject, const struct profile_request *re
 	struct path_tree *tree =
 		path_tree_new(input->trace, (struct path_rules){ .libraries = request->libraries });
 	struct tally tally = { 0 };
-	int failed;
+	int failed = 0;
 
 	input->passes = MAX(input->passes, 1U + (plan->of_whole_run.count > 0));
 	if (mpi)
 		failed = profile_summon(mpi, input, request, error) ||
-		         tally_read_together(mpi, input, tree, request, &tally, error) ||
-		         replay_pass(input, tree, &plan->of_selection, error);
+		         tally_read_together(mpi, input, tree, request, &tally, error);
 	else
-		failed = tally_read(input, tree, request, &plan->of_selection, &tally, error) ||
-		         input_conclude(input, error);
-	if (!failed)
-		subject->profile = profile_from_tally(input, tree, request, &tally);
-	else
-		path_tree_free(tree);
+		tally_read(input, tree, request, &plan->of_selection, &tally);
+	failed = failed || input_conclude(input, error);
+	subject->profile = profile_from_tally(input, tree, request, &tally);
 	tally_free(&tally);
-	if (failed || replay_whole_run(input, tree, &plan->of_whole_run, error))
+	if (failed)
 		return -1;
-	return mpi || plan->of_whole_run.count ? input_conclude(input, error) : 0;
+	if (mpi)
+		replay_pass(input, tree, &plan->of_selection);
+	replay_whole_run(input, tree, &plan->of_whole_run);
+	return input_conclude(input, error);
 }
 
 static int refit_activity(struct subject *subject, struct error *error)
@@ -96,8 +90,8 @@ static int refit_activity(struct subject *subject, struct error *error)
 	activity_free(subject->activity);
 	subject->activity = activity_new(subject->input);
 	join(&pass, activity_attach, subject->activity);
-	return replay_pass(subject->input, subject->profile->paths, &pass, error) ||
-	       input_conclude(subject->input, error);
+	replay_pass(subject->input, subject->profile->paths, &pass);
+	return input_conclude(subject->input, error);
 }
 
 int subject_read(struct subject *subject, const struct profile_request *request,
@@ -140,8 +134,10 @@ int profile_read(struct input *input, const struct profile_request *request, str
 {
 	struct subject subject = { .input = input };
 
-	if (subject_read(&subject, request, NULL, error))
+	if (subject_read(&subject, request, NULL, error)) {
+		subject_free(&subject);
 		return -1;
+	}
 	*out = subject.profile;
 	return 0;
 }

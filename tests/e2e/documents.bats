@@ -80,3 +80,15 @@ has_gpu() {
 		grep -qF "$line" jacobi.F90
 	done <quoted
 }
+
+@test "an include against the architecture's table, or a cycle in it, is refused" {
+	cp -r "$ROOT"/{formats,record,report,convert,docs,scripts} .
+	scripts/lint-includes
+	echo '#include "report/views/view.h"' >>report/analysis/replay/replay.c
+	run -1 scripts/lint-includes
+	[[ $output == *'report/analysis/replay may not include report/views'* ]]
+	# shellcheck disable=SC2016 # the backquotes are Markdown
+	sed -i '/^| `report.analysis.replay` /s/ |$/, `report\/views` |/' docs/architecture.md
+	run -1 scripts/lint-includes
+	[[ $output == *'include each other'* ]]
+}

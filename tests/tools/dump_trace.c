@@ -169,7 +169,7 @@ static int dump_trace(const char *path, const struct input_options *options, str
 		return -1;
 	vec_each (location, &input->selected)
 		dump_location(input, *location);
-	status = input->trace ? input_conclude(input, error) : error_set(error, "no trace");
+	status = !input->log ? input_conclude(input, error) : error_set(error, "no trace");
 	if (!status)
 		dump_run(input->trace);
 	input_close(input);

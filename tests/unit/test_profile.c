@@ -329,7 +329,6 @@ static void test_packed_tallies_add_up(void **state)
 		                           .load_figures = true };
 	struct tally tallies[2] = { 0 };
 	struct path_tree *trees[2];
-	struct error error;
 	size_t size;
 	void *packed;
 
@@ -340,8 +339,7 @@ static void test_packed_tallies_add_up(void **state)
 	for (uint32_t rank = 0; rank < 2; rank++) {
 		input->selected.items[0] = rank;
 		trees[rank] = path_tree_new(input->trace, (struct path_rules){ 0 });
-		assert_int_equal(
-			tally_read(input, trees[rank], &request, NULL, &tallies[rank], &error), 0);
+		tally_read(input, trees[rank], &request, NULL, &tallies[rank]);
 	}
 	packed = tally_pack(trees[0], &tallies[0], &size);
 	tally_add_packed(trees[1], &tallies[1], packed, size);

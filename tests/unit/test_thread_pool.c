@@ -42,52 +42,22 @@ static struct block compressed(const char *name, unsigned threads)
 	return file;
 }
 
-struct visits {
-	unsigned counts[ITEMS];
-	uint32_t first_failing;
-};
-
-/* The first failure is the slowest to be reported. */
-static int visit(void *user, unsigned worker, uint32_t location, struct error *error)
+static void visit(void *counts, uint32_t location)
 {
-	struct visits *visits = user;
-
-	visits->counts[location]++;
-	if (location == visits->first_failing)
-		usleep(20000);
-	return location < visits->first_failing ? 0 : error_set(error, "%u", location);
-}
-
-static int visit_all(struct visits *visits, struct error *error)
-{
-	struct input input = { .jobs = 4 };
-	int result;
-
-	for (uint32_t location = 0; location < ITEMS; location++)
-		vec_push(&input.selected, location);
-	result = input_each_location(&input, visit, visits, error);
-	vec_free(&input.selected);
-	return result;
+	((unsigned *)counts)[location]++;
 }
 
 static void each_location_is_visited_once(void **state)
 {
-	struct visits visits = { .first_failing = ITEMS };
-	struct error error;
+	struct input input = { .jobs = 4 };
+	unsigned counts[ITEMS] = { 0 };
 
-	assert_int_equal(visit_all(&visits, &error), 0);
+	for (uint32_t location = 0; location < ITEMS; location++)
+		vec_push(&input.selected, location);
+	input_each_location(&input, visit, counts);
 	for (size_t i = 0; i < ITEMS; i++)
-		assert_int_equal(visits.counts[i], 1);
-}
-
-static void the_earliest_failure_is_reported_and_ends_the_work(void **state)
-{
-	struct visits visits = { .first_failing = 5 };
-	struct error error;
-
-	assert_int_equal(visit_all(&visits, &error), -1);
-	assert_string_equal(error.text, "5");
-	assert_int_equal(visits.counts[ITEMS - 1], 0);
+		assert_int_equal(counts[i], 1);
+	vec_free(&input.selected);
 }
 
 struct stream {
@@ -192,7 +162,6 @@ int main(void)
 		cmocka_unit_test(work_goes_on_when_no_thread_can_be_started),
 		cmocka_unit_test(a_thread_serves_one_task_after_another),
 		cmocka_unit_test(each_location_is_visited_once),
-		cmocka_unit_test(the_earliest_failure_is_reported_and_ends_the_work),
 		cmocka_unit_test(lanes_give_one_order_on_any_number_of_threads),
 	};
 

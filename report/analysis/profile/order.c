@@ -179,8 +179,6 @@ void profile_order(struct profile *profile)
 
 	vec_each (line, &profile->lines)
 		line->routine = moved[line->routine];
-	vec_each (call, &profile->calls)
-		call->routine = moved[call->routine];
 	vec_each (site, &profile->sites)
 		site->routine = moved[site->routine];
 	vec_each (load, &profile->loads)
@@ -189,7 +187,6 @@ void profile_order(struct profile *profile)
 	vec_sort(&profile->lines, compare_lines);
 	vec_sort(&profile->loads, compare_loads);
 	order_sites(profile);
-	order_calls(profile->calls.items, profile->calls.count);
 	profile->total = figures_unknown();
 	vec_each (routine, &profile->routines)
 		figures_add(&profile->total, &routine->figures);

@@ -86,18 +86,16 @@ static void attach(void *user, struct replay *replay)
 	replay_subscribe(replay, &(struct subscriber){ .finish = on_finish }, seat);
 }
 
-int tally_read(struct input *input, struct path_tree *tree, const struct profile_request *request,
-               const struct participants *others, struct tally *sum, struct error *error)
+void tally_read(struct input *input, struct path_tree *tree, const struct profile_request *request,
+                const struct participants *others, struct tally *sum)
 {
 	struct work work = { input, request, tree, .lock = PTHREAD_MUTEX_INITIALIZER, .sum = sum };
 	struct participants all = others ? *others : (struct participants){ 0 };
-	int result;
 
 	plan(&work);
 	/* Last, since it takes the replay's times, and settling a rank holds up whoever follows. */
 	all.items[all.count++] = (struct participant){ attach, &work };
-	result = replay_pass(input, tree, &all, error);
+	replay_pass(input, tree, &all);
 	free(work.ranks);
 	free(work.seats);
-	return result;
 }

@@ -1,7 +1,6 @@
 #include "report/analysis/profile/shared.h"
 
 #include <limits.h>
-#include <string.h>
 
 struct order {
 	char path[PATH_MAX]; /* empty dismisses */
@@ -32,20 +31,16 @@ int tally_read_together(struct mpi_job *mpi, struct input *input, struct path_tr
                         const struct profile_request *request, struct tally *sum,
                         struct error *error)
 {
-	struct input share = *input;
+	struct input share = input_copy(input);
 	int result;
 
-	memset(&share.selected, 0, sizeof(share.selected));
-	vec_each (location, &input->selected)
-		vec_push(&share.selected, *location);
 	input_take_share(&share, mpi);
-	result = mpi_job_agree(mpi, tally_read(&share, tree, request, NULL, sum, error), error);
-	if (!result && mpi_job_is_root(mpi))
+	tally_read(&share, tree, request, NULL, sum);
+	if (mpi_job_is_root(mpi))
 		add_tallies(mpi, tree, sum);
-	else if (!result)
+	else
 		send_tally(mpi, tree, sum);
-	if (!result)
-		result = input_conclude_shared(&share, mpi, error);
+	result = input_conclude_shared(&share, mpi, error);
 	vec_free(&share.selected);
 	return result;
 }

@@ -47,8 +47,8 @@ struct tally {
  * Adds input->selected, which must hold all of a rank's selected locations or none, to the tally.
  * `others` take part in the same pass, and may be NULL.
  */
-int tally_read(struct input *input, struct path_tree *tree, const struct profile_request *request,
-               const struct participants *others, struct tally *sum, struct error *error);
+void tally_read(struct input *input, struct path_tree *tree, const struct profile_request *request,
+                const struct participants *others, struct tally *sum);
 
 /* Call after input_conclude. The profile takes the tree. */
 struct profile *profile_from_tally(const struct input *input, struct path_tree *tree,

@@ -8,7 +8,7 @@ struct pass {
 	const struct participants *participants;
 };
 
-static int replay_location(void *user, unsigned worker, uint32_t location, struct error *error)
+static void replay_location(void *user, uint32_t location)
 {
 	const struct pass *pass = user;
 	struct replay *replay = replay_new(pass->input->trace, pass->tree, location);
@@ -16,7 +16,6 @@ static int replay_location(void *user, unsigned worker, uint32_t location, struc
 	for (size_t i = 0; i < pass->participants->count; i++)
 		pass->participants->items[i].attach(pass->participants->items[i].user, replay);
 	replay_run(replay, pass->input);
-	return 0;
 }
 
 /* Streams go one process ahead, so that a thread which needs them seldom has to wait. */
@@ -33,21 +32,16 @@ static int streams_first(const void *a, const void *b, void *locations)
 	return ORDER(x, y);
 }
 
-int replay_pass(struct input *input, struct path_tree *tree,
-                const struct participants *participants, struct error *error)
+void replay_pass(struct input *input, struct path_tree *tree,
+                 const struct participants *participants)
 {
-	struct input reordered = *input;
-	struct pass pass = { input, tree, participants };
-	int result;
+	struct input reordered = input_copy(input);
 
-	if (!participants->count || !input->selected.count)
-		return 0;
-	reordered.selected.items = mem_resize(NULL, input->selected.count, sizeof(uint32_t));
-	for (size_t i = 0; i < input->selected.count; i++)
-		reordered.selected.items[i] = input->selected.items[i];
-	qsort_r(reordered.selected.items, input->selected.count, sizeof(uint32_t), streams_first,
-	        input->trace->locations.items);
-	result = input_each_location(&reordered, replay_location, &pass, error);
-	free(reordered.selected.items);
-	return result;
+	if (participants->count && reordered.selected.count) {
+		qsort_r(reordered.selected.items, reordered.selected.count, sizeof(uint32_t),
+		        streams_first, input->trace->locations.items);
+		input_each_location(&reordered, replay_location,
+		                    &(struct pass){ input, tree, participants });
+	}
+	vec_free(&reordered.selected);
 }

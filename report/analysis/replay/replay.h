@@ -155,7 +155,7 @@ struct participants {
 
 /* One pass over the selected locations, in parallel. A process's streams start before its threads.
  */
-int replay_pass(struct input *input, struct path_tree *tree,
-                const struct participants *participants, struct error *error);
+void replay_pass(struct input *input, struct path_tree *tree,
+                 const struct participants *participants);
 
 #endif
