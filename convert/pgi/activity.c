@@ -65,7 +65,9 @@ static const char *event_of(const struct region *region, const struct path *pare
 		               ? "acc_device_init"
 		               : NULL;
 	case REGION_GPU_API:
-		return parent->directive == parent ? event_of_driver_call(region->traits) : NULL;
+		return parent->directive == parent && parent->role != REGION_WAIT
+		               ? event_of_driver_call(region->traits)
+		               : NULL;
 	default:
 		return NULL;
 	}

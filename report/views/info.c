@@ -100,7 +100,7 @@ static void add_size(struct table *table, const struct input *input, const struc
 	}
 	if (streams)
 		add_fact(table, "streams", integer_text(UNIT_COUNT, streams).text);
-	if (input->trace) {
+	if (!input->log) {
 		add_fact(table, "events", integer_text(UNIT_COUNT, events).text);
 		add_fact(table, "lost_events", integer_text(UNIT_COUNT, trace->lost_events).text);
 	}
@@ -154,7 +154,7 @@ static struct table devices_table(const struct subject *subject)
 	vec_each (device, &trace->devices) {
 		uint32_t rank = trace->processes.items[device->process].rank;
 
-		if (subject->input->trace && !input_has_rank(subject->input, rank))
+		if (!input_has_rank(subject->input, rank))
 			continue;
 		table_integer(&table, rank);
 		table_integer(&table, device->ordinal);

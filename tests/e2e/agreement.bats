@@ -58,6 +58,49 @@ agree() {
 	[ "$(routine sub wall_s)" = 0.017 ]
 }
 
+@test "a timed routine that calls itself is shared out alike in flat and folded stacks" {
+	write_trace trace 1 recording <<-'END'
+		thread 0
+		0 on; 0 enter main@1/rec@1/rec:timed-call; 3 enter main@1/rec@3/rec@1/rec:timed-call
+		4 sample main@1/rec@3/rec@2/spin@3 4; 4 leave; 4 leave
+	END
+	accreport flat --format json trace >flat.json
+	[ "$(routine spin wall_s)" = 0.004 ]
+	[ "$(accconvert --to folded trace)" = 'main;rec;rec;spin 4000000' ]
+}
+
+@test "in the Enter/Leave form, each of two timed routines keeps what its samples said" {
+	write_trace trace 1 recording <<-'END'
+		thread 0
+		0 on; 0 enter main/a/a:timed-call; 4 sample main/a/spin 4; 6 leave
+		6 enter main/b/b:timed-call; 8 sample main/b/spin 4; 9 leave
+		9 enter main/a/a:timed-call; 12 sample main/a/spin 4; 12 leave
+	END
+	accconvert --to otf2 trace -o nested
+	accreport flat --format json nested >flat.json
+	[ "$(routine spin wall_s)" = 0.012 ]
+}
+
+@test "a sample at the entry of a host-fallback region does not put its routine in the region" {
+	write_trace trace 1 recording <<-'END'
+		thread 0
+		0 on; 1000 sample main@1/slow@4 1000
+		1001 enter main@2/ported@6/acc_host; 1001 sample main@1/slow@4 1
+		1005 sample main@2/ported@7 4; 1005 leave
+	END
+	accreport advise --format json trace >advice.json
+	holds '.findings[0] | .kind == "port-next" and .cost_s == 1.001' advice.json
+}
+
+@test "PGI's text counts a wait directive once" {
+	write_trace trace 1 recording <<-'END'
+		thread 0
+		0 enter main/acc_wait; 1 enter main/acc_wait/cuStreamSynchronize; 9 leave; 10 leave
+	END
+	run -0 accconvert --to nvprof --print-openacc-summary trace
+	[[ $output =~ 10.000ms\ +1\ .*acc_wait ]]
+}
+
 @test "neither flat nor advise offers to offload a loop of WRITEs" {
 	# The language library's inner functions have no names.
 	write_trace trace 1 recording <<-'END'

@@ -54,9 +54,10 @@ all_same_on_threads() {
 
 @test "the other views, PGI's text and folded slices" {
 	local trace=$BATS_FILE_TMPDIR/ours
-	for view in kernels data info; do
+	for view in kernels data info advise ranges; do
 		same_on_threads accreport "$view" "$trace"
 	done
+	same_on_threads accreport html -o - "$trace"
 	for format in pgi-time pgi-notify pgprof pgprof-table nvprof; do
 		same_on_threads accconvert --to "$format" "$trace"
 	done

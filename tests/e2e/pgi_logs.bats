@@ -24,6 +24,11 @@ same_as() {
 	holds .run.complete
 }
 
+@test "info counts no events in a log" {
+	run -0 accreport info "$LOGS/timing.txt"
+	[[ $output == *PGI_ACC_TIME* && $output != *events* ]]
+}
+
 @test "a timing log gives counts and device times, and n/a for what it lacks" {
 	read_log "$LOGS/timing.txt"
 	holds '.run | .complete and .ranks == 1 and .warnings == []'

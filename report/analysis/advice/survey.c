@@ -176,10 +176,8 @@ static void add_host_time(struct survey *survey, const struct profile *profile,
 	bool computes = path_routine(path) == source->region && !path->in_service;
 
 	*(computes ? &time.idle_computing : &time.idle_otherwise) += place->idle_running;
-	if (place->in_region) {
-		time.in_region = computes ? place->running : 0;
-		time.idle_computing = time.idle_otherwise = 0;
-	}
+	if (place->in_region && computes)
+		time.in_region = place->region_running + place->worker_running;
 	if (time.routine != TRACE_NONE)
 		vec_push(&survey->host_times, time);
 }

@@ -196,10 +196,14 @@ static void on_sample(void *state, const struct frame *frame, const struct sampl
 		vec_push(&thread->places, (struct place){ .path = path });
 	}
 	place = &thread->places.items[map_get(&thread->place_index, path->index)];
-	/* A region's last stretch may be sampled just after it is left, on the same path. */
-	place->in_region |= thread->step_depth;
-	place->running += running;
-	if (thread->is_main && is_between_gpu_work(thread, sample->time)) {
+	/* A sample at a region's entry covers the time before it. Its last may come just after it.
+	 */
+	place->in_region |= thread->step_depth && sample->time > thread->step.begin;
+	if (place->in_region) {
+		place->region_running += running;
+	} else if (!thread->is_main) {
+		place->worker_running += running;
+	} else if (is_between_gpu_work(thread, sample->time)) {
 		place->idle_running += running;
 		place->idle_blocked += sample->weights.blocked;
 	}
@@ -213,7 +217,8 @@ static void add_place(struct surveyor *surveyor, const struct place *term)
 	sum = &surveyor->places.items[term->path->index];
 	sum->path = term->path;
 	sum->in_region |= term->in_region;
-	sum->running += term->running;
+	sum->region_running += term->region_running;
+	sum->worker_running += term->worker_running;
 	sum->idle_running += term->idle_running;
 	sum->idle_blocked += term->idle_blocked;
 }

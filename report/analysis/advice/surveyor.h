@@ -33,8 +33,11 @@ struct site_sequence {
 /* The samples on one path. Times are sums of `cpu` and `preempted`, but for the last. */
 struct place {
 	const struct path *path;
-	bool in_region; /* on the host fallback */
-	uint64_t running, idle_running, idle_blocked;
+	bool in_region; /* it has been seen in a region on the host fallback */
+	/* A worker's samples lack the region, and are in it if the main thread's on that path are.
+	 */
+	uint64_t region_running, worker_running;
+	uint64_t idle_running, idle_blocked;
 };
 
 /* The copies that one location saw. */

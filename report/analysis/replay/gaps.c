@@ -18,11 +18,13 @@ static uint32_t parent_context(const struct replay *replay, uint32_t context)
 /* A timed call has exact edges, so no sample stands for time on the other side of one. */
 static inline struct claim latest_claim(struct replay *replay, uint32_t timed)
 {
+	uint32_t context;
+
 	if (timed == TRACE_NONE)
 		return replay->outside;
-	return timed == replay->inside_call
-	               ? replay->inside
-	               : claim_of_context(replay, parent_context(replay, timed));
+	context = map_get(&replay->inside, timed);
+	return claim_of_context(replay,
+	                        context != MAP_ABSENT ? context : parent_context(replay, timed));
 }
 
 static inline void publish_gap(struct replay *replay, const struct gap *gap, struct weights time)
@@ -58,9 +60,10 @@ void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t nod
 	uint32_t timed = replay->top->state.timed;
 	uint64_t length = 0;
 
-	*(timed == TRACE_NONE ? &replay->outside : &replay->inside) = claim;
-	if (timed != TRACE_NONE)
-		replay->inside_call = timed;
+	if (timed == TRACE_NONE)
+		replay->outside = claim;
+	else if (!sample->idle)
+		map_put(&replay->inside, timed, sample->context);
 	/* Until a sample falls outside the timed calls, that time is their caller's. */
 	if (timed != TRACE_NONE && replay->outside.context == TRACE_NONE)
 		replay->outside = claim_of_context(
@@ -86,4 +89,5 @@ void gaps_finish(struct replay *replay)
 		if (gap->timed != TRACE_NONE)
 			publish_gap(replay, gap, (struct weights){ 0 });
 	vec_free(&replay->gaps);
+	map_free(&replay->inside);
 }

@@ -26,10 +26,10 @@ struct zones {
 	struct map by_call;
 };
 
-/* Equal for a routine's frames at all of its lines. */
+/* Equal for a routine's frames at all of its lines and depths of recursion. */
 static uint64_t call_of(const struct path *frame)
 {
-	return map_key(frame->parent ? frame->parent->index : TRACE_NONE, frame->region);
+	return frame->callers + frame->region;
 }
 
 static void find_zones(struct zones *zones, struct path_times *times)

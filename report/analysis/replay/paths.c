@@ -84,6 +84,10 @@ static const struct path *find_or_add(struct path_tree *tree, const struct path 
 	}
 	path = mem_zeroed(1, sizeof(*path));
 	*path = *parent;
+	if (parent->region != region || !role_is(role, IS_FRAME))
+		path->callers =
+			map_hash(parent->callers +
+		                 mix(parent->region, line_of(tree, parent->context).line, 0, 1));
 	path->parent = parent;
 	path->index = tree->paths.count;
 	path->region = region;

@@ -63,7 +63,9 @@ struct path {
 	const struct path *directive; /* the directive or acc_ call that it is or is in, or NULL */
 	const struct path *source;    /* the innermost frame of user code, or NULL */
 	struct position here;         /* what those three point to, if this path moves them */
-	uint32_t index;               /* parents come first */
+	uint64_t
+		callers; /* a hash of the path above it, in which a direct recursion is one frame */
+	uint32_t index;  /* parents come first */
 	uint32_t region, detail;
 	uint32_t context; /* one that has the frame's line, or TRACE_NONE */
 	/* Equal on all paths that end in one region at one line. TRACE_NONE unless it is timed. */

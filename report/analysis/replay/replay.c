@@ -404,7 +404,7 @@ struct replay *replay_new(const struct trace *trace, struct path_tree *tree, uin
 	replay->location = &trace->locations.items[location];
 	replay->location_index = location;
 	replay->on_stream = replay->location->kind == LOCATION_STREAM;
-	replay->inside_call = replay->outside.context = TRACE_NONE;
+	replay->outside.context = TRACE_NONE;
 	replay->subscriptions_end = replay->subscriptions;
 	replay->spans_end = replay->spans;
 	vec_push(&replay->stack,

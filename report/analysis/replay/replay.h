@@ -102,8 +102,8 @@ struct replay {
 	bool started, paused, on_stream, makes_spans, has_timed_calls;
 	struct claim recent[RECENT_CONTEXTS]; /* the nodes of contexts, by their low bits */
 	VEC(struct gap) gaps;
-	struct claim outside, inside; /* the latest outside all timed calls, and in `inside_call` */
-	uint32_t inside_call;
+	struct claim outside; /* the latest outside all timed calls */
+	struct map inside;    /* by a timed call's context: that of the latest sample in it */
 	struct subscription subscriptions[SUBSCRIBERS_MAX], *subscriptions_end;
 	struct span *spans_end, spans[SPAN_BATCH];
 };
