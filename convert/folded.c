@@ -70,8 +70,7 @@ static void place_paths(struct folding *folding)
 	free(shown_regions);
 }
 
-/* Time in a runtime that a library called is the user's. With no call to show that, it ends there.
- */
+/* A sample in a runtime that a library called is the user's time, so its stack ends there. */
 static const struct path *leaf_of(const struct path *path)
 {
 	bool is_sampled = role_is(path->role, IS_FRAME) && !path->directive;

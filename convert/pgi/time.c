@@ -101,7 +101,8 @@ static void widen(uint64_t range[2], uint64_t shape)
 	range[1] = most;
 }
 
-static void add_work(struct spot *spot, enum timing_kind region, const struct activity *activity)
+static void add_work(struct spot *spot, enum timing_kind region, const struct activity *activity,
+                     bool has_order)
 {
 	bool is_kernel = activity->region->role == REGION_KERNEL;
 	enum timing_kind kind =
@@ -117,8 +118,10 @@ static void add_work(struct spot *spot, enum timing_kind region, const struct ac
 	if (!is_kernel)
 		return;
 	/* As the host sees it: from the launch call to the kernel's end. */
-	add_time(&tally->entry.elapsed, activity->end - MIN(activity->call.start, activity->start),
-	         activity->count);
+	if (has_order)
+		add_time(&tally->entry.elapsed,
+		         activity->end - MIN(activity->call.start, activity->start),
+		         activity->count);
 	if (attribute_has(activity->attributes, ATTR_GRID)) {
 		widen(tally->grid, activity->attributes->values[ATTR_GRID]);
 		widen(tally->block, attribute_or(activity->attributes, ATTR_BLOCK, 1));
@@ -143,7 +146,7 @@ static void collect(void *user, const struct activity *activity)
 	collector->async |= activity->call.async;
 	if (is_work) {
 		spot->device = activity_device(collector->trace, activity);
-		add_work(spot, region, activity);
+		add_work(spot, region, activity, trace_tells(collector->trace, TELLS_ORDER));
 	}
 }
 

@@ -1,5 +1,4 @@
-/* Folded stacks: a line for each call path, with its own time. Frames are labels: ids in a pool of
- * texts. */
+/* Folded stacks: a line for each call path, with its own time. Labels are ids in a pool. */
 #ifndef ACCPROF_FOLDED_STACKS_H
 #define ACCPROF_FOLDED_STACKS_H
 

@@ -132,6 +132,8 @@ agree() {
 	write_trace trace 1 $'recording\nsummary' <<-'END'
 		thread 0
 		0 enter main/acc_compute repeat=5; 10 leave; 20 sample main 10
+		stream 0
+		0 enter kernel cause=main/acc_compute repeat=5; 8 leave
 	END
 	while read -ra words; do
 		run -1 accconvert "${words[@]}" trace -o refused
@@ -146,6 +148,8 @@ agree() {
 		--to nvprof --print-api-trace
 	END
 	run -1 accconvert --to otf2 --form enter-leave trace -o refused.tar.zst
+	run -0 accconvert --to pgi-time trace
+	[[ $output == *'device time(us): total=8,000'* && $output != *elapsed* ]]
 	accconvert --to otf2 --form keep trace -o copy
 	accconvert --to otf2 trace -o copy.tar.zst
 	[ "$(accconvert --to folded copy)" = "$(accconvert --to folded copy.tar.zst)" ]

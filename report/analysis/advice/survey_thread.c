@@ -196,8 +196,7 @@ static void on_sample(void *state, const struct frame *frame, const struct sampl
 		vec_push(&thread->places, (struct place){ .path = path });
 	}
 	place = &thread->places.items[map_get(&thread->place_index, path->index)];
-	/* A sample at a region's entry covers the time before it. Its last may come just after it.
-	 */
+	/* A sample at a region's entry covers the time before; its last may come after it. */
 	place->in_region |= thread->step_depth && sample->time > thread->step.begin;
 	if (place->in_region) {
 		place->region_running += running;

@@ -34,8 +34,7 @@ struct site_sequence {
 struct place {
 	const struct path *path;
 	bool in_region; /* it has been seen in a region on the host fallback */
-	/* A worker's samples lack the region, and are in it if the main thread's on that path are.
-	 */
+	/* A worker's samples are in a region if the main thread's on that path are. */
 	uint64_t region_running, worker_running;
 	uint64_t idle_running, idle_blocked;
 };

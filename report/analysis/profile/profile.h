@@ -154,8 +154,7 @@ static inline uint32_t profile_site_of(const struct profile *profile, uint32_t p
 	                                            : TRACE_NONE;
 }
 
-/* For a profile made of a log: sorts its arrays, keeping their references right, and sums `total`.
- */
+/* For a log's profile: sorts its arrays, keeping their references right, and sums `total`. */
 void profile_order(struct profile *profile);
 
 void profile_free(struct profile *profile); /* accepts NULL */

@@ -4,14 +4,17 @@
 
 #include "report/analysis/replay/replay.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is a declarator */
 #define each_subscription(each, replay)                                                            \
 	for (const struct subscription *each = (replay)->subscriptions;                            \
 	     (each) < (replay)->subscriptions_end; (each)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Tells the subscribers that have the callback. */
 #define publish(replay, callback, ...)                                                             \
-	each_subscription(each_, replay) if (each_->calls.callback)                                \
-		each_->calls.callback(each_->state, __VA_ARGS__)
+	each_subscription (each_, replay)                                                          \
+		if (each_->calls.callback)                                                         \
+	each_->calls.callback(each_->state, __VA_ARGS__)
 
 void replay_empty_batch(struct replay *replay);
 

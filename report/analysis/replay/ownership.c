@@ -1,5 +1,4 @@
-/* Whose time a path is, and of which class. Each rule looks at one step: a region and its parent.
- */
+/* Whose time a path is, and of which class. Each rule looks at a region and its parent. */
 #include "report/analysis/replay/ownership.h"
 
 /* The outermost runtime decides, until it calls back into the user's code. */

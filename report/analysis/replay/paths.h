@@ -41,8 +41,7 @@ union copy_detail {
 /* The detail of a region in the body of a data construct; see struct entry. */
 enum { DETAIL_IN_BODY = 1 };
 
-/* What a thread or a GPU is doing, unless it sleeps. In the order of report/html/page/activity.js.
- */
+/* What a thread or a GPU does, unless it sleeps. In the order of html/page/activity.js. */
 enum occupation {
 	OCCUPATION_CPU,
 	OCCUPATION_GPU_WAIT,
@@ -63,9 +62,8 @@ struct path {
 	const struct path *directive; /* the directive or acc_ call that it is or is in, or NULL */
 	const struct path *source;    /* the innermost frame of user code, or NULL */
 	struct position here;         /* what those three point to, if this path moves them */
-	uint64_t
-		callers; /* a hash of the path above it, in which a direct recursion is one frame */
-	uint32_t index;  /* parents come first */
+	uint64_t callers;             /* a hash of its ancestors, with direct recursion left out */
+	uint32_t index;               /* parents come first */
 	uint32_t region, detail;
 	uint32_t context; /* one that has the frame's line, or TRACE_NONE */
 	/* Equal on all paths that end in one region at one line. TRACE_NONE unless it is timed. */

@@ -1,8 +1,7 @@
 #include "formats/base/order.h"
 #include "report/analysis/replay/gaps.h"
 
-/* Beside the paths' indices, times.index caches children, by their parent's node with these bits.
- */
+/* times.index also caches children: by their parent's node, with one of these bits. */
 #define KEY_CHILD (UINT64_C(1) << 63)
 #define KEY_DETAIL (UINT64_C(1) << 62)
 
@@ -236,9 +235,9 @@ static inline void push(struct replay *replay, struct frame *frame, const struct
 {
 	replay->top = frame;
 	if (replay->roles >> frame->role & 1)
-		each_subscription(each,
-		                  replay) if (each->roles >> frame->role & 1 && each->calls.enter)
-			each->calls.enter(each->state, frame, entry);
+		each_subscription (each, replay)
+			if (each->roles >> frame->role & 1 && each->calls.enter)
+				each->calls.enter(each->state, frame, entry);
 }
 
 static inline void pop(void *user, uint64_t time, const struct attributes *attributes)
@@ -250,9 +249,9 @@ static inline void pop(void *user, uint64_t time, const struct attributes *attri
 		return;
 	replay->top--;
 	if (replay->roles >> frame->role & 1)
-		each_subscription(each,
-		                  replay) if (each->roles >> frame->role & 1 && each->calls.leave)
-			each->calls.leave(each->state, frame, time, attributes);
+		each_subscription (each, replay)
+			if (each->roles >> frame->role & 1 && each->calls.leave)
+				each->calls.leave(each->state, frame, time, attributes);
 }
 
 static void on_enter(void *user, const struct entry *entry)
@@ -306,8 +305,7 @@ static void on_sample(void *user, const struct sample *sample)
 		path = without_openmp_frames(path);
 		node = path_times_node(&replay->times, path);
 	}
-	/* Samples that only square the accounts, after a region or at the end, are not where it
-	 * was. */
+	/* Samples that only settle the time after a region, or at the end, show no place. */
 	if (!replay->last_seen->parent ||
 	    (sample->time > replay->now && path->parent && path->role != REGION_PSEUDO))
 		replay->last_seen = path;
@@ -450,7 +448,9 @@ void replay_finish(struct replay *replay)
 	replay_empty_batch(replay);
 	if (replay->has_timed_calls)
 		path_times_settle_timed_calls(&replay->times, replay->tree->root);
-	each_subscription(each, replay) if (each->calls.finish) each->calls.finish(each->state);
+	each_subscription (each, replay)
+		if (each->calls.finish)
+			each->calls.finish(each->state);
 	path_times_free(&replay->times);
 	vec_free(&replay->stack);
 	free(replay);

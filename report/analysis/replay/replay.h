@@ -38,9 +38,8 @@ struct frame {
 struct span {
 	uint64_t begin, end;
 	const struct path *path;
-	uint32_t node; /* in the replay's `times` */
-	uint32_t
-		context; /* of the sample that stands for it; TRACE_NONE if it is clocked or idle */
+	uint32_t node;    /* in the replay's `times` */
+	uint32_t context; /* of its sample; TRACE_NONE if it is clocked or idle */
 	bool sampled, idle;
 	struct weights time; /* as path_classify gives it; nothing if it is idle */
 };
@@ -153,8 +152,7 @@ struct participants {
 	size_t count;
 };
 
-/* One pass over the selected locations, in parallel. A process's streams start before its threads.
- */
+/* Replays the selected locations in parallel. A process's streams start before its threads. */
 void replay_pass(struct input *input, struct path_tree *tree,
                  const struct participants *participants);
 
