@@ -48,4 +48,19 @@ void map_put(struct map *map, uint64_t key, uint32_t value);
 void map_remove(struct map *map, uint64_t key);
 void map_free(struct map *map);
 
+/*
+ * For a map into a vector: the key's index. For a new key the value is evaluated and appended,
+ * which may move the items.
+ */
+#define map_index(map, key, v, ...)                                                                \
+	({                                                                                         \
+		uint64_t key_ = (key);                                                             \
+		uint32_t index_ = map_get(map, key_);                                              \
+		if (index_ == MAP_ABSENT) {                                                        \
+			map_put(map, key_, index_ = (v)->count);                                   \
+			vec_push(v, __VA_ARGS__);                                                  \
+		}                                                                                  \
+		index_;                                                                            \
+	})
+
 #endif

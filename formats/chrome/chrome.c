@@ -64,13 +64,9 @@ static void release(void *argument)
 /* For texts that are identified by their address. */
 static struct prepared quote(struct own *own, const char *text)
 {
-	uint32_t index = map_get(&own->quoted_by_address, (uintptr_t)text);
+	uint32_t index = map_index(&own->quoted_by_address, (uintptr_t)text, &own->quoted,
+	                           prepare_text(text_json(text)));
 
-	if (index == MAP_ABSENT) {
-		index = own->quoted.count;
-		vec_push(&own->quoted, prepare_text(text_json(text)));
-		map_put(&own->quoted_by_address, (uintptr_t)text, index);
-	}
 	return own->quoted.items[index];
 }
 

@@ -4,6 +4,7 @@
  * counts differ, work goes to the last such call before it, or else to the last directive.
  */
 #include "formats/base/order.h"
+#include "formats/base/search.h"
 #include "formats/names/traits.h"
 #include "formats/otf2/reading.h"
 #include "formats/otf2/unify.h"
@@ -20,7 +21,7 @@ enum work_class {
 
 /* A host call or a piece of GPU work. */
 struct item {
-	uint64_t time, ordinal;
+	uint64_t time, ordinal;    /* the time is first, for last_before */
 	uint32_t location, stream; /* stream: its location, or TRACE_NONE if a call names none */
 	uint32_t context, correlation;
 };
@@ -176,17 +177,7 @@ static void join(struct linker *linker, struct item *call, const struct item *wo
 /* The last of the calls that began by then, or NULL. */
 static struct item *last_before(struct item *calls, size_t count, uint64_t time)
 {
-	size_t begun = 0;
-
-	while (begun < count) {
-		size_t middle = begun + (count - begun) / 2;
-
-		if (calls[middle].time <= time)
-			begun = middle + 1;
-		else
-			count = middle;
-	}
-	return begun ? &calls[begun - 1] : NULL;
+	return search_at_or_below(calls, count, sizeof(*calls), time);
 }
 
 static void pair_group(struct linker *linker, struct item *calls, size_t call_count,

@@ -61,11 +61,7 @@ uint32_t unify_metric(struct unifier *unifier, const struct metric *metric)
 	uint64_t key = map_key(pool_id(&trace->strings, metric->name),
 	                       pool_id(&trace->strings, metric->unit));
 
-	if (map_get(&unifier->metrics, key) == MAP_ABSENT) {
-		map_put(&unifier->metrics, key, trace->metrics.count);
-		vec_push(&trace->metrics, *metric);
-	}
-	return map_get(&unifier->metrics, key);
+	return map_index(&unifier->metrics, key, &trace->metrics, *metric);
 }
 
 #define same_ranks(a, b)                                                                           \

@@ -183,22 +183,17 @@ static void merge_rows(struct table *table)
 	struct map by_name = { 0 };
 
 	vec_each (row, &table->rows) {
-		uint32_t index = map_get(&by_name, (uintptr_t)row->name);
-		struct routine_total *total;
+		uint32_t index = map_index(&by_name, (uintptr_t)row->name, &part->found.totals,
+		                           (struct routine_total){ .name = row->name,
+		                                                   .file = "",
+		                                                   .process = table->process,
+		                                                   .calls = NAN,
+		                                                   .seconds = NAN,
+		                                                   .inclusive_seconds = NAN,
+		                                                   .region_seconds = NAN,
+		                                                   .kernel_seconds = NAN });
+		struct routine_total *total = &part->found.totals.items[index];
 
-		if (index == MAP_ABSENT) {
-			map_put(&by_name, (uintptr_t)row->name, index = part->found.totals.count);
-			vec_push(&part->found.totals,
-			         (struct routine_total){ .name = row->name,
-			                                 .file = "",
-			                                 .process = table->process,
-			                                 .calls = NAN,
-			                                 .seconds = NAN,
-			                                 .inclusive_seconds = NAN,
-			                                 .region_seconds = NAN,
-			                                 .kernel_seconds = NAN });
-		}
-		total = &part->found.totals.items[index];
 		add_figure(&total->seconds, row->cells[SECONDS].value);
 		add_figure(&total->region_seconds, row->cells[REGION].value);
 		add_figure(&total->kernel_seconds, row->cells[KERNEL].value);

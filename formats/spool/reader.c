@@ -85,24 +85,14 @@ static void find_extents(struct spool *spool)
 	vec_sort(&spool->extents, compare_extents);
 }
 
-static struct spool_thread *thread_of(struct spool *spool, struct map *thread_ids, uint32_t id)
-{
-	uint32_t index = map_get(thread_ids, id);
-
-	if (index == MAP_ABSENT) {
-		index = spool->threads.count;
-		map_put(thread_ids, id, index);
-		vec_push(&spool->threads, (struct spool_thread){ .id = id });
-	}
-	return &spool->threads.items[index];
-}
-
 static void collect_thread_record(struct spool *spool, struct map *thread_ids, const void *record)
 {
 	const struct spool_record *head = record;
 	const struct spool_thread_begin *begin = record;
 	const struct spool_thread_end *end = record;
-	struct spool_thread *thread = thread_of(spool, thread_ids, head->id);
+	uint32_t index = map_index(thread_ids, head->id, &spool->threads,
+	                           (struct spool_thread){ .id = head->id });
+	struct spool_thread *thread = &spool->threads.items[index];
 
 	if (head->type == SPOOL_THREAD_BEGIN) {
 		thread->began = true;

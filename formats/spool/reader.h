@@ -76,6 +76,12 @@ struct spool_cursor spool_cursor_open(const struct spool *spool, uint32_t stream
 const void *spool_next(struct spool_cursor *cursor);
 void spool_cursor_close(struct spool_cursor *cursor);
 
+/* Points `record` at each in turn. The cursor is closed however the loop is left. */
+#define spool_each(record, spool, stream, types)                                                   \
+	for (__attribute__((cleanup(spool_cursor_close))) struct spool_cursor cursor_ =            \
+	             spool_cursor_open(spool, stream, types);                                      \
+	     ((record) = spool_next(&cursor_));)
+
 /* Unpacks a bit per attribute and the values that follow. */
 static inline void attributes_unpack(const uint64_t *words, struct attributes *attributes)
 {

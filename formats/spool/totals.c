@@ -84,21 +84,18 @@ static void read_records(struct unfolding *unfolding)
 	const struct spool *spool = unfolding->spool;
 
 	vec_each (extent, &spool->extents) {
-		struct spool_cursor cursor;
 		const struct spool_record *head;
 
 		if (extent != spool->extents.items && extent[-1].stream == extent->stream)
 			continue;
 		switch_stream(unfolding, extent->stream);
-		cursor = spool_cursor_open(spool, extent->stream, UINT32_MAX);
-		while ((head = spool_next(&cursor))) {
+		spool_each (head, spool, extent->stream, UINT32_MAX) {
 			if (head->type == SPOOL_TOTAL)
 				add_total(unfolding, (const struct spool_total *)head);
 			else if (!(NOT_COPIED & SPOOL_TYPE_BIT(head->type)) &&
 			         head->size <= SPOOL_RECORD_MAX)
 				put(unfolding, head->type, head, head->size, NULL);
 		}
-		spool_cursor_close(&cursor);
 	}
 }
 
@@ -235,19 +232,16 @@ static void put_gpu_work(struct unfolding *unfolding)
 		struct spool_gpu_work work = { .head.id = total->what,
 			                       .device = total->where,
 			                       .stream = total->detail };
-		uint64_t stream = map_key(work.device, work.stream), *end;
 		struct attributes attributes;
+		uint32_t stream;
 
 		if (total->type != SPOOL_GPU_WORK)
 			continue;
-		if (map_get(&stream_ids, stream) == MAP_ABSENT) {
-			map_put(&stream_ids, stream, ends.count);
-			vec_push(&ends, unfolding->spool->header.begin + 1);
-		}
-		end = &ends.items[map_get(&stream_ids, stream)];
+		stream = map_index(&stream_ids, map_key(work.device, work.stream), &ends,
+		                   unfolding->spool->header.begin + 1);
 		if (!(total->flags & SPOOL_TOTAL_UNTIMED)) {
-			work.begin = *end;
-			work.end = *end += total->time;
+			work.begin = ends.items[stream];
+			work.end = ends.items[stream] += total->time;
 		}
 		attributes_of(total, &attributes);
 		if (total->parent)

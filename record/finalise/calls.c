@@ -16,43 +16,32 @@ static uint32_t routine_of(struct conversion *conversion, const struct spool_cal
 	return symbols_counted_routine(module, counter->address, counter->by_mcount);
 }
 
-static struct spool_cursor counters_of(const struct conversion *conversion,
-                                       const struct spool_thread *thread)
-{
-	return spool_cursor_open(conversion->spool, thread->id, SPOOL_TYPE_BIT(SPOOL_CALLS));
-}
-
 bool calls_reach_user(struct conversion *conversion, const struct spool_thread *thread)
 {
-	struct spool_cursor cursor = counters_of(conversion, thread);
 	const struct spool_calls *counter;
 
-	while ((counter = spool_next(&cursor)) && !counter->count)
-		continue;
-	spool_cursor_close(&cursor);
-	return counter != NULL;
+	spool_each (counter, conversion->spool, thread->id, SPOOL_TYPE_BIT(SPOOL_CALLS))
+		if (counter->count)
+			return true;
+	return false;
 }
 
 void calls_write(struct conversion *conversion, const struct spool_thread *thread)
 {
-	struct spool_cursor cursor = counters_of(conversion, thread);
 	VEC(struct routine_calls) routines = { 0 };
 	const struct spool_calls *counter;
 	struct map places = { 0 };
 
-	while ((counter = spool_next(&cursor))) {
-		uint32_t region = routine_of(conversion, counter);
+	spool_each (counter, conversion->spool, thread->id, SPOOL_TYPE_BIT(SPOOL_CALLS)) {
+		uint32_t region = routine_of(conversion, counter), place;
 		/* Code built with both kinds of instrumentation counts each call twice. */
 		uint64_t key = map_key(counter->by_mcount != 0, region);
 
 		conversion->counted_calls += counter->count;
 		if (region == TRACE_NONE)
 			continue;
-		if (map_get(&places, key) == MAP_ABSENT) {
-			map_put(&places, key, routines.count);
-			vec_push(&routines, (struct routine_calls){ region, 0 });
-		}
-		routines.items[map_get(&places, key)].count += counter->count;
+		place = map_index(&places, key, &routines, (struct routine_calls){ region, 0 });
+		routines.items[place].count += counter->count;
 	}
 	vec_each (routine, &routines) {
 		uint32_t by_entry = map_get(&places, map_key(false, routine->region));
@@ -62,5 +51,4 @@ void calls_write(struct conversion *conversion, const struct spool_thread *threa
 	}
 	map_free(&places);
 	vec_free(&routines);
-	spool_cursor_close(&cursor);
 }

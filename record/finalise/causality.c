@@ -99,14 +99,13 @@ static void take_message(struct search *search, uint64_t time, struct message me
 }
 
 /*
- * Counting fails for a process that left messages out. The cursor gives one thread after another,
+ * Counting fails for a process that left messages out. The spool gives one thread after another,
  * so it fails too if several threads communicated.
  */
 static void read_messages(struct search *search, const struct spool *spool)
 {
 	const struct spool_header *header = &spool->header;
 	const struct spool_message *record;
-	struct spool_cursor cursor;
 	uint32_t stream = SPOOL_ANY_STREAM;
 
 	if (spool->counts[SPOOL_SWITCH] || spool->header.summary || spool->damaged ||
@@ -119,10 +118,8 @@ static void read_messages(struct search *search, const struct spool *spool)
 			return;
 		stream = extent->stream;
 	}
-	cursor = spool_cursor_open(spool, stream, SPOOL_TYPE_BIT(SPOOL_MESSAGE));
-	while ((record = spool_next(&cursor)))
+	spool_each (record, spool, stream, SPOOL_TYPE_BIT(SPOOL_MESSAGE))
 		take_message(search, record->time, record->message);
-	spool_cursor_close(&cursor);
 }
 
 static void read_process(struct search *search, const struct spooled *process, uint32_t clock)

@@ -29,34 +29,25 @@ static bool add_members(struct communicator *communicator, const struct spool_co
 
 void communicators_define(const struct spool *spool, struct trace *trace, struct map *indices)
 {
-	struct spool_cursor cursor =
-		spool_cursor_open(spool, SPOOL_ANY_STREAM, SPOOL_TYPE_BIT(SPOOL_COMMUNICATOR));
 	uint32_t world_size = MAX(spool->header.mpi_ranks, spool->header.ranks);
 	const struct spool_communicator *record;
 	VEC(uint32_t) unsound = { 0 };
 
-	while ((record = spool_next(&cursor))) {
-		uint32_t index = map_get(indices, record->head.id);
+	spool_each (record, spool, SPOOL_ANY_STREAM, SPOOL_TYPE_BIT(SPOOL_COMMUNICATOR)) {
 		const char *name = spool_text(spool, record->name);
-		struct communicator *communicator;
+		uint32_t index =
+			map_index(indices, record->head.id, &trace->communicators,
+		                  (struct communicator){ .name = trace_text(trace, name),
+		                                         .key = record->key,
+		                                         .self = !strcmp(name, "MPI_COMM_SELF") });
+		struct communicator *communicator = &trace->communicators.items[index];
 
-		if (index == MAP_ABSENT) {
-			index = trace->communicators.count;
-			map_put(indices, record->head.id, index);
-			vec_push(&trace->communicators,
-			         (struct communicator){ .name = trace_text(trace, name),
-			                                .key = record->key,
-			                                .self = strcmp(name, "MPI_COMM_SELF") ==
-			                                        0 });
-		}
-		communicator = &trace->communicators.items[index];
 		if (!communicator->self && !add_members(communicator, record, world_size))
 			vec_push(&unsound, record->head.id);
 	}
 	vec_each (id, &unsound)
 		map_remove(indices, *id);
 	vec_free(&unsound);
-	spool_cursor_close(&cursor);
 }
 
 void communicators_shift(struct trace *trace, uint32_t first_rank)

@@ -16,14 +16,11 @@ static int compare_switches(const void *left, const void *right)
 
 static void load_switches(struct conversion *conversion)
 {
-	struct spool_cursor cursor = spool_cursor_open(conversion->spool, SPOOL_ANY_STREAM,
-	                                               SPOOL_TYPE_BIT(SPOOL_SWITCH));
 	VEC(struct spool_switch) switches = { 0 };
 	const struct spool_switch *record;
 
-	while ((record = spool_next(&cursor)))
+	spool_each (record, conversion->spool, SPOOL_ANY_STREAM, SPOOL_TYPE_BIT(SPOOL_SWITCH))
 		vec_push(&switches, *record);
-	spool_cursor_close(&cursor);
 	vec_sort(&switches, compare_switches);
 	vec_each (change, &switches) {
 		bool off = conversion->switches.count % 2;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "formats/base/order.h"
+#include "formats/base/search.h"
 
 /* Work may end this long after the last sign of life of its process. */
 #define AFTERLIFE_NS 2000000000
@@ -71,15 +72,10 @@ static uint32_t pack(struct gpu_work *gpu, const struct attributes *attributes, 
 static uint32_t device_of(struct gpu_work *gpu, uint32_t ordinal)
 {
 	struct trace *trace = gpu->conversion->trace;
-	uint32_t index = map_get(&gpu->device_ordinals, ordinal);
 
-	if (index == MAP_ABSENT) {
-		index = trace->devices.count;
-		map_put(&gpu->device_ordinals, ordinal, index);
-		vec_push(&trace->devices, (struct device){ 0, ordinal, trace_text(trace, ""),
-		                                           trace_text(trace, "") });
-	}
-	return index;
+	return map_index(
+		&gpu->device_ordinals, ordinal, &trace->devices,
+		(struct device){ 0, ordinal, trace_text(trace, ""), trace_text(trace, "") });
 }
 
 static void load_device(struct gpu_work *gpu, const struct spool_device *record)
@@ -94,15 +90,8 @@ static void load_device(struct gpu_work *gpu, const struct spool_device *record)
 
 static uint32_t stream_of(struct gpu_work *gpu, const struct spool_gpu_work *record)
 {
-	uint32_t index = map_get(&gpu->stream_ids, map_key(record->device, record->stream));
-
-	if (index == MAP_ABSENT) {
-		index = gpu->streams.count;
-		map_put(&gpu->stream_ids, map_key(record->device, record->stream), index);
-		vec_push(&gpu->streams,
-		         (struct stream){ device_of(gpu, record->device), record->stream });
-	}
-	return index;
+	return map_index(&gpu->stream_ids, map_key(record->device, record->stream), &gpu->streams,
+	                 (struct stream){ device_of(gpu, record->device), record->stream });
 }
 
 /* Where the cause with that correlation is noted, or NULL if its block does not exist. */
@@ -185,9 +174,6 @@ static void sort_work(struct gpu_work *gpu, int (*compare)(const void *, const v
 
 struct gpu_work *gpu_load(struct conversion *conversion)
 {
-	struct spool_cursor cursor =
-		spool_cursor_open(conversion->spool, SPOOL_ANY_STREAM,
-	                          SPOOL_TYPE_BIT(SPOOL_DEVICE) | SPOOL_TYPE_BIT(SPOOL_GPU_WORK));
 	struct gpu_work *gpu = mem_zeroed(1, sizeof(*gpu));
 	const struct spool_record *head;
 
@@ -197,13 +183,13 @@ struct gpu_work *gpu_load(struct conversion *conversion)
 		vec_reserve(&gpu->items, conversion->spool->counts[SPOOL_GPU_WORK]);
 		vec_reserve(&gpu->causes, conversion->spool->counts[SPOOL_GPU_WORK]);
 	}
-	while ((head = spool_next(&cursor))) {
+	spool_each (head, conversion->spool, SPOOL_ANY_STREAM,
+	            SPOOL_TYPE_BIT(SPOOL_DEVICE) | SPOOL_TYPE_BIT(SPOOL_GPU_WORK)) {
 		if (head->type == SPOOL_DEVICE)
 			load_device(gpu, (const struct spool_device *)head);
 		else
 			load_work(gpu, (const struct spool_gpu_work *)head);
 	}
-	spool_cursor_close(&cursor);
 	vec_sort(&gpu->migrations, compare_by_time);
 	return gpu;
 }
@@ -239,17 +225,9 @@ void gpu_caused(struct gpu_work *gpu, uint64_t time, uint32_t context,
 
 static bool was_recording(const struct conversion *conversion, uint64_t time)
 {
-	size_t low = 0, high = conversion->switches.count;
+	const uint64_t *last = last_at_or_below(&conversion->switches, time);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (conversion->switches.items[middle] <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low % 2 == 0;
+	return !last || (last - conversion->switches.items) % 2;
 }
 
 void gpu_host_was_at(struct gpu_work *gpu, uint64_t time, uint32_t context)

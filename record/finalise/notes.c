@@ -38,12 +38,10 @@ static void take_fact(struct trace *trace, const char *text)
 
 static void take_notes(const struct spool *spool, struct trace *trace)
 {
-	struct spool_cursor cursor =
-		spool_cursor_open(spool, SPOOL_ANY_STREAM, SPOOL_TYPE_BIT(SPOOL_NOTE));
 	uint64_t decided[MEASURE_COUNT] = { 0 };
 	const struct spool_note *note;
 
-	while ((note = spool_next(&cursor))) {
+	spool_each (note, spool, SPOOL_ANY_STREAM, SPOOL_TYPE_BIT(SPOOL_NOTE)) {
 		bool measured = note->head.id == SPOOL_NOTE_MEASURED;
 
 		if (note->head.id == SPOOL_NOTE_WARNING) {
@@ -57,7 +55,6 @@ static void take_notes(const struct spool *spool, struct trace *trace)
 			};
 		}
 	}
-	spool_cursor_close(&cursor);
 }
 
 /* The watcher's samples are taken on its own thread, and cost the program nothing. */

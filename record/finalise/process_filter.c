@@ -30,19 +30,16 @@ static struct activity read_activity(const char *path)
 {
 	struct activity activity = { 0 };
 	const struct spool_sample *sample;
-	struct spool_cursor cursor;
 	struct spool *spool;
 	struct error ignored;
 
 	if (spool_open(path, &spool, &ignored))
 		return activity;
 	activity.used_runtime = spool->counts[SPOOL_ENTER] || spool->counts[SPOOL_CALLS];
-	cursor = spool_cursor_open(spool, SPOOL_ANY_STREAM, SPOOL_TYPE_BIT(SPOOL_SAMPLE));
-	while ((sample = spool_next(&cursor))) {
+	spool_each (sample, spool, SPOOL_ANY_STREAM, SPOOL_TYPE_BIT(SPOOL_SAMPLE)) {
 		activity.cpu += sample->weights.cpu;
 		activity.own_code += is_own_code(spool, sample->path) ? sample->weights.cpu : 0;
 	}
-	spool_cursor_close(&cursor);
 	spool_close(spool);
 	return activity;
 }

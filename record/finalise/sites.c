@@ -92,14 +92,9 @@ static uint32_t context_of(struct sites *sites, struct context context)
 	uint32_t file = number_of(&sites->lines, (uintptr_t)context.file | UINT64_C(1) << 63);
 	uint32_t line = number_of(&sites->lines, map_key(file, context.line));
 	uint32_t step = number_of(&sites->steps, map_key(context.region, line));
-	uint32_t index = map_get(&sites->contexts, map_key(context.parent, step));
 
-	if (index == MAP_ABSENT) {
-		index = sites->trace->contexts.count;
-		map_put(&sites->contexts, map_key(context.parent, step), index);
-		vec_push(&sites->trace->contexts, context);
-	}
-	return index;
+	return map_index(&sites->contexts, map_key(context.parent, step), &sites->trace->contexts,
+	                 context);
 }
 
 static uint32_t context_of_stack(struct sites *sites, const struct stack *stack)

@@ -392,14 +392,12 @@ void timeline_write(struct conversion *conversion, const struct spool_thread *th
                     enum thread_use use)
 {
 	struct timeline timeline = { .conversion = conversion, .thread = thread, .use = use };
-	struct spool_cursor cursor = spool_cursor_open(
-		conversion->spool, thread->id,
-		SPOOL_TYPE_BIT(SPOOL_SAMPLE) | SPOOL_TYPE_BIT(SPOOL_ENTER) |
-			SPOOL_TYPE_BIT(SPOOL_LEAVE) | SPOOL_TYPE_BIT(SPOOL_MESSAGE));
+	const uint32_t types = SPOOL_TYPE_BIT(SPOOL_SAMPLE) | SPOOL_TYPE_BIT(SPOOL_ENTER) |
+	                       SPOOL_TYPE_BIT(SPOOL_LEAVE) | SPOOL_TYPE_BIT(SPOOL_MESSAGE);
 	const void *record;
 
 	begin(&timeline);
-	while ((record = spool_next(&cursor))) {
+	spool_each (record, conversion->spool, thread->id, types) {
 		const struct spool_record *head = record;
 		const struct spool_sample *sample = record;
 
@@ -415,7 +413,6 @@ void timeline_write(struct conversion *conversion, const struct spool_thread *th
 		}
 	}
 	finish(&timeline);
-	spool_cursor_close(&cursor);
 	vec_free(&timeline.open);
 	vec_free(&timeline.delayed);
 }

@@ -7,9 +7,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "formats/base/search.h"
 #include "formats/base/text.h"
 #include "formats/spool/code_layout.h"
-#include "record/symbols/search.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 

@@ -5,8 +5,8 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "formats/base/search.h"
 #include "record/symbols/describe.h"
-#include "record/symbols/search.h"
 
 #define JUMPS_MAX 4
 

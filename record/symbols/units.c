@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "record/symbols/search.h"
+#include "formats/base/search.h"
 
 #define NESTING_MAX 512
 

@@ -110,13 +110,9 @@ json_t *edges_section(const struct page *page)
 		if (call->parent == TRACE_NONE || repeats_edge(calls, call))
 			continue;
 		caller = calls[call->parent].routine;
-		index = map_get(&known, map_key(caller, call->routine));
-		if (index == MAP_ABSENT) {
-			index = edges.count;
-			map_put(&known, map_key(caller, call->routine), index);
-			vec_push(&edges, (struct edge){ caller, call->routine, NOT_MEASURED,
-			                                NOT_MEASURED });
-		}
+		index = map_index(
+			&known, map_key(caller, call->routine), &edges,
+			(struct edge){ caller, call->routine, NOT_MEASURED, NOT_MEASURED });
 		edge = &edges.items[index];
 		edge->wall = sum_of_measured(edge->wall, call->with_callees.of[FIGURE_WALL]);
 		edge->gpu = sum_of_measured(edge->gpu, gpu_time(&call->with_callees));

@@ -1,6 +1,6 @@
 /* Binary search in a vector whose items start with the uint64_t by which it is sorted. */
-#ifndef ACCPROF_SYMBOLS_SEARCH_H
-#define ACCPROF_SYMBOLS_SEARCH_H
+#ifndef ACCPROF_BASE_SEARCH_H
+#define ACCPROF_BASE_SEARCH_H
 
 #include <stddef.h>
 #include <stdint.h>
