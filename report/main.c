@@ -129,12 +129,16 @@ static int parse(int argc, char **argv, struct command *command, struct error *e
 
 static int run_with_document(const struct view *view, struct report *report, struct error *error)
 {
+	struct profile_request request = { .with = view->with };
 	struct output *output;
+	int failed;
 
 	if (output_open(report->output_path, 1, &output, error))
 		return -1;
 	report->document.stream = output_stream(output);
-	if (!view->run(report, error) && !document_end(&report->document, error))
+	failed = view->run ? view->run(report, error)
+	                   : report_print(report, request, view->print, error);
+	if (!failed && !document_end(&report->document, error))
 		return output_commit(output, error);
 	output_discard(output);
 	vec_free(&report->document.table_keys);

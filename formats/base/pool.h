@@ -32,6 +32,8 @@ static inline const char *intern_owned(struct pool *pool, char *text)
 	return interned;
 }
 
+#define pool_format(pool, ...) intern_owned(pool, mem_format(__VA_ARGS__))
+
 static inline const char *intern_part(struct pool *pool, const char *text, size_t length)
 {
 	return intern_owned(pool, mem_strndup(text, length));

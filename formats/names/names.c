@@ -179,7 +179,7 @@ struct source_name name_decode(struct pool *pool, const char *symbol)
 
 const char *name_qualified(struct pool *pool, const char *scope, const char *name)
 {
-	return intern_owned(pool, mem_format("%s%s%s", scope, *scope && *name ? "::" : "", name));
+	return pool_format(pool, "%s%s%s", scope, *scope && *name ? "::" : "", name);
 }
 
 const char *name_lower_case(struct pool *pool, const char *name)

@@ -27,6 +27,7 @@ const char *name_qualified(struct pool *pool, const char *scope, const char *nam
 
 const char *name_lower_case(struct pool *pool, const char *name);
 
+/* A kernel's name for people. */
 const char *name_of_kernel(struct pool *pool, const char *symbol);
 
 #endif

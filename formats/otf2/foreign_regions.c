@@ -157,14 +157,11 @@ static enum language language_of(const char *file)
 static void take_place_from_name(struct trace *trace, struct region *region)
 {
 	const char *at = strchr(region->name, '@'), *colon = strrchr(region->name, ':');
-	char *file;
 
 	if (!at || !colon || colon < at || !isdigit((unsigned char)colon[1]))
 		return;
-	file = mem_strndup(at + 1, colon - at - 1);
-	region->file = trace_text(trace, file);
+	region->file = intern_part(&trace->strings, at + 1, colon - at - 1);
 	region->line = strtoul(colon + 1, NULL, 10);
-	free(file);
 }
 
 void classify_foreign_region(struct trace *trace, const struct raw_region *raw,

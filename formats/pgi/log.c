@@ -38,7 +38,7 @@ const char *log_text(struct log_part *part, const char *text, size_t length)
 
 void log_note(struct log_part *part, uint32_t line, const char *format, ...)
 {
-	char what[512], *sentence;
+	char what[512];
 	va_list arguments;
 
 	if (part->found.warnings.count > WARNINGS_SHOWN)
@@ -46,8 +46,9 @@ void log_note(struct log_part *part, uint32_t line, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(what, sizeof(what), format, arguments);
 	va_end(arguments);
-	sentence = mem_format("%s, line %" PRIu32 ": %s.", part->whole->path, line, what);
-	vec_push(&part->found.warnings, intern_owned(&part->whole->strings, sentence));
+	vec_push(&part->found.warnings,
+	         pool_format(&part->whole->strings, "%s, line %" PRIu32 ": %s.", part->whole->path,
+	                     line, what));
 }
 
 uint32_t log_process(struct log_part *part, uint32_t nth)
@@ -159,9 +160,8 @@ static int read_line(void *user, const struct log_line *line, struct error *erro
 static void add_warning(struct pgi_log *log, const char *sentence)
 {
 	if (log->warnings.count == WARNINGS_SHOWN)
-		sentence = intern_owned(
-			&log->strings,
-			mem_format("%s has more damage, which is not listed.", log->path));
+		sentence = pool_format(&log->strings, "%s has more damage, which is not listed.",
+		                       log->path);
 	if (log->warnings.count <= WARNINGS_SHOWN)
 		vec_push(&log->warnings, sentence);
 }
@@ -267,8 +267,7 @@ int pgi_log_read(struct pgi_log *log, const char *path, struct error *error)
 	if (is_cut) {
 		log->damages++;
 		add_warning(log,
-		            intern_owned(&log->strings,
-		                         mem_format("%s is compressed, and cut short.", path)));
+		            pool_format(&log->strings, "%s is compressed, and cut short.", path));
 	}
 	return is_empty(log) ? refuse_empty(log, has_lines, error) : 0;
 }

@@ -50,16 +50,11 @@ static const char *thread_name(struct trace *trace, const struct spool_thread *t
                                uint32_t number)
 {
 	bool named = strncmp(thread->name, trace->program, strlen(thread->name)) != 0;
-	const char *name;
-	char *text;
 
 	if (thread->role == SPOOL_THREAD_MAIN)
 		return trace_text(trace, "Master thread");
-	text = named ? mem_format("Thread %u (%s)", number, thread->name)
-	             : mem_format("Thread %u", number);
-	name = trace_text(trace, text);
-	free(text);
-	return name;
+	return named ? pool_format(&trace->strings, "Thread %u (%s)", number, thread->name)
+	             : pool_format(&trace->strings, "Thread %u", number);
 }
 
 static int write_thread(struct conversion *conversion, const struct spool_thread *thread,

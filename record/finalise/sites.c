@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "formats/names/names.h"
+
 #define ENTRY_POINTS_MAX 6
 #define SYMBOL_MAX 128
 
@@ -183,7 +185,7 @@ uint32_t sites_gpu_region(struct sites *sites, uint32_t id)
 	region.name = name_of(sites, definition);
 	if (region.role == REGION_KERNEL) {
 		region.symbol = region.name;
-		region.name = symbols_kernel_name(sites->symbols, region.symbol);
+		region.name = name_of_kernel(&sites->trace->strings, region.symbol);
 	}
 	index = region_of(sites, region);
 	map_put(&sites->gpu_regions, id, index);

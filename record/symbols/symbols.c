@@ -64,7 +64,7 @@ static uint32_t nameless_region(struct symbol_module *module, uint64_t address)
 	if (module->role == REGION_USER && module->image.stripped)
 		module_hint(module);
 	if (*name != '[')
-		name = intern_owned(module->pool, mem_format("[%s]", name));
+		name = pool_format(module->pool, "[%s]", name);
 	return named_region(module, name, module->role);
 }
 
@@ -198,9 +198,4 @@ const char *symbols_variable(struct symbol_module *module, uint64_t address)
 	module_open(module);
 	symbol = image_variable_at(&module->image, address);
 	return symbol ? name_decode(module->pool, symbol->name).name : NULL;
-}
-
-const char *symbols_kernel_name(struct symbols *symbols, const char *symbol)
-{
-	return name_of_kernel(&symbols->trace->strings, symbol);
 }

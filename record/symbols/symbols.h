@@ -59,7 +59,4 @@ uint32_t symbols_counted_routine(struct symbol_module *module, uint64_t address,
 /* The static variable that holds the address, in the trace's pool, or NULL. */
 const char *symbols_variable(struct symbol_module *module, uint64_t address);
 
-/* A kernel's name for people, in the trace's pool. */
-const char *symbols_kernel_name(struct symbols *symbols, const char *symbol);
-
 #endif

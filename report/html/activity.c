@@ -1,7 +1,7 @@
 /* The activity chart, in thousandths of each slice. */
 #include <math.h>
 
-#include "report/html/sections.h"
+#include "report/html/page.h"
 
 enum { PER_MILLE = 1000 };
 

@@ -1,7 +1,7 @@
 /* Who called whom: the tree for the flame graph, and the sums for each caller and callee. */
 #include "formats/base/map.h"
 #include "formats/base/order.h"
-#include "report/html/sections.h"
+#include "report/html/page.h"
 
 enum { FRAMES_MAX = 12000, EDGES_MAX = 40000 };
 

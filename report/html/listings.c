@@ -4,7 +4,7 @@
 #include "formats/base/files.h"
 #include "formats/base/order.h"
 #include "report/analysis/source/source_text.h"
-#include "report/html/sections.h"
+#include "report/html/page.h"
 #include "report/views/columns.h"
 
 /* A longer routine, or another file, shows only the lines around those with figures. */
@@ -147,8 +147,7 @@ static const char *site_class(const struct site *site)
 /* The caller frees it. */
 static char *site_title(const struct site *site)
 {
-	static const char *const directions[] = { "", " to device", " to host", " on device",
-		                                  " on host" };
+	const char *direction = direction_text(site);
 	const char *what = site->origin == COPY_RUNTIME_ARGUMENTS ? "launch arguments"
 	                   : *site->variable                      ? site->variable
 	                   : site->origin == COPY_MIGRATION       ? "migration"
@@ -156,9 +155,7 @@ static char *site_title(const struct site *site)
 
 	if (site->role != REGION_COPY)
 		return mem_strdup(directive_label(site));
-	return mem_format("%s%s", what,
-	                  site->direction < COUNT_OF(directions) ? directions[site->direction]
-	                                                         : "");
+	return direction ? mem_format("%s %s", what, direction) : mem_strdup(what);
 }
 
 static json_t *sites_json(struct lister *lister, uint32_t routine)

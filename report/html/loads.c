@@ -1,5 +1,5 @@
 /* Each routine's own time on each rank and thread. */
-#include "report/html/sections.h"
+#include "report/html/page.h"
 
 /* With more threads than this, only the ranks are told apart. */
 enum { THREADS_MAX = 4096 };

@@ -1,6 +1,6 @@
 /* The message matrix, the sizes of messages, and the MPI calls that took longest. */
 #include "formats/base/order.h"
-#include "report/html/sections.h"
+#include "report/html/page.h"
 
 enum { MATRIX_SIDE_MAX = 128, SITES_MAX = 1000, DELAYS_MAX = 100 };
 

@@ -77,20 +77,13 @@ size_t page_size_of(const json_t *value)
 	return write_data(NULL, value);
 }
 
-static bool skip_prefix(const char **text, const char *prefix)
-{
-	bool found = starts_with(*text, prefix);
-
-	*text += found ? strlen(prefix) : 0;
-	return found;
-}
-
 /* Inline modules cannot import each other, so they are written as one, without those words. */
 static void write_module(FILE *stream, const char *text)
 {
 	for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
-		skip_prefix(&text, "export ");
-		if (!skip_prefix(&text, "import "))
+		if (starts_with(text, "export "))
+			text += strlen("export ");
+		if (!starts_with(text, "import "))
 			fwrite(text, 1, end + 1 - text, stream);
 	}
 }

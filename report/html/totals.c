@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "report/analysis/profile/comparison.h"
-#include "report/html/sections.h"
+#include "report/html/page.h"
 #include "report/views/columns.h"
 
 /* The figures after these are not for display. */
@@ -17,21 +17,16 @@ json_t *run_section(const struct page *page, const struct subject *subject)
 {
 	const struct profile *profile = subject->profile;
 	const struct trace *trace = profile->trace;
-	json_t *total = json_object(), *warnings = json_array(), *absences = json_array();
-	json_t *devices = json_array();
+	json_t *total = json_object(), *absences = json_array(), *devices = json_array();
+	json_t *warnings = json_of_texts(trace->warnings.items, trace->warnings.count);
+	const char *sentence;
 
 	for (int i = 0; i < FIGURE_COUNT; i++)
 		json_object_set_new(total, figure_column(i).key,
 		                    json_of_figure(profile->total.of[i]));
-	vec_each (warning, &trace->warnings)
-		json_array_append_new(warnings, json_of_text(*warning));
-	for (int i = 0; i < MEASURE_COUNT; i++) {
-		char *sentence = unmeasured_sentence(trace, i);
-
-		if (!trace->measures[i].measured && *trace->measures[i].reason)
+	for (int i = 0; i < MEASURE_COUNT; i++)
+		if ((sentence = unmeasured_sentence(profile->trace, i)))
 			json_array_append_new(absences, json_of_text(sentence));
-		free(sentence);
-	}
 	vec_each (device, &trace->devices)
 		json_array_append_new(devices, json_of_text(device->name));
 	return json_pack(
@@ -111,7 +106,7 @@ json_t *routines_section(struct page *page)
 
 json_t *findings_section(struct page *page, const struct advice *advice)
 {
-	json_t *findings = json_array(), *gaps = json_array();
+	json_t *findings = json_array();
 
 	vec_each (finding, &advice->findings)
 		json_array_append_new(
@@ -124,9 +119,8 @@ json_t *findings_section(struct page *page, const struct advice *advice)
 		                  finding->predicted, "evidence", json_of_text(finding->evidence),
 		                  "change", json_of_text(finding->change), "code",
 		                  json_of_text(page->options->no_source ? "" : finding->code)));
-	vec_each (gap, &advice->gaps)
-		json_array_append_new(gaps, json_of_text(*gap));
-	return json_pack("{so so}", "findings", findings, "gaps", gaps);
+	return json_pack("{so so}", "findings", findings, "gaps",
+	                 json_of_texts(advice->gaps.items, advice->gaps.count));
 }
 
 json_t *comparison_section(const struct page *page, const struct subject *before)

@@ -33,26 +33,14 @@ static int write_file(const char *path, const char *stem, const json_t *data, st
 	return 0;
 }
 
-static int write_page(const struct report *report, const struct subject *subject,
-                      const struct subject *before, struct error *error)
-{
-	struct page_options *settings = report->settings;
-	json_t *data;
-	int failed;
-
-	settings->output = report->output_path;
-	if (page_gather(subject, before, settings, &data, error))
-		return -1;
-	failed = write_file(report->output_path, subject->input->name, data, error);
-	json_decref(data);
-	return failed;
-}
-
 static int run(struct report *report, struct error *error)
 {
 	struct profile_request request = { .elapsed = true };
 	bool compares = report->operands[0] && report->operands[1];
+	struct page_options *settings = report->settings;
 	struct subject before, subject;
+	json_t *data;
+	int failed;
 
 	if (compares && report_load(report, report->operands[0], request, &before, error))
 		return -1;
@@ -60,7 +48,12 @@ static int run(struct report *report, struct error *error)
 	request.with = WITH_ADVICE | WITH_ACTIVITY;
 	if (report_load(report, report->operands[compares], request, &subject, error))
 		return -1;
-	return write_page(report, &subject, compares ? &before : NULL, error);
+	settings->output = report->output_path;
+	if (page_gather(&subject, compares ? &before : NULL, settings, &data, error))
+		return -1;
+	failed = write_file(report->output_path, subject.input->name, data, error);
+	json_decref(data);
+	return failed;
 }
 
 const struct view html_view = {

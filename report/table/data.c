@@ -53,6 +53,15 @@ json_t *json_of_text(const char *text)
 	return value;
 }
 
+json_t *json_of_texts(const char *const *texts, size_t count)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(array, json_of_text(texts[i]));
+	return array;
+}
+
 json_t *json_of_integer(enum unit unit, uint64_t value)
 {
 	if (value == NOT_MEASURED)

@@ -67,6 +67,7 @@ int document_end(struct document *document, struct error *error);
 
 /* Values for document_member: any bytes as a string, and a cell's null, seconds or integer. */
 json_t *json_of_text(const char *text);
+json_t *json_of_texts(const char *const *texts, size_t count); /* an array */
 json_t *json_of_integer(enum unit unit, uint64_t value);
 
 #endif

@@ -56,8 +56,7 @@ void table_add_columns(struct table *table, const struct column *columns, size_t
 void table_integer(struct table *table, uint64_t value);
 void table_real(struct table *table, double value);
 void table_text(struct table *table, const char *text); /* not copied */
-#define table_textf(table, ...)                                                                    \
-	table_text(table, intern_owned(&(table)->texts, mem_format(__VA_ARGS__)))
+#define table_textf(table, ...) table_text(table, pool_format(&(table)->texts, __VA_ARGS__))
 void table_free(struct table *table);
 
 /* For changing a column that was added with others. It must exist. */

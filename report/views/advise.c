@@ -1,12 +1,11 @@
 /* The findings: as paragraphs in text, and as a table in CSV and JSON. */
-#include "report/views/advise.h"
+#include "report/views/view.h"
 
 #include <string.h>
 
 #include "report/analysis/advice/advice.h"
 #include "report/table/selection.h"
 #include "report/views/columns.h"
-#include "report/views/data.h"
 
 enum { FINDINGS_OF_TEXT = 10, BRIEF_FINDINGS = 2, LEAST_BRIEF_PERCENT = 5 };
 
@@ -74,13 +73,13 @@ static void print_finding(struct document *document, size_t number, const char *
 	}
 }
 
-/* The table decides which findings the options choose, and in which order. */
-static int print_paragraphs(struct document *document, const struct profile *profile,
-                            const char **labels, const struct advice *advice, struct error *error)
+/* The table decides which findings the options choose, and in which order. Frees it. */
+static int print_paragraphs(struct document *document, struct table *table,
+                            const struct profile *profile, const char **labels,
+                            const struct advice *advice, struct error *error)
 {
-	struct table table = findings_table(profile, advice);
 	struct selection selection = { 0 };
-	int failed = selection_make(&selection, &table, &document->options, true, error);
+	int failed = selection_make(&selection, table, &document->options, true, error);
 
 	document->bad_usage |= failed;
 	for (size_t i = 0; !failed && i < selection.rows.count; i++) {
@@ -99,49 +98,30 @@ static int print_paragraphs(struct document *document, const struct profile *pro
 		              document->options.filter);
 	document_gap(document);
 	selection_free(&selection);
-	table_free(&table);
+	table_free(table);
 	return failed;
-}
-
-static int print_findings(struct document *document, const struct profile *profile,
-                          const char **labels, const struct advice *advice, struct error *error)
-{
-	bool as_paragraphs = document->options.format == FORMAT_TEXT &&
-	                     !document->options.columns && !document->options.table;
-	struct table tables[2] = { { 0 }, predictions_table(profile, labels) };
-
-	if (as_paragraphs) {
-		tables[1].fixed = true;
-		if (!print_paragraphs(document, profile, labels, advice, error))
-			return document_table(document, &tables[1], error);
-	} else {
-		tables[0] = findings_table(profile, advice);
-		if (!document_table(document, &tables[0], error))
-			return document_table(document, &tables[1], error);
-	}
-	table_free(&tables[1]);
-	return -1;
-}
-
-static void print_gaps(struct document *document, const struct advice *advice)
-{
-	json_t *gaps = json_array();
-
-	vec_each (gap, &advice->gaps) {
-		document_note(document, "%s", *gap);
-		json_array_append_new(gaps, json_of_text(*gap));
-	}
-	document_member(document, "not_looked_for", gaps);
 }
 
 static int print(struct report *report, const struct profile *profile, const char **labels,
                  struct error *error)
 {
 	const struct advice *advice = vec_last(&report->subjects)->advice;
+	struct document *document = &report->document;
+	bool as_paragraphs = document->options.format == FORMAT_TEXT &&
+	                     !document->options.columns && !document->options.table;
+	struct table findings = findings_table(profile, advice), predictions;
 
-	if (print_findings(&report->document, profile, labels, advice, error))
+	if (as_paragraphs ? print_paragraphs(document, &findings, profile, labels, advice, error)
+	                  : document_table(document, &findings, error))
 		return -1;
-	print_gaps(&report->document, advice);
+	predictions = predictions_table(profile, labels);
+	predictions.fixed = as_paragraphs;
+	if (document_table(document, &predictions, error))
+		return -1;
+	vec_each (gap, &advice->gaps)
+		document_note(document, "%s", *gap);
+	document_member(document, "not_looked_for",
+	                json_of_texts(advice->gaps.items, advice->gaps.count));
 	return 0;
 }
 
@@ -149,8 +129,7 @@ static int run(struct report *report, struct error *error)
 {
 	/* Advice is about the user's routines, whatever rows were asked for. */
 	report->libraries = false;
-	return report_print(report, report->operands[0],
-	                    (struct profile_request){ .with = WITH_ADVICE }, print, error);
+	return report_print(report, (struct profile_request){ .with = WITH_ADVICE }, print, error);
 }
 
 void report_brief_advice(struct report *report, const struct profile *profile)

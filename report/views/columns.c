@@ -72,6 +72,15 @@ const char *directive_label(const struct site *site)
 	return role_is(site->role, IS_DIRECTIVE) ? directive_word(site->role) : site->name;
 }
 
+const char *direction_text(const struct site *site)
+{
+	static const char *const texts[] = { NULL, "to device", "to host", "on device", "on host" };
+
+	if (site->role == REGION_MEMSET)
+		return "set";
+	return site->direction < COUNT_OF(texts) ? texts[site->direction] : NULL;
+}
+
 void use_short_titles(struct table *table)
 {
 	vec_each (column, &table->columns) {

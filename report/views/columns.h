@@ -44,6 +44,9 @@ uint64_t percent_base(const struct profile *profile);
 /* "compute", "update" and so on, or the name of a call. */
 const char *directive_label(const struct site *site);
 
+/* Of a copy or a memset: "to device" and so on, or NULL. */
+const char *direction_text(const struct site *site);
+
 /* Of the site columns, leaves file:line alone to name a row in further blocks. */
 void make_routine_column_plain(struct table *table);
 

@@ -1,5 +1,4 @@
 /* What moved between host and device, or would on a GPU: by directive, direction and variable. */
-#include "report/views/data.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,15 +19,6 @@ static const struct origin {
 	                             "The runtime's own copies of arguments and pointers" },
 	[COPY_MIGRATION] = { "migrations", "Migration of managed memory" },
 };
-
-static const char *direction_text(const struct site *site)
-{
-	static const char *const texts[] = { NULL, "to device", "to host", "on device", "on host" };
-
-	if (site->role == REGION_MEMSET)
-		return "set";
-	return site->direction < COUNT_OF(texts) ? texts[site->direction] : NULL;
-}
 
 static struct copied volume_of(const struct site *site)
 {
@@ -248,16 +238,10 @@ static int print(struct report *report, const struct profile *profile, const cha
 	return document_tables(&report->document, tables, COUNT_OF(tables), error);
 }
 
-static int run(struct report *report, struct error *error)
-{
-	return report_print(report, report->operands[0], (struct profile_request){ 0 }, print,
-	                    error);
-}
-
 const struct view data_view = {
 	.name = "data",
 	.operands = "[TRACE]",
 	.summary = "bytes moved by each directive, or predicted from a run without a GPU",
 	.max_operands = 1,
-	.run = run,
+	.print = print,
 };

@@ -221,8 +221,8 @@ static int print(struct report *report, const struct diff *diff, struct error *e
 	if (document_table(&report->document, &table, error))
 		return -1;
 	note_bases(report, diff);
-	report_caveats_of(report, "Before: ", diff->profiles[BEFORE]);
-	report_caveats_of(report, "After:  ", diff->profiles[AFTER]);
+	report_caveats(report, "Before: ", diff->profiles[BEFORE]);
+	report_caveats(report, "After:  ", diff->profiles[AFTER]);
 	if (settings->limit.given)
 		judge(report, diff, settings->limit.value);
 	return 0;

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "formats/base/order.h"
-#include "report/views/advise.h"
 #include "report/views/columns.h"
 #include "report/views/view.h"
 
@@ -230,7 +229,7 @@ static int run(struct report *report, struct error *error)
 		                           .loads = settings->per,
 		                           .load_figures = settings->per != LOADS_NONE };
 
-	if (report_print(report, report->operands[0], request, print, error))
+	if (report_print(report, request, print, error))
 		return -1;
 	report_brief_advice(report, vec_last(&report->subjects)->profile);
 	return 0;

@@ -59,15 +59,12 @@ static void add_hosts(struct table *table, const struct trace *trace)
 	vec_each (process, &trace->processes)
 		if (*process->host)
 			pool_id(&hosts, process->host);
-	if (hosts.texts.count == 1) {
+	if (hosts.texts.count == 1)
 		add_fact(table, "host", pool_text(&hosts, 0));
-	} else if (hosts.texts.count) {
-		char *some =
-			mem_format("%s and %zu more", pool_text(&hosts, 0), hosts.texts.count - 1);
-
-		add_fact(table, "hosts", some);
-		free(some);
-	}
+	else if (hosts.texts.count)
+		add_fact(table, "hosts",
+		         pool_format(&table->texts, "%s and %zu more", pool_text(&hosts, 0),
+		                     hosts.texts.count - 1));
 	pool_free(&hosts);
 }
 
@@ -243,7 +240,7 @@ static int run(struct report *report, struct error *error)
 	table = threads_table(subject.profile);
 	if (document_table(document, &table, error))
 		return -1;
-	report_caveats(report, subject.profile);
+	report_caveats(report, "", subject.profile);
 	return 0;
 }
 

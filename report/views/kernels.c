@@ -80,16 +80,10 @@ static int print(struct report *report, const struct profile *profile, const cha
 	return document_table(&report->document, &table, error);
 }
 
-static int run(struct report *report, struct error *error)
-{
-	return report_print(report, report->operands[0], (struct profile_request){ 0 }, print,
-	                    error);
-}
-
 const struct view kernels_view = {
 	.name = "kernels",
 	.operands = "[TRACE]",
 	.summary = "each kernel's launches, times, grid, block and registers",
 	.max_operands = 1,
-	.run = run,
+	.print = print,
 };

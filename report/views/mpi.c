@@ -304,16 +304,11 @@ static int print_view(struct report *report, const struct profile *profile, cons
 	                              .labels = labels });
 }
 
-static int run(struct report *report, struct error *error)
-{
-	return report_print(report, report->operands[0],
-	                    (struct profile_request){ .with = WITH_WAITS }, print_view, error);
-}
-
 const struct view mpi_view = {
 	.name = "mpi",
 	.operands = "[TRACE]",
 	.summary = "MPI call sites, waits and who caused them, traffic between ranks",
 	.max_operands = 1,
-	.run = run,
+	.print = print_view,
+	.with = WITH_WAITS,
 };

@@ -52,16 +52,11 @@ static int print(struct report *report, const struct profile *profile, const cha
 	return document_tables(&report->document, (struct table[]){ ranges, calls }, 2, error);
 }
 
-static int run(struct report *report, struct error *error)
-{
-	return report_print(report, report->operands[0],
-	                    (struct profile_request){ .with = WITH_RANGE_WORK }, print, error);
-}
-
 const struct view ranges_view = {
 	.name = "ranges",
 	.operands = "[TRACE]",
 	.summary = "NVTX ranges and timed calls",
 	.max_operands = 1,
-	.run = run,
+	.print = print,
+	.with = WITH_RANGE_WORK,
 };

@@ -55,16 +55,10 @@ static int print(struct report *report, const struct profile *profile, const cha
 	return document_tables(&report->document, tables, COUNT_OF(tables), error);
 }
 
-static int run(struct report *report, struct error *error)
-{
-	return report_print(report, report->operands[0], (struct profile_request){ 0 }, print,
-	                    error);
-}
-
 const struct view regions_view = {
 	.name = "regions",
 	.operands = "[TRACE]",
 	.summary = "each OpenACC directive with its kernel and copy time",
 	.max_operands = 1,
-	.run = run,
+	.print = print,
 };

@@ -313,7 +313,7 @@ static int print(struct report *report, struct listing *listing, uint32_t routin
 	note_routine(report, listing->routine);
 	if (document_table(&report->document, &listing->table, error))
 		return -1;
-	report_caveats(report, listing->profile);
+	report_caveats(report, "", listing->profile);
 	return 0;
 }
 

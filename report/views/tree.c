@@ -80,13 +80,13 @@ static void add_row(struct listing *listing, const struct call *call, uint32_t i
 {
 	struct table *table = &listing->table;
 	int indent = 2 * MIN(call->depth, INDENTED_LEVELS);
-	char level[16] = "", *label;
+	char level[16] = "";
 
 	if (call->depth > INDENTED_LEVELS)
 		snprintf(level, sizeof(level), "%u: ", call->depth);
-	label = mem_format("%*s%s%s", indent, "", level, listing->labels[call->routine]);
 	add_routine_cells(table, &listing->profile->routines.items[call->routine],
-	                  pool_intern(&table->texts, label));
+	                  pool_format(&table->texts, "%*s%s%s", indent, "", level,
+	                              listing->labels[call->routine]));
 	table_integer(table, id);
 	table_integer(table, call->parent == TRACE_NONE ? NOT_MEASURED : call->parent);
 	table_integer(table, call->depth);
@@ -94,7 +94,6 @@ static void add_row(struct listing *listing, const struct call *call, uint32_t i
 	                                                  : call->with_callees.of[FIGURE_WALL]);
 	table_integer(table, call->own.of[FIGURE_WALL]);
 	add_figure_cells(table, &call->with_callees, figures, COUNT_OF(figures));
-	free(label);
 }
 
 /* By node: whether --filter admits it or a node below it. The caller frees the result. */
@@ -195,8 +194,7 @@ static int run(struct report *report, struct error *error)
 		return error_set(error,
 		                 "choose one of --top-down, --bottom-up, --callers and --callees");
 	}
-	return report_print(report, report->operands[0], (struct profile_request){ 0 }, print,
-	                    error);
+	return report_print(report, (struct profile_request){ 0 }, print, error);
 }
 
 const struct view tree_view = {

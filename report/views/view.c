@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "formats/input/locate.h"
+#include "formats/otf2/conventions.h"
 
 int report_load(struct report *report, const char *path, struct profile_request request,
                 struct subject *out, struct error *error)
@@ -23,20 +24,20 @@ int report_load(struct report *report, const char *path, struct profile_request 
 	return failed;
 }
 
-int report_print(struct report *report, const char *path, struct profile_request request,
-                 profile_printer *print, struct error *error)
+int report_print(struct report *report, struct profile_request request, profile_printer *print,
+                 struct error *error)
 {
 	struct subject subject;
 	const char **labels;
 	int failed;
 
-	if (report_load(report, path, request, &subject, error))
+	if (report_load(report, report->operands[0], request, &subject, error))
 		return -1;
 	labels = profile_labels(subject.profile);
 	report_begin(report, subject.profile);
 	failed = print(report, subject.profile, labels, error);
 	if (!failed)
-		report_caveats(report, subject.profile);
+		report_caveats(report, "", subject.profile);
 	free(labels);
 	return failed;
 }
@@ -58,19 +59,13 @@ uint64_t run_overhead(const struct profile *profile)
 	return seconds >= 0 && seconds < 1e9 ? (uint64_t)llround(seconds * 1e9) : NOT_MEASURED;
 }
 
-static const char *const measure_keys[] = {
-#define X(id, name) name,
-	MEASURES(X)
-#undef X
-};
-
 static json_t *reasons_json(const struct trace *trace)
 {
 	json_t *reasons = json_object();
 
 	for (int i = 0; i < MEASURE_COUNT; i++)
 		if (!trace->measures[i].measured)
-			json_object_set_new(reasons, measure_keys[i],
+			json_object_set_new(reasons, measure_names[i],
 			                    json_of_text(trace->measures[i].reason));
 	return reasons;
 }
@@ -78,18 +73,13 @@ static json_t *reasons_json(const struct trace *trace)
 json_t *run_json(const struct profile *profile)
 {
 	const struct trace *trace = profile->trace;
-	json_t *warnings = json_array();
+	json_t *warnings = json_of_texts(trace->warnings.items, trace->warnings.count);
+	const char *sentence;
 
-	vec_each (warning, &trace->warnings)
-		json_array_append_new(warnings, json_of_text(*warning));
 	/* Scripts that look only at the warnings should learn why a column is null. */
 	for (int i = 0; i < MEASURE_COUNT; i++)
-		if (!trace->measures[i].measured && *trace->measures[i].reason) {
-			char *sentence = unmeasured_sentence(trace, i);
-
+		if ((sentence = unmeasured_sentence(profile->trace, i)))
 			json_array_append_new(warnings, json_of_text(sentence));
-			free(sentence);
-		}
 	return json_pack("{so si si so so so sb so so so}", "program", json_of_text(trace->program),
 	                 "ranks", (int)profile->ranks, "threads", (int)profile->thread_count,
 	                 "elapsed_s", json_of_integer(UNIT_TIME, profile->elapsed), "thread_s",
@@ -149,7 +139,7 @@ void report_begin(struct report *report, const struct profile *profile)
 	document_gap(&report->document);
 }
 
-char *unmeasured_sentence(const struct trace *trace, enum measure measure)
+const char *unmeasured_sentence(struct trace *trace, enum measure measure)
 {
 	static const char *const subjects[MEASURE_COUNT] = {
 		[MEASURE_STATES] = "Blocked and preempted time are",
@@ -161,8 +151,10 @@ char *unmeasured_sentence(const struct trace *trace, enum measure measure)
 	const char *reason = trace->measures[measure].reason;
 	size_t length = strlen(reason);
 
-	return mem_format("%s n/a: %s%s", subjects[measure], reason,
-	                  length && reason[length - 1] == '.' ? "" : ".");
+	if (trace->measures[measure].measured || !length)
+		return NULL;
+	return pool_format(&trace->strings, "%s n/a: %s%s", subjects[measure], reason,
+	                   reason[length - 1] == '.' ? "" : ".");
 }
 
 static void caveat(struct report *report, const char *run, const char *kind, const char *sentence)
@@ -187,25 +179,16 @@ static void note_overhead(struct report *report, const char *prefix, const struc
 	              integer_text(UNIT_SHORT_TIME, overhead).text, share);
 }
 
-void report_caveats_of(struct report *report, const char *prefix, const struct profile *profile)
+void report_caveats(struct report *report, const char *prefix, const struct profile *profile)
 {
-	const struct trace *trace = profile->trace;
+	const char *sentence;
 
-	for (int i = 0; i < MEASURE_COUNT; i++) {
-		char *sentence = unmeasured_sentence(trace, i);
-
-		if (!trace->measures[i].measured && *trace->measures[i].reason)
+	for (int i = 0; i < MEASURE_COUNT; i++)
+		if ((sentence = unmeasured_sentence(profile->trace, i)))
 			caveat(report, prefix, "", sentence);
-		free(sentence);
-	}
-	vec_each (warning, &trace->warnings)
+	vec_each (warning, &profile->trace->warnings)
 		caveat(report, prefix, "Warning: ", *warning);
 	note_overhead(report, prefix, profile);
-}
-
-void report_caveats(struct report *report, const struct profile *profile)
-{
-	report_caveats_of(report, "", profile);
 }
 
 void report_absence(struct report *report, const struct profile *profile, enum measure measure,

@@ -34,6 +34,10 @@ struct report {
 	VEC(struct subject) subjects;
 };
 
+/* Prints the tables of a view that needs only the profile. `labels` are profile_labels. */
+typedef int profile_printer(struct report *report, const struct profile *profile,
+                            const char **labels, struct error *error);
+
 struct view {
 	const char *name;
 	const char *operands; /* for --help: "ROUTINE [TRACE]" */
@@ -43,6 +47,8 @@ struct view {
 	size_t settings_size;
 	bool own_output; /* it prints no document, and takes none of a document's options */
 	int (*run)(struct report *report, struct error *error);
+	profile_printer *print; /* in place of `run`, if report_print is all there is to do */
+	unsigned with;          /* the analyses that `print` needs besides the profile */
 };
 
 #define X(id) extern const struct view id##_view;
@@ -53,13 +59,9 @@ VIEWS(X)
 int report_load(struct report *report, const char *path, struct profile_request request,
                 struct subject *out, struct error *error);
 
-/* Prints the tables of a view that needs only the profile. `labels` are profile_labels. */
-typedef int profile_printer(struct report *report, const struct profile *profile,
-                            const char **labels, struct error *error);
-
 /* The whole of such a view: loads the trace, and prints between report_begin and report_caveats. */
-int report_print(struct report *report, const char *path, struct profile_request request,
-                 profile_printer *print, struct error *error);
+int report_print(struct report *report, struct profile_request request, profile_printer *print,
+                 struct error *error);
 
 /* Frees the subjects. */
 void report_close(struct report *report);
@@ -69,11 +71,9 @@ void report_begin(struct report *report, const struct profile *profile);
 
 /*
  * Ends it: why figures are n/a, the trace's warnings and the overhead. With CSV they go to stderr.
+ * `prefix` tells one of two runs.
  */
-void report_caveats(struct report *report, const struct profile *profile);
-
-/* The same, for one of two runs. */
-void report_caveats_of(struct report *report, const char *prefix, const struct profile *profile);
+void report_caveats(struct report *report, const char *prefix, const struct profile *profile);
 
 /* In place of an empty table: says whether there were no such things, or they were not measured. */
 void report_absence(struct report *report, const struct profile *profile, enum measure measure,
@@ -96,10 +96,16 @@ void report_headline(struct report *report, const char *prefix, const struct pro
 /* The recorder's estimate of the time it took from all threads, or NOT_MEASURED. */
 uint64_t run_overhead(const struct profile *profile);
 
-/* "MPI figures are n/a: ...". The caller frees it. */
-char *unmeasured_sentence(const struct trace *trace, enum measure measure);
+/* "MPI figures are n/a: ...", or NULL if there is no such reason. It belongs to the trace. */
+const char *unmeasured_sentence(struct trace *trace, enum measure measure);
 
 /* "s", unless the count is 1. */
 const char *plural(uint64_t count);
+
+/* In text, the top one or two of the findings that need only totals. */
+void report_brief_advice(struct report *report, const struct profile *profile);
+
+/* The bytes that each directive of a dry run would move. `labels` are profile_labels. */
+struct table predictions_table(const struct profile *profile, const char **labels);
 
 #endif
