@@ -19,7 +19,6 @@
 #include "record/finalise/finalise.h"
 #include "record/finalise/folder.h"
 #include "record/finalise/replaced.h"
-#include "record/job.h"
 
 #define SUFFIX ".accprof"
 #define JOB_PATH SPOOL_FOLDER "/" JOB_FILE
@@ -47,17 +46,6 @@ static bool is_trace(const char *directory)
 	return folder_has(directory, ARCHIVE_ANCHOR) || folder_has(directory, JOB_PATH);
 }
 
-static int create_file(const char *path, const char *text)
-{
-	int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), cause;
-
-	if (file < 0)
-		return errno;
-	cause = file_write_all(file, text, strlen(text));
-	close(file);
-	return cause;
-}
-
 static bool belongs_to_job(const struct claim *claim, const char *directory)
 {
 	char *path = mem_format("%s/" JOB_PATH, directory), token[TOKEN_MAX];
@@ -82,7 +70,7 @@ static void lock_job(const char *directory)
 static bool join(const struct claim *claim, const char *directory)
 {
 	char *path = mem_format("%s/" JOINED_FILE "%u", directory, claim->recording->place.rank);
-	bool joined = belongs_to_job(claim, directory) && create_file(path, "") != EEXIST;
+	bool joined = belongs_to_job(claim, directory) && file_create(path, "", 0) != EEXIST;
 
 	free(path);
 	if (!joined)
@@ -102,7 +90,7 @@ static int create_spool_folder(const struct claim *claim, const char *directory)
 	int cause = (mkdir(directory, 0777) && errno != EEXIST) || mkdir(staged, 0777) ? errno : 0;
 
 	if (!cause)
-		cause = create_file(job, claim->token);
+		cause = file_create(job, claim->token, strlen(claim->token));
 	if (!cause && rename(staged, final))
 		cause = errno == ENOTEMPTY ? 0 : errno; /* another rank was first */
 	folder_remove(staged);

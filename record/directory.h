@@ -13,4 +13,7 @@ void directory_release(void);
 /* Takes back the claim of a run that recorded nothing, and what -f did to an earlier trace. */
 void directory_abandon(const char *directory);
 
+/* A text that all ranks of this run compute alike, and other runs almost never. Free it. */
+char *job_token(const struct recording *recording);
+
 #endif

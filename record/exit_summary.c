@@ -1,4 +1,5 @@
-#include "record/exit_summary.h"
+/* accrecord's last lines: the trace, what it lacks, and what to type next. */
+#include "record/recording.h"
 
 #include "formats/base/text.h"
 #include "formats/otf2/reader.h"

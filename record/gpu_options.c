@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "record/common/environment.h"
+#include "record/common/resolve_protocol.h"
 #include "record/recording.h"
-#include "record/resolve.h"
 
 static struct gpu_options {
 	bool require_gpu, resolve;

@@ -1,4 +1,5 @@
-#include "record/job.h"
+/* Tells one run from the next, without any word between ranks. */
+#include "record/directory.h"
 
 #include <stdio.h>
 #include <string.h>

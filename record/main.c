@@ -8,11 +8,11 @@
 #include "record/common/environment.h"
 #include "record/common/program.h"
 #include "record/directory.h"
-#include "record/exit_summary.h"
 #include "record/finalise/finalise.h"
 #include "record/finalise/replaced.h"
 #include "record/launch.h"
 #include "record/preload.h"
+#include "record/recording.h"
 
 static const struct extension *const extensions[] = {
 #define X(name) &name##_extension,

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "formats/base/files.h"
-#include "formats/base/installation.h"
 #include "formats/base/vec.h"
 #include "formats/spool/spool.h"
 #include "record/common/environment.h"

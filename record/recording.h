@@ -39,4 +39,10 @@ struct extension {
 EXTENSIONS(X)
 #undef X
 
+/* accrecord's last lines. */
+void exit_summary_print(const struct recording *recording);
+
+/* `accrecord --resolve`: answers until the input ends. Returns the exit status. */
+int resolve_serve(void);
+
 #endif

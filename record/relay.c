@@ -1,3 +1,4 @@
+/* Makes accrecord transparent to signals and job control while the program runs. */
 #include "record/relay.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
-#include "record/resolve.h"
+/* `accrecord --resolve`, which looks addresses up for a running agent. */
+#include "record/recording.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -6,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "record/common/resolve_protocol.h"
 #include "record/symbols/symbols.h"
 
 /* The job's pipes must close when the job ends, whenever this process does. */

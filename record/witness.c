@@ -1,4 +1,4 @@
-#include "record/witness.h"
+#include "record/relay.h"
 
 #include <errno.h>
 #include <poll.h>

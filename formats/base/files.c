@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -25,6 +26,17 @@ int file_write_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
+int file_create(const char *path, const void *data, size_t size)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), failure;
+
+	if (fd < 0)
+		return errno;
+	failure = file_write_all(fd, data, size);
+	close(fd);
+	return failure;
+}
+
 int file_read_at(int fd, void *data, size_t size, uint64_t offset)
 {
 	for (size_t done = 0; done < size;) {
@@ -43,6 +55,15 @@ const char *scratch_folder(void)
 	const char *folder = getenv("TMPDIR");
 
 	return folder && *folder ? folder : "/tmp";
+}
+
+char *installation_path(const char *relative)
+{
+	char *command = realpath("/proc/self/exe", NULL);
+	char *path = mem_format("%s/%s", command ? dirname(dirname(command)) : ".", relative);
+
+	free(command);
+	return path;
 }
 
 int scratch_open(int *fd)

@@ -8,6 +8,9 @@
 
 int file_write_all(int fd, const void *data, size_t size);
 
+/* EEXIST if the name is taken. */
+int file_create(const char *path, const void *data, size_t size);
+
 /* EIO if the file ends first. */
 int file_read_at(int fd, void *data, size_t size, uint64_t offset);
 
@@ -25,5 +28,8 @@ const char *scratch_folder(void);
 
 /* Opens a file without a name in that folder. */
 int scratch_open(int *fd);
+
+/* PREFIX/relative, for a command in PREFIX/bin, wherever it was moved. The caller frees it. */
+char *installation_path(const char *relative);
 
 #endif

@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "formats/base/files.h"
 #include "formats/base/folders.h"
-#include "formats/base/installation.h"
 #include "formats/input/locate.h"
 #include "formats/otf2/writer.h"
 #include "formats/spool/spool.h"

@@ -5,7 +5,6 @@
 
 #include "formats/base/text.h"
 #include "formats/otf2/catalog.h"
-#include "formats/otf2/counts.h"
 #include "formats/otf2/library.h"
 #include "formats/otf2/record_file.h"
 #include "formats/otf2/writer.h"

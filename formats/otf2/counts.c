@@ -1,4 +1,8 @@
-#include "formats/otf2/counts.h"
+/*
+ * The library trusts the counts in an anchor and in the global definitions. For a damaged one it
+ * asks for gigabytes, walks them for minutes, or runs past a block. So they are looked at first.
+ */
+#include "formats/otf2/library.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

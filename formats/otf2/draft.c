@@ -115,11 +115,8 @@ static void close_archive(void *user)
 
 static void remove_old(struct draft *draft, const char *name)
 {
-	char *path = mem_format("%s/%s", draft->directory, name);
-
 	if (!draft->failure)
-		note_errno(draft, folder_remove(path));
-	free(path);
+		note_errno(draft, folder_remove_entry(draft->directory, name));
 }
 
 static void move_into_place(struct draft *draft, const char *name)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/base/text.h"
+#include "formats/names/classes.h"
 #include "formats/otf2/catalog.h"
 
 /* Score-P 9 uses it; OTF2 3.0 has no name for it. */
@@ -47,19 +48,9 @@ static enum region_role openmp_kind(const char *name, OTF2_RegionRole role)
 
 static bool is_gpu_startup(const char *name)
 {
-	static const char *const starts[] = { "cuInit",
-		                              "cuCtxCreate",
-		                              "cuDevicePrimaryCtxRetain",
-		                              "cuModuleLoad",
-		                              "cuModuleGetFunction",
-		                              "cuLibraryLoad",
-		                              "cuLibraryGetModule",
-		                              "cuLink" };
-
-	for (size_t i = 0; i < COUNT_OF(starts); i++)
-		if (starts_with(name, starts[i]))
-			return true;
-	return false;
+	return name_matches("cuInit* cuCtxCreate* cuDevicePrimaryCtxRetain* cuModuleLoad* "
+	                    "cuModuleGetFunction* cuLibraryLoad* cuLibraryGetModule* cuLink*",
+	                    name);
 }
 
 static enum region_role accelerator_kind(const struct region *region, OTF2_RegionRole role)

@@ -21,13 +21,6 @@ static OTF2_ErrorCode on_error(void *user, const char *file, uint64_t line, cons
 	return code;
 }
 
-/* Silences the library and forgets its last failure. */
-static void library_reset(void)
-{
-	library.failure = NULL;
-	OTF2_Error_RegisterCallback(on_error, NULL);
-}
-
 const char *library_failure(void)
 {
 	return library.failure;
@@ -37,7 +30,8 @@ bool library_run(void (*work)(void *user), void *user, enum library_escape escap
 {
 	jmp_buf exit;
 
-	library_reset();
+	library.failure = NULL;
+	OTF2_Error_RegisterCallback(on_error, NULL); /* which also silences the library */
 	library.escape = escape;
 	library.exit = &exit;
 	if (!setjmp(exit))

@@ -206,8 +206,7 @@ static int by_stream_and_time(const void *left, const void *right)
 		return ORDER(a->stream, b->stream);
 	if (a->time != b->time)
 		return ORDER(a->time, b->time);
-	return a->location != b->location ? ORDER(a->location, b->location)
-	                                  : ORDER(a->ordinal, b->ordinal);
+	return ORDER(a->location, b->location) ?: ORDER(a->ordinal, b->ordinal);
 }
 
 static void sort_items(items *list, bool by_stream)

@@ -5,11 +5,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "formats/base/folders.h"
+#include "formats/base/order.h"
 #include "formats/otf2/archive.h"
-#include "formats/otf2/merge_run.h"
 #include "formats/otf2/record_file.h"
 #include "formats/otf2/unify.h"
 #include "formats/otf2/write_definitions.h"
@@ -133,10 +132,8 @@ static int by_rank(const void *left, const void *right)
 	const struct survey *a = left, *b = right;
 
 	if (a->rank != b->rank)
-		return a->rank < b->rank ? -1 : 1;
-	if (a->uses_mpi != b->uses_mpi)
-		return b->uses_mpi - a->uses_mpi;
-	return a->part < b->part ? -1 : a->part > b->part;
+		return ORDER(a->rank, b->rank);
+	return ORDER(b->uses_mpi, a->uses_mpi) ?: ORDER(a->part, b->part);
 }
 
 /* Numbers the processes that have no rank, and names the ranks that have no process. */

@@ -35,4 +35,14 @@ int archive_merge(const char *directory, struct trace *run, const struct archive
 /* Whether a merge would take the part in. */
 bool archive_part_is_whole(const char *directory);
 
+/* For merge.c: what the parts say about the whole run. */
+
+/* Takes over a part's warnings, facts, sources, measures and losses. */
+void run_absorb(struct trace *run, const struct trace *part);
+
+/* After the last part. */
+void run_settle(struct trace *run);
+
+void run_warn_of_missing_ranks(struct trace *run, const bool *present, uint32_t ranks);
+
 #endif

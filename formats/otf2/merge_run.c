@@ -1,4 +1,5 @@
-#include "formats/otf2/merge_run.h"
+/* What a merge makes of its parts' statements about the whole run. */
+#include "formats/otf2/merge.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Processes in order of rank, their devices, and their locations, threads first. */
 #include <ctype.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
+#include "formats/base/order.h"
 #include "formats/otf2/catalog.h"
 
 /* What is known of a location group, or of a location that has no group. */
@@ -190,9 +190,7 @@ static int by_rank(const void *left, const void *right)
 	const struct group *a = *(const struct group *const *)left;
 	const struct group *b = *(const struct group *const *)right;
 
-	if (a->rank != b->rank)
-		return a->rank < b->rank ? -1 : 1;
-	return a < b ? -1 : a > b;
+	return ORDER(a->rank, b->rank) ?: ORDER(a, b);
 }
 
 static void add_processes(struct system *system)

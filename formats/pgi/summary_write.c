@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
 
+#include "formats/base/order.h"
 #include "formats/base/print.h"
 #include "formats/pgi/quantity.h"
 #include "formats/pgi/summary.h"
@@ -52,10 +52,8 @@ static int by_section_and_time(const void *left, const void *right)
 	const struct summary_row *a = left, *b = right;
 
 	if (a->section != b->section)
-		return a->section < b->section ? -1 : 1;
-	if (a->total != b->total)
-		return a->total > b->total ? -1 : 1;
-	return strcmp(a->name, b->name);
+		return ORDER(a->section, b->section);
+	return ORDER(b->total, a->total) ?: strcmp(a->name, b->name);
 }
 
 enum { TOTAL, AVERAGE, LEAST, MOST, SUMMARY_TIMES };

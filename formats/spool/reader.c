@@ -8,7 +8,6 @@
 
 #include "formats/base/files.h"
 #include "formats/base/order.h"
-#include "formats/spool/totals.h"
 
 #define CHUNK_MAX (64u << 20)
 #define RANKS_MAX (1u << 24)
@@ -185,9 +184,7 @@ static int compare_threads(const void *left, const void *right)
 	const struct spool_thread *a = left, *b = right;
 	int main_first = ORDER(a->role != SPOOL_THREAD_MAIN, b->role != SPOOL_THREAD_MAIN);
 
-	if (main_first)
-		return main_first;
-	return a->begin != b->begin ? ORDER(a->begin, b->begin) : ORDER(a->id, b->id);
+	return main_first ?: ORDER(a->begin, b->begin) ?: ORDER(a->id, b->id);
 }
 
 static void settle_threads(struct spool *spool)

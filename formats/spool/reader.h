@@ -107,4 +107,10 @@ static inline void spool_attributes(const struct spool_record *head, const uint6
 		attributes_unpack(words, attributes);
 }
 
+/*
+ * For spool_open: a scratch file in which each total is one event with ATTR_REPEAT, end to end.
+ * `counts` gets the number of events of each type that the totals stand for. Returns 0 or an errno.
+ */
+int totals_unfold(const struct spool *spool, int *fd, uint64_t counts[SPOOL_TYPE_LIMIT]);
+
 #endif

@@ -1,4 +1,5 @@
-#include "formats/spool/totals.h"
+/* Turns the spool of a --summary run into an ordinary one, so that later steps need not care. */
+#include "formats/spool/reader.h"
 
 #include <string.h>
 #include <unistd.h>

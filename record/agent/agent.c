@@ -13,7 +13,7 @@
 #include "record/agent/real.h"
 #include "record/agent/sleeps.h"
 #include "record/agent/sources.h"
-#include "record/agent/switch.h"
+#include "record/agent/state.h"
 #include "record/agent/watcher.h"
 
 static bool never;

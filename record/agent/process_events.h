@@ -13,4 +13,7 @@ void process_event(enum spool_process_event_kind kind, pid_t pid, uint64_t time,
 /* For the stubs of sleeps.h: a function that calls this wait function and logs, or NULL. */
 void *process_events_wrapper(const char *name);
 
+/* syscall(SYS_fork). Returns as system_call() does. */
+long children_fork_by_number(long number);
+
 #endif

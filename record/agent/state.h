@@ -64,4 +64,7 @@ void agent_finish(void);
 /* False in a vfork child, which shares our memory and must leave it alone. */
 bool agent_is_own_process(void);
 
+/* Writes the record of a switch alone; agent_switch() does the rest. */
+void switch_write(struct thread *writer, uint64_t time, bool on);
+
 #endif

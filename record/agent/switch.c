@@ -1,4 +1,5 @@
-#include "record/agent/switch.h"
+/* Turning recording on and off. */
+#include "record/agent/state.h"
 
 #include "record/agent/account.h"
 

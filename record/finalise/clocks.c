@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "formats/base/order.h"
-#include "record/finalise/causality.h"
 
 #define DRIFT_MAX 0.05
 #define SEARCH_STEPS 60

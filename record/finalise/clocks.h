@@ -8,4 +8,22 @@
 /* Fills in the correction of each kept process's part, and tells `run` how good they are. */
 void clocks_align(const struct process_table *table, struct archive_part *parts, struct trace *run);
 
+struct instant {
+	uint32_t clock;
+	uint64_t time;
+};
+
+/* A send began before its receive ended, or one rank entered a barrier before another left it. */
+struct precedence {
+	struct instant cause, effect;
+};
+
+struct precedences {
+	VEC(struct precedence) list;
+};
+
+/* `clocks` numbers the clock of each kept process. Only pairs on different clocks are found. */
+void causality_find(const struct process_table *table, const uint32_t *clocks,
+                    struct precedences *out);
+
 #endif

@@ -1,4 +1,5 @@
-#include "record/finalise/communicators.h"
+/* A spool's communicators, whose members come as runs of ranks. */
+#include "record/finalise/conversion.h"
 
 #include <string.h>
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "formats/base/order.h"
-#include "record/finalise/communicators.h"
 #include "record/finalise/gpu.h"
 #include "record/finalise/missing_binaries.h"
 

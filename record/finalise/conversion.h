@@ -51,4 +51,10 @@ bool calls_reach_user(struct conversion *conversion, const struct spool_thread *
 /* Adds what the agent noted, its losses, the estimated overhead and the source files' sums. */
 void notes_add(struct conversion *conversion);
 
+/* Adds the spool's to the trace. `indices` gets the index of each sound one, by its id. */
+void communicators_define(const struct spool *spool, struct trace *trace, struct map *indices);
+
+/* For a world that MPI_Comm_spawn made, whose ranks start at `first_rank` in the trace. */
+void communicators_shift(struct trace *trace, uint32_t first_rank);
+
 #endif

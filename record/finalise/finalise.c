@@ -10,8 +10,8 @@
 #include "record/finalise/clocks.h"
 #include "record/finalise/folder.h"
 #include "record/finalise/missing_binaries.h"
-#include "record/finalise/outcome.h"
 #include "record/finalise/parts.h"
+#include "record/finalise/process_table.h"
 #include "record/finalise/replaced.h"
 
 /* A helper of the program, such as Python's resource tracker, may outlive it for a moment. */
@@ -83,7 +83,7 @@ static int merge_parts(const struct job *job, struct error *error)
 	int status;
 
 	for (size_t i = 0; i < table->kept; i++)
-		parts[i].directory = part_folder(&table->processes.items[i]);
+		parts[i].directory = table->processes.items[i].part;
 	outcome_describe(run, table, job->running && !job->ended ? NULL : job->wait_status);
 	describe_folder(run, job);
 	clocks_align(table, parts, run);
@@ -91,8 +91,6 @@ static int merge_parts(const struct job *job, struct error *error)
 	                       error);
 	if (!status)
 		status = (int)(table->kept - run->processes.count);
-	for (size_t i = 0; i < table->kept; i++)
-		free((char *)parts[i].directory);
 	free(parts);
 	trace_free(run);
 	return status;

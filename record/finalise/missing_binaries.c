@@ -31,17 +31,12 @@ int missing_binaries_save(const struct symbols *symbols, const char *spool, stru
 {
 	char *path = mem_format("%s" SPOOL_MISSING_SUFFIX, spool);
 	binary_list list = { 0 };
-	int cause = 0, fd;
+	int cause = 0;
 
 	symbols_each_missing(symbols, add_binary, &list);
 	unlink(path);
-	if (list.count) {
-		fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-		cause = fd < 0 ? errno
-		               : file_write_all(fd, list.items, list.count * sizeof(*list.items));
-		if (fd >= 0)
-			close(fd);
-	}
+	if (list.count)
+		cause = file_create(path, list.items, list.count * sizeof(*list.items));
 	if (cause)
 		error_format(error, "cannot write %s: %s", path, strerror(cause));
 	vec_free(&list);

@@ -1,4 +1,5 @@
-#include "record/finalise/outcome.h"
+/* How the run went as a whole: its program, its exit status, and what was cut short or lost. */
+#include "record/finalise/process_table.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -11,37 +11,14 @@
 #include "formats/base/order.h"
 #include "formats/otf2/merge.h"
 #include "record/finalise/conversion.h"
-#include "record/finalise/process_filter.h"
+#include "record/finalise/process_table.h"
 
 #define WORKERS_MAX 8
-
-/* Its part depends on what is yet to happen, or on the other processes. */
-static bool is_provisional(const struct spooled *process)
-{
-	return process->live || process->supervises || process->first_rank;
-}
-
-char *part_folder(const struct spooled *process)
-{
-	return mem_format("%s.%s", process->path, is_provisional(process) ? "live" : "part");
-}
 
 /* The anchor is written last, so a part that has one is whole. */
 static bool is_made(const struct spooled *process)
 {
-	char *folder = part_folder(process);
-	bool made = folder_has(folder, ARCHIVE_ANCHOR);
-
-	free(folder);
-	return made;
-}
-
-static void discard(const struct spooled *process)
-{
-	char *folder = part_folder(process);
-
-	folder_remove_entry(folder, ARCHIVE_ANCHOR);
-	free(folder);
+	return folder_has(process->part, ARCHIVE_ANCHOR);
 }
 
 /* Outside a parallel job, a program and its workers are one rank. */
@@ -68,11 +45,9 @@ static int make_share(const struct process_table *table, size_t first, size_t st
 		const struct spooled *process = &table->processes.items[i];
 		struct placement placement = { rank_in_trace(table, process), process->first_rank,
 			                       main_thread_use(process) };
-		char *folder = part_folder(process);
 
 		if (!is_made(process))
-			status = convert_spool(process->path, &placement, folder, error);
-		free(folder);
+			status = convert_spool(process->path, &placement, process->part, error);
 	}
 	return status;
 }
@@ -105,11 +80,10 @@ static size_t core_count(void)
 void parts_discard_unreadable(const struct process_table *table)
 {
 	for (size_t i = 0; i < table->kept; i++) {
-		char *folder = part_folder(&table->processes.items[i]);
+		const char *part = table->processes.items[i].part;
 
-		if (!archive_part_is_whole(folder))
-			discard(&table->processes.items[i]);
-		free(folder);
+		if (!archive_part_is_whole(part))
+			folder_remove_entry(part, ARCHIVE_ANCHOR);
 	}
 }
 
@@ -121,8 +95,8 @@ int parts_make(const struct process_table *table, struct error *error)
 		const struct spooled *process = &table->processes.items[i];
 
 		/* A part made before the job's ranks began gave rank 0 to one without. */
-		if (is_provisional(process) || rank_in_trace(table, process) == TRACE_NONE)
-			discard(process);
+		if (spooled_is_provisional(process) || rank_in_trace(table, process) == TRACE_NONE)
+			folder_remove_entry(process->part, ARCHIVE_ANCHOR);
 		missing += !is_made(process);
 	}
 	workers = MIN(MIN(missing, core_count()), WORKERS_MAX);

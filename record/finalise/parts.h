@@ -4,9 +4,6 @@
 
 #include "record/finalise/process_table.h"
 
-/* The caller frees it. */
-char *part_folder(const struct spooled *process);
-
 /* Makes the parts that are missing, and those of running processes afresh. */
 int parts_make(const struct process_table *table, struct error *error);
 

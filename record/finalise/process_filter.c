@@ -1,4 +1,5 @@
-#include "record/finalise/process_filter.h"
+/* Which processes go into the trace. It goes by what they did, and never by their names. */
+#include "record/finalise/process_table.h"
 
 #include <string.h>
 
@@ -139,16 +140,13 @@ static int compare_claims(const struct spooled *a, const struct spooled *b)
 {
 	int order = ORDER(spooled_uses_mpi(b), spooled_uses_mpi(a));
 
-	if (!order)
-		order = ORDER(spooled_only_waits(a), spooled_only_waits(b));
-	if (!order)
-		order = ORDER(a->attends, b->attends);
-	if (!order)
-		order = ORDER(a->header.forked, b->header.forked);
-	if (!order)
-		order = ORDER(b->supervises ? b->cpu : spooled_lifetime(b),
-		              a->supervises ? a->cpu : spooled_lifetime(a));
-	return order ? order : strcmp(a->path, b->path);
+	order = order ?: ORDER(spooled_only_waits(a), spooled_only_waits(b));
+	order = order ?: ORDER(a->attends, b->attends);
+	order = order ?: ORDER(a->header.forked, b->header.forked);
+	order = order
+	                ?: ORDER(b->supervises ? b->cpu : spooled_lifetime(b),
+	                         a->supervises ? a->cpu : spooled_lifetime(a));
+	return order ?: strcmp(a->path, b->path);
 }
 
 /* With nothing but supervisors, their waiting is all there is to show. */
@@ -193,9 +191,8 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct spooled *a = left, *b = right;
 
-	if (a->header.rank != b->header.rank)
-		return ORDER(a->header.rank, b->header.rank);
-	return strcmp(a->header.program, b->header.program);
+	return ORDER(a->header.rank, b->header.rank)
+	               ?: strcmp(a->header.program, b->header.program);
 }
 
 static int compare_for_trace(const void *left, const void *right)
@@ -204,9 +201,7 @@ static int compare_for_trace(const void *left, const void *right)
 
 	if (a->kept != b->kept)
 		return ORDER(b->kept, a->kept);
-	if (spooled_rank(a) != spooled_rank(b))
-		return ORDER(spooled_rank(a), spooled_rank(b));
-	return compare_claims(a, b);
+	return ORDER(spooled_rank(a), spooled_rank(b)) ?: compare_claims(a, b);
 }
 
 /* MPI_Init without a launcher sets a launcher's variables, which the program's commands inherit. */

@@ -32,18 +32,17 @@ static void take_start(struct log_reader *reader, const struct spool_process_eve
 	struct process_table *table = reader->table;
 	size_t next = process_tree_find(table, reader->host, event->pid, event->time);
 	struct unrecorded *known = unrecorded_of(reader, event->pid);
+	const char *name = pool_intern(&table->texts, event->name);
 
 	if (process_tree_image(table, next, reader->host, event->pid))
 		return;
 	if (!known) {
 		map_put(&reader->unrecorded, event->pid, table->unrecorded.count);
-		vec_push(&table->unrecorded, (struct unrecorded){ .name = mem_strdup(event->name),
+		vec_push(&table->unrecorded, (struct unrecorded){ .name = name,
 		                                                  .pid = event->pid,
 		                                                  .begin = event->time });
-	} else if (*event->name) { /* a parent may log the fork after its child has logged the exec
-		                    */
-		free(known->name);
-		known->name = mem_strdup(event->name);
+	} else if (*name) { /* a parent may log the fork after its child has logged the exec */
+		known->name = name;
 	}
 }
 
@@ -86,7 +85,7 @@ static void take_spawn(struct process_table *table, const struct spool_process_e
 	vec_each (process, &table->processes)
 		if (process->header.world == event->value)
 			return;
-	vec_push(&table->lost_spawns, mem_strdup(event->name));
+	vec_push(&table->lost_spawns, pool_intern(&table->texts, event->name));
 }
 
 static void take_event(struct log_reader *reader, const struct spool_process_event *event)
@@ -96,7 +95,7 @@ static void take_event(struct log_reader *reader, const struct spool_process_eve
 	if (event->kind == SPOOL_PROCESS_STARTED)
 		take_start(reader, event);
 	else if (event->kind == SPOOL_PROCESS_NOT_STARTED && unrecorded)
-		*unrecorded->name = '\0';
+		unrecorded->name = "";
 	else if (event->kind == SPOOL_PROCESS_ENDED)
 		take_end(reader, event);
 	else if (event->kind == SPOOL_PROCESS_DISMISSED)

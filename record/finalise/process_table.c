@@ -12,7 +12,6 @@
 #include "formats/base/order.h"
 #include "formats/base/text.h"
 #include "record/common/process_state.h"
-#include "record/finalise/process_filter.h"
 #include "record/finalise/process_tree.h"
 
 /* A process on another host is taken to be running if it gave a sign of life this recently. */
@@ -54,8 +53,7 @@ static int open_to_lock(const char *path)
 	return fd >= 0 ? fd : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-/* Takes the path. */
-static void add_process(struct process_table *table, char *path, uint32_t rank, bool ended)
+static void add_process(struct process_table *table, const char *path, uint32_t rank, bool ended)
 {
 	struct spooled process = { .path = path };
 	int fd = open_to_lock(path);
@@ -64,8 +62,7 @@ static void add_process(struct process_table *table, char *path, uint32_t rank, 
 	if (fd < 0)
 		error_format(&error, "cannot read %s: %s", path, strerror(errno));
 	if (fd < 0 || spool_read_header(fd, path, &process.header, &error)) {
-		vec_push(&table->problems, mem_strdup(error.text));
-		free(path);
+		vec_push(&table->problems, pool_intern(&table->texts, error.text));
 	} else if (rank == SPOOL_NO_RANK ||
 	           (process.header.rank == rank && !process.header.world)) {
 		process.live = is_live(fd, &process.header, ended);
@@ -73,8 +70,6 @@ static void add_process(struct process_table *table, char *path, uint32_t rank, 
 		if (!process.live && process.header.state == SPOOL_RUNNING)
 			spool_read_header(fd, path, &process.header, &error);
 		vec_push(&table->processes, process);
-	} else {
-		free(path);
 	}
 	if (fd >= 0)
 		close(fd);
@@ -138,15 +133,12 @@ static void read_process_logs(struct process_table *table, const char *folder, D
 
 	rewinddir(listing);
 	while ((entry = readdir(listing))) {
-		char *path, *host;
+		const char *name = entry->d_name;
 
-		if (!text_ends_with(entry->d_name, SPOOL_LOG_SUFFIX))
-			continue;
-		path = mem_format("%s/%s", folder, entry->d_name);
-		host = mem_strndup(entry->d_name, strlen(entry->d_name) - strlen(SPOOL_LOG_SUFFIX));
-		process_log_read(table, path, host);
-		free(path);
-		free(host);
+		if (text_ends_with(name, SPOOL_LOG_SUFFIX))
+			process_log_read(table, pool_format(&table->texts, "%s/%s", folder, name),
+			                 intern_part(&table->texts, name,
+			                             strlen(name) - strlen(SPOOL_LOG_SUFFIX)));
 	}
 }
 
@@ -165,28 +157,24 @@ int process_table_read(const char *folder, uint32_t rank, bool ended, struct pro
 	while ((entry = readdir(listing)))
 		if (text_ends_with(entry->d_name, SPOOL_SUFFIX) &&
 		    strncmp(entry->d_name, host, strlen(host)) == 0)
-			add_process(table, mem_format("%s/%s", folder, entry->d_name), rank, ended);
+			add_process(table,
+			            pool_format(&table->texts, "%s/%s", folder, entry->d_name),
+			            rank, ended);
 	process_tree_build(table);
 	if (rank == SPOOL_NO_RANK)
 		read_process_logs(table, folder, listing);
 	closedir(listing);
 	number_spawned_worlds(table);
 	process_filter_apply(table);
+	vec_each (process, &table->processes)
+		process->part = pool_format(&table->texts, "%s.%s", process->path,
+		                            spooled_is_provisional(process) ? "live" : "part");
 	return 0;
 }
 
 void process_table_free(struct process_table *table)
 {
-	vec_each (process, &table->processes)
-		free(process->path);
-	vec_each (problem, &table->problems)
-		free(*problem);
-	vec_each (process, &table->unrecorded)
-		free(process->name);
-	vec_each (shortfall, &table->shortfalls)
-		free(shortfall->parent);
-	vec_each (command, &table->lost_spawns)
-		free(*command);
+	pool_free(&table->texts);
 	vec_free(&table->processes);
 	vec_free(&table->problems);
 	vec_free(&table->unrecorded);

@@ -10,7 +10,8 @@
 
 /* One process image: a process from its start or exec to its end or next exec. */
 struct spooled {
-	char *path;
+	const char *path;
+	const char *part; /* the folder of its part of the archive */
 	struct spool_header header;
 	bool live; /* its process is still running */
 
@@ -23,7 +24,7 @@ struct spooled {
 	uint32_t
 		first_rank; /* of its MPI world in the trace; already added to the header's ranks */
 
-	/* From process_filter.h. */
+	/* From process_filter.c. */
 	uint64_t cpu;
 	bool installed;  /* it belongs to the system, or to a software stack */
 	bool worked;     /* enough to be kept on its own account */
@@ -34,7 +35,7 @@ struct spooled {
 
 /* A program that was started and left no spool. */
 struct unrecorded {
-	char *name; /* "" for the child of a fork */
+	const char *name; /* "" for the child of a fork */
 	uint32_t pid;
 	uint64_t begin, end; /* the end is 0 if unknown */
 	bool live;
@@ -42,7 +43,7 @@ struct unrecorded {
 
 /* A process whose children used more CPU time than the recorded ones account for. */
 struct shortfall {
-	char *parent;
+	const char *parent;
 	uint64_t cpu;
 };
 
@@ -50,12 +51,13 @@ struct process_table {
 	/* The kept ones first, by rank, and each program before its workers. */
 	VEC(struct spooled) processes;
 	size_t kept;
-	VEC(char *) problems; /* why a spool could not be read */
+	VEC(const char *) problems; /* why a spool could not be read */
 	VEC(struct unrecorded) unrecorded;
 	VEC(struct shortfall) shortfalls;
-	VEC(char *) lost_spawns; /* commands of MPI_Comm_spawn from which no spool came */
-	bool has_status;         /* of the named command, outside a parallel job */
+	VEC(const char *) lost_spawns; /* commands of MPI_Comm_spawn from which no spool came */
+	bool has_status;               /* of the named command, outside a parallel job */
 	int wait_status;
+	struct pool texts; /* all of the above */
 };
 
 /*
@@ -85,6 +87,12 @@ static inline uint64_t spooled_lifetime(const struct spooled *process)
 	return process->header.alive - process->header.begin;
 }
 
+/* Its part depends on what is yet to happen, or on the other processes. */
+static inline bool spooled_is_provisional(const struct spooled *process)
+{
+	return process->live || process->supervises || process->first_rank;
+}
+
 /* The image that accrecord itself started, whose time begins at the launch. */
 static inline bool spooled_was_launched(const struct spooled *process)
 {
@@ -99,5 +107,17 @@ uint32_t process_table_ranks(const struct process_table *table);
 
 /* Whether the spool was written on this machine, since it last started. */
 bool is_this_boot(const struct spool_header *header);
+
+/* Sets what is kept, and puts the processes in their final order. */
+void process_filter_apply(struct process_table *table);
+
+/* A wrapper that the user named and that only waited is in the trace, but in no percentage. */
+static inline bool spooled_only_waits(const struct spooled *process)
+{
+	return process->supervises && process->named && !process->worked;
+}
+
+/* Tells `run` how it went. The table has at least one kept process. `wait_status` may be NULL. */
+void outcome_describe(struct trace *run, const struct process_table *table, const int *wait_status);
 
 #endif

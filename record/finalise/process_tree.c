@@ -19,9 +19,7 @@ static int compare_to(const struct spooled *process, const char *host, uint32_t 
 {
 	int order = strcmp(process->header.host, host);
 
-	if (!order)
-		order = ORDER(process->header.pid, pid);
-	return order ? order : ORDER(start_of(process), time);
+	return order ?: ORDER(process->header.pid, pid) ?: ORDER(start_of(process), time);
 }
 
 static int compare_images(const void *left, const void *right)
@@ -185,7 +183,8 @@ static void find_shortfalls(struct process_table *table)
 		if (!next_image(table, process) && used > known &&
 		    used - known >= WORK_NS + known / 20)
 			vec_push(&table->shortfalls,
-			         (struct shortfall){ mem_strdup(basename(process->header.program)),
+			         (struct shortfall){ pool_intern(&table->texts,
+			                                         basename(process->header.program)),
 			                             used - known });
 	}
 	free(explained);

@@ -5,7 +5,6 @@
 #include "formats/pgi/printouts.h"
 #include "record/common/environment.h"
 #include "record/pgprof/log.h"
-#include "record/pgprof/names.h"
 
 static struct printouts printouts;
 

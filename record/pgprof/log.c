@@ -9,10 +9,8 @@
 #include <unistd.h>
 
 #include "formats/base/files.h"
-#include "formats/base/installation.h"
 #include "formats/base/vec.h"
 #include "record/common/environment.h"
-#include "record/pgprof/names.h"
 
 static int log_file = STDERR_FILENO;
 

@@ -1,4 +1,4 @@
-/* Where PGI's printouts go: stderr, or pgprof's --log-file. */
+/* Where PGI's printouts go: stderr, or pgprof's --log-file, whose name may have patterns. */
 #ifndef ACCPROF_RECORD_PGPROF_LOG_H
 #define ACCPROF_RECORD_PGPROF_LOG_H
 
@@ -13,5 +13,12 @@ int log_open(const char *pattern, const struct recording *recording, bool *per_r
  * write, so that nothing tears it. Its warnings are shown only if asked for.
  */
 int log_conversion(const char *const *words, bool show_warnings, struct error *error);
+
+struct expanded_name {
+	char *text;    /* the caller frees it */
+	bool per_rank; /* no two ranks of a job get the same */
+};
+
+int name_expand(const char *pattern, struct expanded_name *out, struct error *error);
 
 #endif

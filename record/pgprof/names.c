@@ -1,4 +1,5 @@
-#include "record/pgprof/names.h"
+/* File names with pgprof's patterns: %p, %h, %q{VAR} and %%. */
+#include "record/pgprof/log.h"
 
 #include <limits.h>
 #include <stdio.h>

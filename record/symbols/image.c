@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "formats/base/order.h"
 #include "formats/base/search.h"
 #include "formats/base/text.h"
 #include "formats/spool/code_layout.h"
@@ -197,10 +198,8 @@ static int compare_symbols(const void *left, const void *right)
 	const struct elf_symbol *a = left, *b = right;
 
 	if (a->address != b->address)
-		return a->address < b->address ? -1 : 1;
-	if (obscurity(a) != obscurity(b))
-		return obscurity(a) > obscurity(b) ? -1 : 1;
-	return strcmp(b->name, a->name);
+		return ORDER(a->address, b->address);
+	return ORDER(obscurity(b), obscurity(a)) ?: strcmp(b->name, a->name);
 }
 
 /* Hand-written code may give no size: it then reaches to the next symbol or its section's end. */

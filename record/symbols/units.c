@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "formats/base/order.h"
 #include "formats/base/search.h"
 
 #define NESTING_MAX 512
@@ -20,11 +21,7 @@ static int compare_spans(const void *left, const void *right)
 {
 	const struct span *a = left, *b = right;
 
-	if (a->low != b->low)
-		return a->low < b->low ? -1 : 1;
-	if (a->high != b->high)
-		return a->high > b->high ? -1 : 1;
-	return (a->owner > b->owner) - (a->owner < b->owner);
+	return ORDER(a->low, b->low) ?: ORDER(b->high, a->high) ?: ORDER(a->owner, b->owner);
 }
 
 /* From a span outwards, the first that holds the address. */
@@ -187,7 +184,7 @@ static int compare_call_sites(const void *left, const void *right)
 {
 	const struct call_site *a = left, *b = right;
 
-	return (a->address > b->address) - (a->address < b->address);
+	return ORDER(a->address, b->address);
 }
 
 static struct unit *indexed(struct units *units, uint32_t index)

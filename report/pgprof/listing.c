@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
+#include "formats/base/order.h"
 #include "formats/base/print.h"
 #include "formats/base/text.h"
 #include "formats/pgi/quantity.h"
@@ -196,11 +196,7 @@ static int by_order(const void *left, const void *right)
 	double second = isnan(b->order) ? -INFINITY : b->order;
 	int texts = a->order_text ? strcmp(a->order_text, b->order_text) : 0;
 
-	if (texts)
-		return texts;
-	if (first != second)
-		return first > second ? -1 : 1;
-	return (a->routine > b->routine) - (a->routine < b->routine);
+	return texts ?: ORDER(second, first) ?: ORDER(a->routine, b->routine);
 }
 
 static struct rows collect_rows(const struct listing *listing)

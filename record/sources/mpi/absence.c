@@ -1,4 +1,4 @@
-#include "record/sources/mpi/absence.h"
+/* Processes in which no MPI call is seen: says why. */
 
 #include <link.h>
 #include <stdio.h>

@@ -59,4 +59,8 @@ static inline int library_status_field(const void *status, size_t offset)
 	return *(const int *)((const char *)status + offset);
 }
 
+/* In a process in which no MPI call is seen, these say why. */
+void absence_start(void);
+void absence_stop(void);
+
 #endif

@@ -7,8 +7,8 @@
  */
 #include <stdlib.h>
 
-#include "record/sources/mpi/absence.h"
 #include "record/sources/mpi/fast_path.h"
+#include "record/sources/mpi/library.h"
 
 #define PARAMETERS                                                                                 \
 	mpi_word a0, mpi_word a1, mpi_word a2, mpi_word a3, mpi_word a4, mpi_word a5, mpi_word a6, \
