@@ -1,4 +1,5 @@
-#include "formats/names/cxx_names.h"
+/* C++ names as the source spells them: no template arguments, parameters or ABI tags. */
+#include "formats/names/names.h"
 
 #include <ctype.h>
 #include <libiberty/demangle.h>

@@ -6,7 +6,6 @@
 
 #include "formats/base/pool.h"
 #include "formats/base/text.h"
-#include "formats/names/cxx_names.h"
 
 #define GROUPS_MAX 6
 

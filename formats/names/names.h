@@ -30,4 +30,15 @@ const char *name_lower_case(struct pool *pool, const char *name);
 /* A kernel's name for people. */
 const char *name_of_kernel(struct pool *pool, const char *symbol);
 
+#define CXX_LAMBDA "lambda"
+
+/* With template arguments but no parameters; NULL if not mangled. The caller frees it. */
+char *cxx_demangle(const char *symbol);
+
+/* Leaves `out` alone if the symbol is not mangled. */
+void cxx_decode(struct pool *pool, const char *symbol, struct source_name *out);
+
+/* One unqualified name, as DWARF gives it: "operator<< <int>" becomes "operator<<". */
+const char *cxx_bare_name(struct pool *pool, const char *name);
+
 #endif

@@ -78,10 +78,12 @@ static OTF2_CallbackCode on_location(void *user, OTF2_LocationRef id, OTF2_Strin
 }
 
 static OTF2_CallbackCode add_property(struct catalog *catalog, enum property_owner kind,
-                                      struct raw_property property, OTF2_Type type)
+                                      uint64_t owner, OTF2_StringRef name, OTF2_Type type,
+                                      OTF2_AttributeValue value)
 {
 	if (type == OTF2_TYPE_STRING || type == OTF2_TYPE_UINT32)
-		vec_push(&catalog->properties[kind], property);
+		vec_push(&catalog->properties[kind],
+		         (struct raw_property){ owner, name, value.uint32 });
 	return GO_ON;
 }
 
@@ -89,24 +91,21 @@ static OTF2_CallbackCode on_node_property(void *user, OTF2_SystemTreeNodeRef nod
                                           OTF2_StringRef name, OTF2_Type type,
                                           OTF2_AttributeValue value)
 {
-	return add_property(user, OWNER_NODE, (struct raw_property){ node, name, value.uint32 },
-	                    type);
+	return add_property(user, OWNER_NODE, node, name, type, value);
 }
 
 static OTF2_CallbackCode on_group_property(void *user, OTF2_LocationGroupRef group,
                                            OTF2_StringRef name, OTF2_Type type,
                                            OTF2_AttributeValue value)
 {
-	return add_property(user, OWNER_LOCATION_GROUP,
-	                    (struct raw_property){ group, name, value.uint32 }, type);
+	return add_property(user, OWNER_LOCATION_GROUP, group, name, type, value);
 }
 
 static OTF2_CallbackCode on_location_property(void *user, OTF2_LocationRef location,
                                               OTF2_StringRef name, OTF2_Type type,
                                               OTF2_AttributeValue value)
 {
-	return add_property(user, OWNER_LOCATION,
-	                    (struct raw_property){ location, name, value.uint32 }, type);
+	return add_property(user, OWNER_LOCATION, location, name, type, value);
 }
 
 static OTF2_CallbackCode on_region(void *user, OTF2_RegionRef id, OTF2_StringRef name,

@@ -3,11 +3,9 @@
 /* Returns how often the key was counted before. */
 static uint32_t count(struct map *counts, uint32_t key)
 {
-	uint32_t before = map_get(counts, key);
+	uint32_t before = map_get(counts, key) + 1; /* MAP_ABSENT becomes 0 */
 
-	if (before == MAP_ABSENT)
-		before = 0;
-	map_put(counts, key, before + 1);
+	map_put(counts, key, before);
 	return before;
 }
 

@@ -7,14 +7,6 @@
 #include "formats/otf2/catalog.h"
 #include "formats/otf2/reading.h"
 
-static void resolve(struct catalog *catalog)
-{
-	resolve_system(catalog);
-	resolve_code(catalog);
-	resolve_communicators(catalog);
-	resolve_run(catalog);
-}
-
 int archive_check_link(const struct archive *archive, const char *path, struct error *error)
 {
 	const char *name = file_name(archive->folder);
@@ -55,8 +47,12 @@ int archive_open(const char *anchor, struct archive **out, struct error *error)
 
 	archive->trace = trace_new();
 	status = catalog_read(&catalog, anchor, error);
-	if (!status && !catalog.excess)
-		resolve(&catalog);
+	if (!status && !catalog.excess) {
+		resolve_system(&catalog);
+		resolve_code(&catalog);
+		resolve_communicators(&catalog);
+		resolve_run(&catalog);
+	}
 	if (!status && catalog.excess)
 		status = error_set(error, "%s has %s, which is beyond what accprof reads", anchor,
 		                   catalog.excess);

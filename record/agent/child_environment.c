@@ -1,4 +1,5 @@
-#include "record/agent/child_environment.h"
+/* Puts the agent's variables back for a program that is started without them, as by `env -i`. */
+#include "record/agent/children.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -11,9 +11,8 @@
 #include <unistd.h>
 
 #include "record/agent/account.h"
-#include "record/agent/child_environment.h"
+#include "record/agent/children.h"
 #include "record/agent/modules.h"
-#include "record/agent/process_events.h"
 #include "record/agent/real.h"
 #include "record/agent/sampler.h"
 #include "record/agent/watcher.h"

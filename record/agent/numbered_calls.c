@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "record/agent/children.h"
 #include "record/agent/dynamic_symbols.h"
 #include "record/agent/exports.h"
-#include "record/agent/process_events.h"
 #include "record/agent/sample_signal.h"
 #include "record/agent/thread.h"
 #include "record/common/system_call.h"

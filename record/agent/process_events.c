@@ -1,4 +1,4 @@
-#include "record/agent/process_events.h"
+#include "record/agent/children.h"
 
 #include <signal.h>
 #include <stdio.h>

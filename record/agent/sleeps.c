@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "record/agent/process_events.h"
+#include "record/agent/children.h"
 #include "record/agent/sampler.h"
 
 /* clang-format off */

@@ -165,7 +165,7 @@ static int compare_contacts(const void *left, const void *right)
 }
 
 /* Ties each clock of one event to the first, so that a collective gives pairs in linear number. */
-static void pair_up(const struct contact *first, const struct contact *end, struct precedences *out)
+static void pair_up(const struct contact *first, const struct contact *end, precedence_list *out)
 {
 	const struct contact *hub[2] = { NULL, NULL };
 
@@ -178,16 +178,13 @@ static void pair_up(const struct contact *first, const struct contact *end, stru
 		if (contact->instant.clock == first->instant.clock)
 			hub[contact->is_effect] = contact;
 		else if (other && contact->is_effect)
-			vec_push(&out->list,
-			         (struct precedence){ other->instant, contact->instant });
+			vec_push(out, (struct precedence){ other->instant, contact->instant });
 		else if (other)
-			vec_push(&out->list,
-			         (struct precedence){ contact->instant, other->instant });
+			vec_push(out, (struct precedence){ contact->instant, other->instant });
 	}
 }
 
-void causality_find(const struct process_table *table, const uint32_t *clocks,
-                    struct precedences *out)
+void causality_find(const struct process_table *table, const uint32_t *clocks, precedence_list *out)
 {
 	struct search search = { 0 };
 

@@ -205,12 +205,12 @@ static void report(const struct alignment *alignment, double violation, struct t
 			ceil(violation / 1e3));
 }
 
-static void refine(struct alignment *alignment, const struct precedences *precedences,
+static void refine(struct alignment *alignment, const precedence_list *precedences,
                    struct trace *run)
 {
 	double violation;
 
-	vec_each (precedence, &precedences->list) {
+	vec_each (precedence, precedences) {
 		vec_push(&alignment->clocks.items[precedence->cause.clock].precedences, precedence);
 		vec_push(&alignment->clocks.items[precedence->effect.clock].precedences,
 		         precedence);
@@ -228,7 +228,7 @@ static void refine(struct alignment *alignment, const struct precedences *preced
 void clocks_align(const struct process_table *table, struct archive_part *parts, struct trace *run)
 {
 	uint32_t *clocks = mem_zeroed(table->kept, sizeof(*clocks));
-	struct precedences precedences = { 0 };
+	precedence_list precedences = { 0 };
 	struct alignment alignment = { 0 };
 
 	for (size_t i = 0; i < table->kept; i++)
@@ -249,6 +249,6 @@ void clocks_align(const struct process_table *table, struct archive_part *parts,
 	vec_free(&alignment.clocks);
 	vec_free(&alignment.lower);
 	vec_free(&alignment.upper);
-	vec_free(&precedences.list);
+	vec_free(&precedences);
 	free(clocks);
 }

@@ -18,12 +18,10 @@ struct precedence {
 	struct instant cause, effect;
 };
 
-struct precedences {
-	VEC(struct precedence) list;
-};
+typedef VEC(struct precedence) precedence_list;
 
 /* `clocks` numbers the clock of each kept process. Only pairs on different clocks are found. */
 void causality_find(const struct process_table *table, const uint32_t *clocks,
-                    struct precedences *out);
+                    precedence_list *out);
 
 #endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "record/common/process_state.h"
-#include "record/finalise/process_tree.h"
+#include "record/finalise/process_table.h"
 
 struct log_reader {
 	struct process_table *table;

@@ -12,7 +12,6 @@
 #include "formats/base/order.h"
 #include "formats/base/text.h"
 #include "record/common/process_state.h"
-#include "record/finalise/process_tree.h"
 
 /* A process on another host is taken to be running if it gave a sign of life this recently. */
 #define FRESH_NS (UINT64_C(10) * 1000000000)

@@ -15,7 +15,7 @@ struct spooled {
 	struct spool_header header;
 	bool live; /* its process is still running */
 
-	/* From process_tree.h. */
+	/* From process_tree.c. */
 	bool named;                 /* the last image of the process that accrecord started */
 	bool launcher;              /* it is there to start or serve the ranks of a parallel job */
 	uint64_t delegated;         /* the summed lifetimes of the programs that it started */
@@ -119,5 +119,21 @@ static inline bool spooled_only_waits(const struct spooled *process)
 
 /* Tells `run` how it went. The table has at least one kept process. `wait_status` may be NULL. */
 void outcome_describe(struct trace *run, const struct process_table *table, const int *wait_status);
+
+/* For the files that fill the table. */
+
+/* Comes first, and sorts the processes by host, pid and time, which the others need. */
+void process_tree_build(struct process_table *table);
+
+/* The index of the first image that is not before this host, pid and time. */
+size_t process_tree_find(const struct process_table *table, const char *host, uint32_t pid,
+                         uint64_t time);
+
+/* The image at that index if it has this host and pid, or NULL. The index may be out of range. */
+struct spooled *process_tree_image(const struct process_table *table, size_t index,
+                                   const char *host, uint32_t pid);
+
+/* Takes in one host's process log. */
+void process_log_read(struct process_table *table, const char *path, const char *host);
 
 #endif

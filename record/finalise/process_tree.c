@@ -1,4 +1,5 @@
-#include "record/finalise/process_tree.h"
+/* Who started whom, and how each ended: from the spools' headers and the hosts' process logs. */
+#include "record/finalise/process_table.h"
 
 #include <string.h>
 

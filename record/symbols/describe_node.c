@@ -2,8 +2,8 @@
 
 #include "formats/base/text.h"
 #include "formats/names/classes.h"
-#include "formats/names/cxx_names.h"
-#include "record/symbols/describe.h"
+#include "formats/names/names.h"
+#include "record/symbols/module.h"
 #include "record/symbols/positions.h"
 
 /* Bounds chains of references, which damaged DWARF can close into a loop. */

@@ -1,7 +1,7 @@
 #include "formats/base/text.h"
 #include "formats/names/classes.h"
 #include "formats/names/names.h"
-#include "record/symbols/describe.h"
+#include "record/symbols/module.h"
 
 #define NESTED_BODIES_MAX 8
 #define NEIGHBOURS_MAX 48

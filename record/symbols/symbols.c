@@ -5,7 +5,7 @@
 #include "formats/base/pool.h"
 #include "formats/base/text.h"
 #include "formats/names/names.h"
-#include "record/symbols/describe.h"
+#include "record/symbols/module.h"
 #include "record/symbols/positions.h"
 
 /* _start calls the C library within this many bytes. */

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "formats/base/search.h"
-#include "record/symbols/describe.h"
+#include "record/symbols/module.h"
 
 #define JUMPS_MAX 4
 

@@ -14,7 +14,7 @@
 /* The words after a command's name, ending with NULL, and where its result goes. */
 struct invocation {
 	struct session *session;
-	char **words;
+	const char **words;
 	FILE *out;
 };
 
@@ -49,13 +49,6 @@ int session_load(struct session *session, const char *path, struct error *error)
 	return 0;
 }
 
-void session_free(struct session *session)
-{
-	vec_each (line, &session->history)
-		free(*line);
-	vec_free(&session->history);
-}
-
 static int index_of(const char *word, const char *const *names, int count)
 {
 	for (int i = 0; word && i < count; i++)
@@ -76,7 +69,7 @@ static int refuse_word(const char *word, const char *const *names, int count, st
 }
 
 /* Words such as "calls", "nocalls", "all" and "none". A wrong one changes nothing. */
-static int switch_each(char **words, const char *const *names, int count, bool *switches,
+static int switch_each(const char **words, const char *const *names, int count, bool *switches,
                        struct error *error)
 {
 	bool changed[FIELD_COUNT];
@@ -139,7 +132,7 @@ static int field_of(const char *word)
 
 static int sort(struct invocation *call, struct error *error)
 {
-	char **words = call->words + (*call->words && !strcmp(*call->words, "by"));
+	const char **words = call->words + (*call->words && !strcmp(*call->words, "by"));
 	int statistic = index_of(*words, statistic_names, STAT_COUNT);
 	int field = field_of(words[statistic >= 0]);
 
@@ -153,7 +146,7 @@ static int sort(struct invocation *call, struct error *error)
 static int select_rows(struct invocation *call, struct error *error)
 {
 	struct listing *listing = &call->session->listing;
-	char **words = call->words;
+	const char **words = call->words;
 	int field = field_of(*words);
 	const char *at;
 	double cutoff = 0;
@@ -329,7 +322,7 @@ static int help(struct invocation *call, struct error *error)
 	return 0;
 }
 
-static const char *output_file(const struct command *command, char **words)
+static const char *output_file(const struct command *command, const char **words)
 {
 	for (int i = 0; i < command->before_file && *words; i++)
 		words++;
@@ -338,7 +331,7 @@ static const char *output_file(const struct command *command, char **words)
 	return strcmp(*words, ">") != 0 ? *words : words[1];
 }
 
-static int run_words(struct session *session, char **words, struct error *error)
+static int run_words(struct session *session, const char **words, struct error *error)
 {
 	const struct command *command = find_command(*words, error);
 	struct invocation call = { session, words + 1, stdout };
@@ -362,17 +355,15 @@ static int run_words(struct session *session, char **words, struct error *error)
 /* A ">" is a word of its own, with or without blanks around it. */
 static int run_line(struct session *session, const char *line, struct error *error)
 {
-	VEC(char *) words = { 0 };
+	VEC(const char *) words = { 0 };
 	int result;
 
 	for (size_t length; *(line += strspn(line, BLANKS)); line += length) {
 		length = *line == '>' ? 1 : strcspn(line, BLANKS ">");
-		vec_push(&words, mem_strndup(line, length));
+		vec_push(&words, intern_part(&session->texts, line, length));
 	}
 	vec_push(&words, NULL);
 	result = *words.items ? run_words(session, words.items, error) : 0;
-	vec_each (word, &words)
-		free(*word);
 	vec_free(&words);
 	return result;
 }
@@ -390,6 +381,6 @@ int session_run(struct session *session, const char *line, struct error *error)
 			return error_set(error, "%s is not in the history", line);
 		line = session->history.items[number - 1];
 	}
-	vec_push(&session->history, mem_strdup(line));
+	vec_push(&session->history, pool_intern(&session->texts, line));
 	return run_line(session, *vec_last(&session->history), error);
 }

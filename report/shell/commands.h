@@ -8,7 +8,8 @@
 struct session {
 	struct report *report;
 	struct listing listing;
-	VEC(char *) history;
+	VEC(const char *) history;
+	struct pool texts; /* the lines and their words */
 	bool finished;
 };
 
@@ -17,7 +18,5 @@ int session_load(struct session *session, const char *path, struct error *error)
 
 /* Runs one line as it was typed. */
 int session_run(struct session *session, const char *line, struct error *error);
-
-void session_free(struct session *session);
 
 #endif

@@ -95,7 +95,8 @@ static int run(struct report *report, struct error *error)
 		converse(&session);
 	if (!result && (fflush(stdout) || ferror(stdout)))
 		result = error_set(error, "cannot write to standard output");
-	session_free(&session);
+	vec_free(&session.history);
+	pool_free(&session.texts);
 	return result;
 }
 

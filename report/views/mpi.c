@@ -275,9 +275,12 @@ static void note_doubt(struct mpi_report *report, const char *key, uint64_t coun
 		              integer_text(UNIT_COUNT, count).text, plural(count), what);
 }
 
-static int print_all(struct mpi_report *report)
+static int print_view(struct report *view, const struct profile *profile, const char **labels,
+                      struct error *error)
 {
-	const struct communication *communication = report->communication;
+	const struct communication *communication = vec_last(&view->subjects)->communication;
+	struct mpi_report *report =
+		&(struct mpi_report){ &view->document, profile, communication, labels, error };
 
 	note_totals(report);
 	if (print_sites(report) || print_delays(report) || print_ranks(report) ||
@@ -291,17 +294,6 @@ static int print_all(struct mpi_report *report)
 		report, "reversed", communication->reversed,
 		"arrived before being sent, by the ranks' clocks; waits are only as good as those");
 	return 0;
-}
-
-static int print_view(struct report *report, const struct profile *profile, const char **labels,
-                      struct error *error)
-{
-	return print_all(
-		&(struct mpi_report){ .document = &report->document,
-	                              .error = error,
-	                              .profile = profile,
-	                              .communication = vec_last(&report->subjects)->communication,
-	                              .labels = labels });
 }
 
 const struct view mpi_view = {

@@ -9,8 +9,7 @@
 #include <unistd.h>
 
 #include "formats/base/map.h"
-#include "record/agent/child_environment.h"
-#include "record/agent/process_events.h"
+#include "record/agent/children.h"
 #include "record/common/environment.h"
 #include "record/sources/mpi/call.h"
 
