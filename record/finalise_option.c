@@ -19,18 +19,13 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static int instead(struct recording *recording)
+static int instead(struct recording *recording, struct error *error)
 {
-	struct error error;
-
 	if (!directory)
 		return -1;
 	signal(SIGXFSZ, SIG_IGN);
 	finalise_doubt_spools();
-	if (!finalise_trace(directory, NULL, &error))
-		return 0;
-	say("%s", error.text);
-	return STATUS_OWN_FAILURE;
+	return finalise_trace(directory, NULL, error) ? STATUS_OWN_FAILURE : 0;
 }
 
 const struct extension finalise_extension = { .options = { options, &directory },

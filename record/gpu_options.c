@@ -17,7 +17,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static int instead(struct recording *recording)
+static int instead(struct recording *recording, struct error *error)
 {
 	return chosen.resolve ? resolve_serve() : -1;
 }

@@ -190,8 +190,9 @@ int main(int argc, char **argv)
 	struct error error;
 
 	for (size_t i = 0; status < 0 && i < COUNT_OF(extensions); i++)
-		if (extensions[i]->instead)
-			status = extensions[i]->instead(&recording);
+		if (extensions[i]->instead &&
+		    (status = extensions[i]->instead(&recording, &error)) > 0)
+			say("%s", error.text);
 	if (status >= 0)
 		return status;
 	preload_forget_outer();

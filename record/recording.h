@@ -23,8 +23,11 @@ struct recording {
 /* Each hook may be NULL. */
 struct extension {
 	struct option_table options;
-	/* Does a job in place of recording, if asked to: returns the exit status, or -1 if not. */
-	int (*instead)(struct recording *recording);
+	/*
+	 * Does a job in place of recording, if asked to: returns the exit status, or -1 if not.
+	 * A status above 0 comes with an error.
+	 */
+	int (*instead)(struct recording *recording, struct error *error);
 	/* The program was found. May change the settings and set the agent's variables. */
 	int (*prepare)(struct recording *recording, struct error *error);
 	/* In the one process that made the archive. Returning -1 makes accrecord's status 125. */

@@ -87,12 +87,8 @@ static void read_programs(struct catalogue *catalogue, char *const *command)
 		struct error ignored;
 		char *path = NULL;
 
-		if (!program_find(*command, &path, &ignored)) {
-			read_file(catalogue, path);
-			free(path);
-		} else {
-			read_file(catalogue, *command);
-		}
+		read_file(catalogue, program_find(*command, &path, &ignored) ? *command : path);
+		free(path);
 	}
 }
 

@@ -1,7 +1,6 @@
 /* C++ names as the source spells them: no template arguments, parameters or ABI tags. */
 #include "formats/names/names.h"
 
-#include <ctype.h>
 #include <libiberty/demangle.h>
 #include <string.h>
 

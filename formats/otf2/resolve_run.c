@@ -83,12 +83,6 @@ static void infer_measures(struct trace *trace)
 	measures[MEASURE_CALLS].measured = !trace->has_contexts;
 }
 
-static void name_program(struct trace *trace, const char *command)
-{
-	trace->command = command;
-	trace->program = trace_text(trace, file_name(command));
-}
-
 /* The declared start is kept only if the first event lies in the declared range. */
 static void inspect_first_events(struct catalog *catalog)
 {
@@ -101,8 +95,10 @@ static void inspect_first_events(struct catalog *catalog)
 
 		if (archive_peek(archive, i, &ticks, &program))
 			earliest = MIN(earliest, ticks);
-		if (program && !*trace->program)
-			name_program(trace, program);
+		if (program && !*trace->program) {
+			trace->command = program;
+			trace->program = trace_text(trace, file_name(program));
+		}
 	}
 	if (earliest != UINT64_MAX && earliest - archive->origin > catalog->length)
 		archive->origin = earliest;

@@ -1,6 +1,5 @@
 /* pgprof.out, the data file of pgprof up to 2015: a letter and its fields on each line. */
 #include <math.h>
-#include <string.h>
 
 #include "formats/pgi/reader.h"
 

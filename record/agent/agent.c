@@ -1,7 +1,6 @@
 /* The agent's start and end. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

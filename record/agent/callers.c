@@ -1,4 +1,5 @@
-#include "record/agent/callers.h"
+/* Checks a supposed return address against the code before it. Signal-safe. */
+#include "record/agent/walk.h"
 
 #include "record/agent/modules.h"
 #include "record/agent/unwind/cfi.h"

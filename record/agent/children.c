@@ -6,7 +6,6 @@
 #include <pty.h>
 #include <spawn.h>
 #include <stdarg.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 

@@ -1,5 +1,4 @@
 /* Calls that container runtimes make, and that work only in a process with a single thread. */
-#include <errno.h>
 #include <grp.h>
 #include <sched.h>
 #include <unistd.h>

@@ -7,7 +7,6 @@
 #include "record/agent/account.h"
 #include "record/agent/pace.h"
 #include "record/agent/sample_signal.h"
-#include "record/agent/teams.h"
 #include "record/agent/watcher.h"
 #include "record/common/system_call.h"
 

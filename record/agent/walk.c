@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "record/agent/callers.h"
 #include "record/agent/definitions.h"
 #include "record/agent/quick.h"
 #include "record/agent/stand_in.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "formats/base/order.h"
-#include "record/finalise/gpu.h"
 #include "record/finalise/missing_binaries.h"
 
 static int compare_switches(const void *left, const void *right)

@@ -57,4 +57,18 @@ void communicators_define(const struct spool *spool, struct trace *trace, struct
 /* For a world that MPI_Comm_spawn made, whose ranks start at `first_rank` in the trace. */
 void communicators_shift(struct trace *trace, uint32_t first_rank);
 
+/* Kernels, copies and memsets: loaded first, told their causes, and written last. */
+struct gpu_work *gpu_load(struct conversion *conversion);
+void gpu_free(struct gpu_work *gpu);
+
+/* A host call with these attributes, a correlation among them, returned at that time. */
+void gpu_caused(struct gpu_work *gpu, uint64_t time, uint32_t context,
+                const struct attributes *attributes);
+
+/* The main thread was in that context from the previous such call until this time. */
+void gpu_host_was_at(struct gpu_work *gpu, uint64_t time, uint32_t context);
+
+/* Adds and writes a location for each stream, and more where its work overlaps. */
+int gpu_write(struct gpu_work *gpu, struct error *error);
+
 #endif

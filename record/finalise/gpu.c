@@ -1,4 +1,8 @@
-#include "record/finalise/gpu.h"
+/*
+ * Kernels, copies and memsets. They are loaded first, learn their causes while the host threads are
+ * written, and are written last.
+ */
+#include "record/finalise/conversion.h"
 
 #include <inttypes.h>
 #include <string.h>

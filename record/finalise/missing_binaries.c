@@ -1,7 +1,6 @@
 #include "record/finalise/missing_binaries.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>

@@ -4,7 +4,7 @@
  * together cover the time during which the thread lived and recording was on.
  */
 #include "formats/base/order.h"
-#include "record/finalise/gpu.h"
+#include "record/finalise/conversion.h"
 
 #define NESTING_MAX 1024
 /* Less than this is rounding between the agent's clocks, and not worth a row. */

@@ -94,16 +94,11 @@ static int import(struct recording *recording, struct error *error)
 	return print(flags.import, false, error);
 }
 
-static int instead(struct recording *recording)
+static int instead(struct recording *recording, struct error *error)
 {
-	struct error error;
-
 	if (!flags.import)
 		return -1;
-	if (!import(recording, &error))
-		return 0;
-	say("%s", error.text);
-	return STATUS_OWN_FAILURE;
+	return import(recording, error) ? STATUS_OWN_FAILURE : 0;
 }
 
 /* Ranks that were each given a name of their own record and print apart, as under pgprof. */

@@ -1,6 +1,5 @@
 /* PGI_ACC_TIME, ACC_NOTIFY, PGI_ACC_SYNCHRONOUS and PGI_ACC_DEBUG, in all their spellings. */
 #include <stddef.h>
-#include <string.h>
 
 #include "formats/base/memory.h"
 #include "record/common/environment.h"

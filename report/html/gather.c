@@ -7,11 +7,6 @@
 
 enum { DATA_BYTES_MAX = 9500000, DETAIL_BYTES_MIN = 500000 };
 
-struct weighed_routine {
-	uint64_t weight;
-	uint32_t routine;
-};
-
 json_t *page_file(struct page *page, const char *path)
 {
 	uint32_t id = pool_id(&page->paths, path);
@@ -58,30 +53,29 @@ size_t *routine_starts_in(const struct profile *profile, const void *items, size
 	return starts;
 }
 
-static int compare_weights(const void *a, const void *b)
+static int compare_weights(const void *a, const void *b, void *user)
 {
-	const struct weighed_routine *x = a, *y = b;
+	uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+	const uint64_t *weights = user;
 
-	return x->weight != y->weight ? ORDER(y->weight, x->weight) : ORDER(x->routine, y->routine);
+	return ORDER(weights[y], weights[x]) ?: ORDER(x, y);
 }
 
 static void weigh_routines(struct page *page)
 {
 	size_t count = page->profile->routines.count;
-	struct weighed_routine *order = mem_zeroed(count, sizeof(*order));
+	uint64_t *weights = mem_zeroed(count, sizeof(*weights));
 
+	page->by_weight = mem_zeroed(count, sizeof(uint32_t));
 	for (size_t i = 0; i < count; i++) {
 		const struct routine *routine = &page->profile->routines.items[i];
 
-		order[i].routine = i;
-		order[i].weight = MAX(figures_weight(&routine->figures),
-		                      figures_weight(&routine->with_callees));
+		page->by_weight[i] = i;
+		weights[i] = MAX(figures_weight(&routine->figures),
+		                 figures_weight(&routine->with_callees));
 	}
-	qsort(order, count, sizeof(*order), compare_weights);
-	page->by_weight = mem_zeroed(count, sizeof(uint32_t));
-	for (size_t i = 0; i < count; i++)
-		page->by_weight[i] = order[i].routine;
-	free(order);
+	qsort_r(page->by_weight, count, sizeof(uint32_t), compare_weights, weights);
+	free(weights);
 }
 
 static void add_totals(struct page *page, const struct subject *subject,

@@ -1,7 +1,6 @@
 /* CSV and JSON: every figure in full, in seconds and bytes. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "formats/base/print.h"
 #include "formats/base/text.h"

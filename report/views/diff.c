@@ -1,5 +1,4 @@
 /* How much faster each routine became, and where its remaining time goes. */
-#include <math.h>
 #include <string.h>
 
 #include "formats/base/order.h"

@@ -1,7 +1,6 @@
 /* Processes in which no MPI call is seen: says why. */
 
 #include <link.h>
-#include <stdio.h>
 
 #include "formats/base/text.h"
 #include "record/sources/mpi/library.h"
