@@ -1,8 +1,7 @@
 /* accrecord's last lines: the trace, what it lacks, and what to type next. */
-#include "record/recording.h"
-
 #include "formats/base/text.h"
 #include "formats/otf2/reader.h"
+#include "record/recording.h"
 
 enum { WARNINGS_SHOWN = 4 };
 

@@ -1,6 +1,4 @@
 /* Tells one run from the next, without any word between ranks. */
-#include "record/directory.h"
-
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -8,6 +6,7 @@
 #include <unistd.h>
 
 #include "formats/base/memory.h"
+#include "record/directory.h"
 
 /* MPICH's launcher exports no job id, but tells its proxies on all nodes one address to call. */
 static char *hydra_address(void)

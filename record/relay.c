@@ -1,4 +1,3 @@
-/* Makes accrecord transparent to signals and job control while the program runs. */
 #include "record/relay.h"
 
 #include <errno.h>

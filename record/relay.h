@@ -1,7 +1,9 @@
 /*
- * Makes accrecord transparent to signals. The witness is an idle sibling of the program, which
- * reports the signals that it gets. A signal that it got too was sent to the whole process group
- * or job, and so has reached the program without accrecord.
+ * Makes accrecord transparent to signals and job control while the program runs.
+ *
+ * The witness is an idle sibling of the program, which reports the signals that it gets. A signal
+ * that it got too was sent to the whole process group or job, and so has reached the program
+ * without accrecord.
  */
 #ifndef ACCPROF_RECORD_RELAY_H
 #define ACCPROF_RECORD_RELAY_H

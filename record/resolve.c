@@ -1,6 +1,4 @@
 /* `accrecord --resolve`, which looks addresses up for a running agent. */
-#include "record/recording.h"
-
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -8,6 +6,7 @@
 #include <unistd.h>
 
 #include "record/common/resolve_protocol.h"
+#include "record/recording.h"
 #include "record/symbols/symbols.h"
 
 /* The job's pipes must close when the job ends, whenever this process does. */

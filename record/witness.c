@@ -1,5 +1,3 @@
-#include "record/relay.h"
-
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -10,6 +8,7 @@
 #include <unistd.h>
 
 #include "record/common/process_state.h"
+#include "record/relay.h"
 
 enum { LOOK_MS = 50 };
 

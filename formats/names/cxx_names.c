@@ -1,11 +1,10 @@
 /* C++ names as the source spells them: no template arguments, parameters or ABI tags. */
-#include "formats/names/names.h"
-
 #include <libiberty/demangle.h>
 #include <string.h>
 
 #include "formats/base/pool.h"
 #include "formats/base/text.h"
+#include "formats/names/names.h"
 
 char *cxx_demangle(const char *symbol)
 {

@@ -2,11 +2,10 @@
  * The library trusts the counts in an anchor and in the global definitions. For a damaged one it
  * asks for gigabytes, walks them for minutes, or runs past a block. So they are looked at first.
  */
-#include "formats/otf2/library.h"
-
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "formats/otf2/library.h"
 #include "formats/otf2/record_file.h"
 
 /* An anchor is a fixed part, three texts that end in a zero, the count, and pairs of texts. */

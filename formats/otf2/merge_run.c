@@ -1,9 +1,8 @@
 /* What a merge makes of its parts' statements about the whole run. */
-#include "formats/otf2/merge.h"
-
 #include <stdio.h>
 #include <string.h>
 
+#include "formats/otf2/merge.h"
 #include "formats/otf2/writer.h"
 
 /* Thousands of ranks may each have something to say. */

@@ -1,11 +1,10 @@
 /* Turns the spool of a --summary run into an ordinary one, so that later steps need not care. */
-#include "formats/spool/reader.h"
-
 #include <string.h>
 #include <unistd.h>
 
 #include "formats/base/files.h"
 #include "formats/base/order.h"
+#include "formats/spool/reader.h"
 
 enum { CHUNK_SIZE = 4 * SPOOL_RECORD_MAX, DEPTH_MAX = 256 };
 

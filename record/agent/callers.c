@@ -1,9 +1,8 @@
 /* Checks a supposed return address against the code before it. Signal-safe. */
-#include "record/agent/walk.h"
-
 #include "record/agent/modules.h"
 #include "record/agent/unwind/cfi.h"
 #include "record/agent/unwind/machine.h"
+#include "record/agent/walk.h"
 
 enum { JUMPS_FOLLOWED = 2 };
 

@@ -1,12 +1,11 @@
 /* Puts the agent's variables back for a program that is started without them, as by `env -i`. */
-#include "record/agent/children.h"
-
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "formats/base/text.h"
+#include "record/agent/children.h"
 #include "record/agent/state.h"
 #include "record/common/environment.h"
 

@@ -1,5 +1,4 @@
 /* Follows the program through fork, exec and _exit. What a vfork child calls allocates nothing. */
-
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -1,10 +1,9 @@
-#include "record/agent/children.h"
-
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 
+#include "record/agent/children.h"
 #include "record/agent/real.h"
 #include "record/agent/state.h"
 #include "record/common/process_log.h"

@@ -1,7 +1,6 @@
 /* Turning recording on and off. */
-#include "record/agent/state.h"
-
 #include "record/agent/account.h"
+#include "record/agent/state.h"
 
 void switch_write(struct thread *writer, uint64_t time, bool on)
 {

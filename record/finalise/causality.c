@@ -4,11 +4,10 @@
  * The n-th receive that completes on a channel cannot end before the n-th send on it began, in
  * whatever order the receives were posted. So counting is enough, and no request is followed.
  */
-#include "record/finalise/clocks.h"
-
 #include <otf2/OTF2_Events.h>
 
 #include "formats/base/order.h"
+#include "record/finalise/clocks.h"
 #include "record/finalise/conversion.h"
 
 /* Of each channel, this many messages are kept, and half as many again each time it doubles. */

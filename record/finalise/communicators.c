@@ -1,9 +1,8 @@
 /* A spool's communicators, whose members come as runs of ranks. */
-#include "record/finalise/conversion.h"
-
 #include <string.h>
 
 #include "formats/base/order.h"
+#include "record/finalise/conversion.h"
 
 /* False if one of them is no rank of this job. */
 static bool add_members(struct communicator *communicator, const struct spool_communicator *record,

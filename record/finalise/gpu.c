@@ -2,13 +2,12 @@
  * Kernels, copies and memsets. They are loaded first, learn their causes while the host threads are
  * written, and are written last.
  */
-#include "record/finalise/conversion.h"
-
 #include <inttypes.h>
 #include <string.h>
 
 #include "formats/base/order.h"
 #include "formats/base/search.h"
+#include "record/finalise/conversion.h"
 
 /* Work may end this long after the last sign of life of its process. */
 #define AFTERLIFE_NS 2000000000

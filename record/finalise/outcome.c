@@ -1,6 +1,4 @@
 /* How the run went as a whole: its program, its exit status, and what was cut short or lost. */
-#include "record/finalise/process_table.h"
-
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
@@ -10,6 +8,7 @@
 #include "formats/names/classes.h"
 #include "record/common/process_log.h"
 #include "record/common/program.h"
+#include "record/finalise/process_table.h"
 
 #define NAMED_MAX 8
 

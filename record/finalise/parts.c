@@ -11,7 +11,6 @@
 #include "formats/base/order.h"
 #include "formats/otf2/merge.h"
 #include "record/finalise/conversion.h"
-#include "record/finalise/process_table.h"
 
 #define WORKERS_MAX 8
 

@@ -1,10 +1,9 @@
 /* Which processes go into the trace. It goes by what they did, and never by their names. */
-#include "record/finalise/process_table.h"
-
 #include <string.h>
 
 #include "formats/base/order.h"
 #include "formats/names/classes.h"
+#include "record/finalise/process_table.h"
 
 /* The CPU time from which a program that went on to exec another matters. */
 #define PRELUDE_WORK_NS 10000000

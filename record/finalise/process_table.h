@@ -57,7 +57,7 @@ struct process_table {
 	VEC(const char *) lost_spawns; /* commands of MPI_Comm_spawn from which no spool came */
 	bool has_status;               /* of the named command, outside a parallel job */
 	int wait_status;
-	struct pool texts; /* all of the above */
+	struct pool texts; /* owns the texts above */
 };
 
 /*

@@ -1,9 +1,8 @@
 /* Who started whom, and how each ended: from the spools' headers and the hosts' process logs. */
-#include "record/finalise/process_table.h"
-
 #include <string.h>
 
 #include "formats/base/order.h"
+#include "record/finalise/process_table.h"
 
 /* Ends the walk up a tree that damage has made a circle. */
 #define DEPTH_MAX 256

@@ -1,12 +1,11 @@
 /* File names with pgprof's patterns: %p, %h, %q{VAR} and %%. */
-#include "record/pgprof/log.h"
-
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "formats/base/memory.h"
+#include "record/pgprof/log.h"
 
 static bool names_rank(const char *variable)
 {

@@ -1,11 +1,10 @@
 /* The findings: as paragraphs in text, and as a table in CSV and JSON. */
-#include "report/views/view.h"
-
 #include <string.h>
 
 #include "report/analysis/advice/advice.h"
 #include "report/table/selection.h"
 #include "report/views/columns.h"
+#include "report/views/view.h"
 
 enum { FINDINGS_OF_TEXT = 10, BRIEF_FINDINGS = 2, LEAST_BRIEF_PERCENT = 5 };
 

@@ -1,5 +1,4 @@
 /* What moved between host and device, or would on a GPU: by directive, direction and variable. */
-
 #include <math.h>
 #include <string.h>
 

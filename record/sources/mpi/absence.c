@@ -1,5 +1,4 @@
 /* Processes in which no MPI call is seen: says why. */
-
 #include <link.h>
 
 #include "formats/base/text.h"
