@@ -30,9 +30,8 @@ static void list_lines(struct cpu_tree *tree, const struct profile *profile, con
 		if (node.ns < least)
 			continue;
 		if (line->line)
-			node.name = intern_owned(&profile->trace->strings,
-			                         mem_format("%s (%s:%" PRIu32 ")", node.name,
-			                                    file_name(line->file), line->line));
+			node.name = pool_format(&profile->trace->strings, "%s (%s:%" PRIu32 ")",
+			                        node.name, file_name(line->file), line->line);
 		vec_push(&tree->nodes, node);
 	}
 	vec_sort(&tree->nodes, longest_first);

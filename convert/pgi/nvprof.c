@@ -150,9 +150,8 @@ static const char *openacc_name(struct collector *collector, const struct activi
 	if (collector->wanted->constructs && origin->directive && !activity->is_directive)
 		snprintf(construct, sizeof(construct), " in %.*s",
 		         (int)strcspn(origin->directive->name, "@"), origin->directive->name);
-	return intern_owned(&collector->names,
-	                    mem_format("%.*s%s%s%s%s%s", (int)strcspn(event, "@"), event, place,
-	                               *detail ? " (" : "", detail, *detail ? ")" : "", construct));
+	return pool_format(&collector->names, "%.*s%s%s%s%s%s", (int)strcspn(event, "@"), event,
+	                   place, *detail ? " (" : "", detail, *detail ? ")" : "", construct);
 }
 
 static void add_openacc(struct collector *collector, const struct activity *activity,
@@ -221,10 +220,9 @@ static void name_launches(struct collector *collector)
 		uint32_t kernel = map_get(&kernels, call->correlation);
 
 		if (kernel != MAP_ABSENT)
-			call->name = intern_owned(&collector->names,
-			                          mem_format("%s (%s [%" PRIu64 "])", call->name,
-			                                     pool_text(&collector->names, kernel),
-			                                     call->correlation));
+			call->name = pool_format(&collector->names, "%s (%s [%" PRIu64 "])",
+			                         call->name, pool_text(&collector->names, kernel),
+			                         call->correlation);
 	}
 	map_free(&kernels);
 }

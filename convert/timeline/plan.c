@@ -27,13 +27,12 @@ static const char *track_name(struct timeline *timeline, const struct location *
 	uint32_t count;
 
 	if (!*name)
-		name = intern_owned(&timeline->names, mem_format("%s %u", noun, location->number));
+		name = pool_format(&timeline->names, "%s %u", noun, location->number);
 	key = map_key(location->process, pool_id(&timeline->names, name));
 	count = map_get(uses, key);
 	count = count == MAP_ABSENT ? 1 : count + 1;
 	map_put(uses, key, count);
-	return count == 1 ? name
-	                  : intern_owned(&timeline->names, mem_format("%s #%u", name, count));
+	return count == 1 ? name : pool_format(&timeline->names, "%s #%u", name, count);
 }
 
 static void plan_tracks(struct timeline *timeline)
@@ -58,8 +57,7 @@ static void plan_tracks(struct timeline *timeline)
 			.id = next_id++,
 			.process_id = pair->main.process_id,
 			.order = pair->main.order + 1,
-			.name = intern_owned(&timeline->names,
-			                     mem_format("%s ranges", pair->main.name)),
+			.name = pool_format(&timeline->names, "%s ranges", pair->main.name),
 		};
 		previous = location->process;
 		map_put(&timeline->selected_ranks, trace->processes.items[previous].rank, 0);
@@ -72,7 +70,7 @@ static void add_unit(struct timeline *timeline, uint32_t index)
 	const struct metric *metric = &timeline->trace->metrics.items[index];
 
 	timeline->metric_names[index] =
-		intern_owned(&timeline->names, mem_format("%s [%s]", metric->name, metric->unit));
+		pool_format(&timeline->names, "%s [%s]", metric->name, metric->unit);
 }
 
 /* Metrics differ in their names or their units. */

@@ -6,14 +6,8 @@
 
 uint32_t stacks_child(struct stacks *stacks, uint32_t parent, uint32_t label)
 {
-	uint32_t child = map_get(&stacks->children, map_key(parent, label));
-
-	if (child == MAP_ABSENT) {
-		child = stacks->nodes.count;
-		vec_push(&stacks->nodes, (struct stack_node){ parent, label, 0 });
-		map_put(&stacks->children, map_key(parent, label), child);
-	}
-	return child;
+	return map_index(&stacks->children, map_key(parent, label), &stacks->nodes,
+	                 (struct stack_node){ parent, label, 0 });
 }
 
 /* A node, with what it takes to walk the tree in order without recursion. */

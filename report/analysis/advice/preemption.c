@@ -15,13 +15,10 @@ struct latecomers {
 /* Valid until the next call. */
 static struct latecomer *find_latecomer(struct latecomers *latecomers, uint32_t rank)
 {
-	uint32_t index = map_get(&latecomers->by_rank, rank);
+	uint32_t index = map_index(&latecomers->by_rank, rank, &latecomers->all,
+	                           (struct latecomer){ .preempted = NOT_MEASURED });
 
-	if (index != MAP_ABSENT)
-		return &latecomers->all.items[index];
-	map_put(&latecomers->by_rank, rank, latecomers->all.count);
-	vec_push(&latecomers->all, (struct latecomer){ .preempted = NOT_MEASURED });
-	return vec_last(&latecomers->all);
+	return &latecomers->all.items[index];
 }
 
 static void add_threads(struct latecomers *latecomers, const struct advisor *advisor)

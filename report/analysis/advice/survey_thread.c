@@ -45,13 +45,10 @@ struct host_thread {
 
 static struct sequence *sequence_of(struct host_thread *thread, uint32_t site)
 {
-	if (map_get(&thread->sequence_index, site) == MAP_ABSENT) {
-		map_put(&thread->sequence_index, site, thread->sequences.count);
-		vec_push(&thread->sequences,
-		         (struct site_sequence){ site,
-		                                 { .wait = TRACE_NONE, .download = TRACE_NONE } });
-	}
-	return &thread->sequences.items[map_get(&thread->sequence_index, site)].sequence;
+	struct site_sequence first = { site, { .wait = TRACE_NONE, .download = TRACE_NONE } };
+	uint32_t index = map_index(&thread->sequence_index, site, &thread->sequences, first);
+
+	return &thread->sequences.items[index].sequence;
 }
 
 static void note_prediction(struct host_thread *thread, const struct path *path,
@@ -185,17 +182,16 @@ static void on_sample(void *state, const struct frame *frame, const struct sampl
 	struct host_thread *thread = state;
 	uint64_t running = sample->weights.cpu + sample->weights.preempted;
 	struct place *place;
+	uint32_t index;
 
 	if (sample->idle)
 		return;
 	thread->preempted += sample->weights.preempted;
 	if (path->runtime != RUNTIME_NONE || !path->source)
 		return;
-	if (map_get(&thread->place_index, path->index) == MAP_ABSENT) {
-		map_put(&thread->place_index, path->index, thread->places.count);
-		vec_push(&thread->places, (struct place){ .path = path });
-	}
-	place = &thread->places.items[map_get(&thread->place_index, path->index)];
+	index = map_index(&thread->place_index, path->index, &thread->places,
+	                  (struct place){ .path = path });
+	place = &thread->places.items[index];
 	/* A sample at a region's entry covers the time before; its last may come after it. */
 	place->in_region |= thread->step_depth && sample->time > thread->step.begin;
 	if (place->in_region) {

@@ -46,10 +46,9 @@ static struct site site_of(struct builder *builder, const struct timing_routine 
 		site.direction =
 			entry->kind == TIMING_COPYIN ? DIRECTION_TO_DEVICE : DIRECTION_TO_HOST;
 	if (site.role == REGION_KERNEL)
-		site.name = intern_owned(
-			builder->strings,
-			mem_format("%s_%u_gpu%s", log_name(builder, routine->name).name,
-		                   entry->line, entry->kind == TIMING_REDUCTION ? "__red" : ""));
+		site.name = pool_format(builder->strings, "%s_%u_gpu%s",
+		                        log_name(builder, routine->name).name, entry->line,
+		                        entry->kind == TIMING_REDUCTION ? "__red" : "");
 	return site;
 }
 

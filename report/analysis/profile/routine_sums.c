@@ -2,13 +2,10 @@
 
 struct routine_sum *routine_sum(struct routine_sums *sums, uint32_t routine)
 {
-	uint32_t index = map_get(&sums->index, routine);
+	uint32_t index = map_index(&sums->index, routine, &sums->sums,
+	                           (struct routine_sum){ .routine = routine });
 
-	if (index != MAP_ABSENT)
-		return &sums->sums.items[index];
-	map_put(&sums->index, routine, sums->sums.count);
-	vec_push(&sums->sums, (struct routine_sum){ .routine = routine });
-	return vec_last(&sums->sums);
+	return &sums->sums.items[index];
 }
 
 struct routine_sums routine_sums_of(const struct path_tree *tree, const struct tally *tally)

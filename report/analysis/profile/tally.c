@@ -30,13 +30,10 @@ struct path_site *tally_site(struct tally *tally, struct path_times *times, uint
 
 struct routine_extremes *tally_extremes(struct tally *tally, uint32_t routine)
 {
-	uint32_t index = map_get(&tally->extremes_index, routine);
+	uint32_t index = map_index(&tally->extremes_index, routine, &tally->extremes,
+	                           (struct routine_extremes){ .routine = routine });
 
-	if (index != MAP_ABSENT)
-		return &tally->extremes.items[index];
-	map_put(&tally->extremes_index, routine, tally->extremes.count);
-	vec_push(&tally->extremes, (struct routine_extremes){ .routine = routine });
-	return vec_last(&tally->extremes);
+	return &tally->extremes.items[index];
 }
 
 void spread_add(struct spread *sum, const struct spread *term)

@@ -36,14 +36,13 @@ static void find_zones(struct zones *zones, struct path_times *times)
 {
 	vec_each (node, &times->nodes) {
 		const struct path *routine = node->path->parent;
+		uint32_t zone;
 
 		if (node->path->role != REGION_TIMED_CALL)
 			continue;
-		if (map_get(&zones->by_call, call_of(routine)) == MAP_ABSENT) {
-			map_put(&zones->by_call, call_of(routine), zones->all.count);
-			vec_push(&zones->all, (struct zone){ .path = routine });
-		}
-		zones->all.items[map_get(&zones->by_call, call_of(routine))].exact += node->clocked;
+		zone = map_index(&zones->by_call, call_of(routine), &zones->all,
+		                 (struct zone){ .path = routine });
+		zones->all.items[zone].exact += node->clocked;
 		node->clocked = 0;
 	}
 }
