@@ -59,7 +59,8 @@ def check_pgi_text(trace, flat, owners):
     assert printed
     same("pgprof-table", printed,
          {(name, kind): (wall if kind == "wall" else kernel).get(name, 0)
-          for name, kind in {*printed, *((name, "wall") for name in wall)}}, slack=digits.__getitem__)
+          for name, kind in {*printed, *((name, "wall") for name in wall)}},
+         slack=digits.__getitem__)
     times, counts = views.pgi_time(trace)
     if "acc-compute" in owners.roles.values():
         same("pgi-time", {(name, "kernel"): time for name, time in times.items()},
