@@ -52,13 +52,35 @@ static bool is_same_signal(const struct signalfd_siginfo *a, const struct signal
 	       a->ssi_pid == b->ssi_pid && a->ssi_ptr == b->ssi_ptr;
 }
 
+static bool undoes(uint32_t stop, uint32_t resume)
+{
+	return resume == SIGCONT && (stop == SIGTSTP || stop == SIGTTIN || stop == SIGTTOU);
+}
+
+/*
+ * The kernel drops a pending SIGCONT when a stop signal comes, and the reverse. So must we, when
+ * the later one has reached the program already: the witness may have lost the earlier one's twin.
+ */
+static void drop_overtaken(struct arrivals *held, size_t end, uint32_t later)
+{
+	for (size_t i = held->first; i < end; i++) {
+		uint32_t *earlier = &held->list.items[i].info.ssi_signo;
+
+		if (undoes(*earlier, later) || undoes(later, *earlier))
+			*earlier = 0;
+	}
+}
+
 /* A signal and its twin on the other side cancel out. */
-static void add_or_cancel(struct arrivals *own, struct arrivals *other,
+static void add_or_cancel(struct relay *relay, struct arrivals *own,
                           const struct signalfd_siginfo *info)
 {
+	struct arrivals *held = &relay->held, *other = own == held ? &relay->witnessed : held;
+
 	for (size_t i = other->first; i < other->list.count; i++) {
 		if (is_same_signal(&other->list.items[i].info, info)) {
 			other->list.items[i].info.ssi_signo = 0;
+			drop_overtaken(held, own == held ? held->list.count : i, info->ssi_signo);
 			return;
 		}
 	}
@@ -73,7 +95,7 @@ static void take_signals(struct relay *relay)
 	while (read(relay->signals, &info, sizeof(info)) > 0)
 		if (!(info.ssi_signo == SIGCHLD && info.ssi_code > 0) &&
 		    !(info.ssi_signo == SIGCONT && (pid_t)info.ssi_pid == relay->witness->pid))
-			add_or_cancel(&relay->held, &relay->witnessed, &info);
+			add_or_cancel(relay, &relay->held, &info);
 }
 
 static bool is_from_program(const struct relay *relay, const struct signalfd_siginfo *info)
@@ -92,7 +114,7 @@ static void take_reports(struct relay *relay, bool flush)
 		/* A program that has left the group does not get what the witness gets. */
 		if (info.ssi_signo &&
 		    (is_from_program(relay, &info) || getpgid(relay->program) == getpgrp()))
-			add_or_cancel(&relay->witnessed, &relay->held, &info);
+			add_or_cancel(relay, &relay->witnessed, &info);
 		flush &= info.ssi_signo != 0;
 	}
 }

@@ -21,6 +21,10 @@ check() {
 	check job_control
 }
 
+@test "a SIGCONT that accrecord still holds does not undo a later stop of the whole job" {
+	check overtaken
+}
+
 @test "a signal for every process with accrecord in its command line reaches the program" {
 	need pgrep
 	check by_command_line

@@ -69,6 +69,19 @@ def job_control():
     finish(job)
 
 
+def overtaken():
+    job, program = start("stoppable")
+    time.sleep(0.2)
+    os.kill(job.pid, signal.SIGCONT)
+    time.sleep(0.005)
+    os.killpg(job.pid, signal.SIGTSTP)
+    await_state(program, "T")
+    time.sleep(0.2)
+    last = state(program)
+    job.kill()
+    assert last == "T"
+
+
 def by_command_line():
     """As pkill -f does, but within this job."""
     job, _ = start()
