@@ -32,14 +32,10 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static bool is_cut(const struct input *input)
-{
-	return input->ranks || input_is_windowed(input);
-}
-
 static bool keeps_form(const struct input *input, bool packed)
 {
-	return settings.form == FORM_DEFAULT ? packed || is_cut(input) : settings.form == FORM_KEEP;
+	return settings.form == FORM_DEFAULT ? packed || input_is_cut(input)
+	                                     : settings.form == FORM_KEEP;
 }
 
 static enum archive_form form_for(const struct input *input, bool packed)
@@ -72,7 +68,8 @@ static int write_pack(const struct conversion *conversion, struct error *error)
 	char *anchor;
 	int status;
 
-	if (!is_cut(input) && (form == ARCHIVE_CALLING_CONTEXTS) == input->trace->has_contexts)
+	if (!input_is_cut(input) &&
+	    (form == ARCHIVE_CALLING_CONTEXTS) == input->trace->has_contexts)
 		return pack_anchor(input->anchor, conversion, error);
 	if (temporary_make(&folder, error))
 		return -1;

@@ -93,13 +93,8 @@ static void add_transfer(struct notifier *notifier, const struct activity *activ
 
 static void add_region(struct notifier *notifier, const struct activity *activity)
 {
-	static const char *const words[REGION_ROLE_COUNT] = {
-		[REGION_COMPUTE] = "compute",       [REGION_HOST_COMPUTE] = "compute",
-		[REGION_DATA_ENTER] = "enter data", [REGION_DATA_EXIT] = "exit data",
-		[REGION_UPDATE] = "update",
-	};
 	const struct origin *origin = &activity->origin;
-	const char *word = words[activity->region->role];
+	const char *word = role_notify_word(activity->region->role);
 
 	if (!word)
 		return;

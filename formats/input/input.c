@@ -35,6 +35,18 @@ bool input_is_windowed(const struct input *input)
 	return input->from || input->until != UINT64_MAX;
 }
 
+bool input_is_cut(const struct input *input)
+{
+	return input->ranks || input_is_windowed(input);
+}
+
+uint64_t input_duration(const struct input *input)
+{
+	uint64_t end = MIN(input->until, input->trace->duration);
+
+	return end - MIN(input->from, end);
+}
+
 int input_require_order(const struct input *input, struct error *error)
 {
 	if (trace_tells(input->trace, TELLS_ORDER))

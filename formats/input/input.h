@@ -52,6 +52,12 @@ void input_close(struct input *input); /* accepts NULL */
 /* Whether --from or --until leaves anything out. */
 bool input_is_windowed(const struct input *input);
 
+/* The same, or --ranks was given. */
+bool input_is_cut(const struct input *input);
+
+/* How much of the run lies in the window. Concluding the input may correct it. */
+uint64_t input_duration(const struct input *input);
+
 /* For whatever would otherwise invent an order of events. */
 int input_require_order(const struct input *input, struct error *error);
 

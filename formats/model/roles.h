@@ -163,4 +163,16 @@ static inline enum runtime role_runtime(enum region_role role)
 	return role_row(role)->runtime;
 }
 
+/* The directive in ACC_NOTIFY's "Enter" and "Leave" lines, or NULL if it has none. */
+static inline const char *role_notify_word(enum region_role role)
+{
+	static const char *const words[REGION_ROLE_COUNT] = {
+		[REGION_COMPUTE] = "compute",       [REGION_HOST_COMPUTE] = "compute",
+		[REGION_DATA_ENTER] = "enter data", [REGION_DATA_EXIT] = "exit data",
+		[REGION_UPDATE] = "update",
+	};
+
+	return words[role];
+}
+
 #endif

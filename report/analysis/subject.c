@@ -22,7 +22,6 @@ static struct plan make_plan(struct subject *subject, unsigned with)
 {
 	struct input *input = subject->input;
 	const struct trace *trace = input->trace;
-	bool is_cut = input->ranks || input_is_windowed(input);
 	struct plan plan = { 0 };
 
 	if (with & WITH_WAITS)
@@ -34,7 +33,8 @@ static struct plan make_plan(struct subject *subject, unsigned with)
 	if (with & WITH_ACTIVITY)
 		subject->activity = activity_new(input);
 	if (trace_tells(trace, TELLS_ORDER) && trace_has_role(trace, REGION_MPI_CALL))
-		join(is_cut ? &plan.of_whole_run : &plan.of_selection, waits_attach, plan.waits);
+		join(input_is_cut(input) ? &plan.of_whole_run : &plan.of_selection, waits_attach,
+		     plan.waits);
 	join(&plan.of_selection, surveyor_attach, plan.surveyor);
 	join(&plan.of_selection, range_work_attach, plan.range_work);
 	join(&plan.of_selection, activity_attach, subject->activity);

@@ -39,7 +39,8 @@ agree() {
 	END
 	accreport flat --format json trace >flat.json
 	holds '.routines[0] | [.name, .cpu_s, .gpu_wait_s, .mpi_s] == ["main", 5, 2, 3]'
-	accreport html trace -o - | sed -n 's|^<script .* id="data">\(.*\)</script>$|\1|p' >data.json
+	accreport html trace -o page.html
+	data_of page.html
 	holds '.activity.lanes[0].series[:4] | map(add / 40000) == [5, 2, 0, 3]' data.json
 }
 

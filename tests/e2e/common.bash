@@ -75,6 +75,11 @@ holds() {
 	return 2
 }
 
+# data_of PAGE: copies the page's data to data.json.
+data_of() {
+	sed -n 's|^<script type="application/json" id="data">\(.*\)</script>$|\1|p' "$1" >data.json
+}
+
 # by_timing CHECK...: a check that the chance in samples, or a crowded machine, can upset. If it
 # ends with status 1, tests/run tries the test again alone. No other failure gets a second try.
 by_timing() {

@@ -29,11 +29,6 @@ ported() {
 	EOF
 }
 
-# data_of PAGE: leaves data.json.
-data_of() {
-	sed -n 's|^<script type="application/json" id="data">\(.*\)</script>$|\1|p' "$1" >data.json
-}
-
 @test "html writes one file named after the trace, the same whatever -j" {
 	ported app.accprof 400
 	run -0 --separate-stderr accreport html -j 1

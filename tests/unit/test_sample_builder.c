@@ -135,7 +135,7 @@ static void check_time_steps(bool sleeps)
 	assert_in_range(books.of[B].cpu, 990000 * MS, 1010000 * MS);
 }
 
-static void a_short_routine_after_an_clocked_wait_gets_its_share(void **state)
+static void a_short_routine_after_a_clocked_wait_gets_its_share(void **state)
 {
 	check_time_steps(false);
 }
@@ -151,7 +151,7 @@ int main(void)
 		cmocka_unit_test(sleep_goes_to_the_sleeper_not_to_the_next_routine),
 		cmocka_unit_test(time_off_the_core_without_a_sleep_is_preemption),
 		cmocka_unit_test(samples_and_clocked_time_add_up_whatever_is_seen),
-		cmocka_unit_test(a_short_routine_after_an_clocked_wait_gets_its_share),
+		cmocka_unit_test(a_short_routine_after_a_clocked_wait_gets_its_share),
 		cmocka_unit_test(a_short_routine_after_a_sleep_gets_its_share),
 	};
 

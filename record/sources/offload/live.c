@@ -119,28 +119,17 @@ void live_wait(const struct site *site, bool implicit)
 		      site->queue == QUEUE_NONE && implicit ? " queue=acc_async_sync" : "");
 }
 
-static const char *directive_word(enum region_role role)
-{
-	static const char *const words[REGION_ROLE_COUNT] = {
-		[REGION_COMPUTE] = "compute",       [REGION_HOST_COMPUTE] = "compute",
-		[REGION_DATA_ENTER] = "enter data", [REGION_DATA_EXIT] = "exit data",
-		[REGION_UPDATE] = "update",
-	};
-
-	return words[role];
-}
-
 void live_enter(const struct site *site, enum region_role role)
 {
-	if (wanted(NOTIFY_REGION) && directive_word(role))
-		print("Enter %s %s %s", directive_word(role),
+	if (wanted(NOTIFY_REGION) && role_notify_word(role))
+		print("Enter %s %s %s", role_notify_word(role),
 		      role_is(role, IS_COMPUTE) ? "region" : "construct", place(site).text);
 }
 
 void live_leave(const struct site *site, enum region_role role)
 {
-	if (wanted(NOTIFY_REGION) && directive_word(role))
-		print("Leave %s %s %s:%u device=%d threadid=%u", directive_word(role), site->file,
+	if (wanted(NOTIFY_REGION) && role_notify_word(role))
+		print("Leave %s %s %s:%u device=%d threadid=%u", role_notify_word(role), site->file,
 		      site->function, site->line, site->device, site->thread);
 }
 

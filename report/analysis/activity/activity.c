@@ -1,7 +1,5 @@
 #include "report/analysis/activity/activity.h"
 
-#include "formats/base/order.h"
-
 enum { LANES_MAX = 32 };
 
 struct track {
@@ -115,22 +113,24 @@ static void count_members(struct activity_chart *chart, const struct input *inpu
 	free(has_gpu);
 }
 
-static uint64_t length_of(const struct input *input)
+/* 0 if there is no time to show. */
+static uint64_t slice_length(const struct input *input)
 {
-	uint64_t end = MIN(input->until, input->trace->duration);
+	uint64_t duration = input_duration(input);
 
-	return end - MIN(input->from, end);
+	return duration ? (duration - 1) / ACTIVITY_SLICES + 1 : 0;
 }
 
 struct activity_chart *activity_new(const struct input *input)
 {
 	struct activity_chart *chart;
 
-	if (!trace_tells(input->trace, TELLS_ORDER) || !length_of(input) || !input->selected.count)
+	if (!trace_tells(input->trace, TELLS_ORDER) || !slice_length(input) ||
+	    !input->selected.count)
 		return NULL;
 	chart = mem_zeroed(1, sizeof(*chart));
 	*chart = (struct activity_chart){ .begin = input->from,
-		                          .slice = (length_of(input) - 1) / ACTIVITY_SLICES + 1,
+		                          .slice = slice_length(input),
 		                          .ranks = input_list_ranks(input),
 		                          .lock = PTHREAD_MUTEX_INITIALIZER };
 	chart->group = ranks_per_group(chart->ranks.numbers.count, LANES_MAX);
@@ -141,7 +141,7 @@ struct activity_chart *activity_new(const struct input *input)
 
 bool activity_fits(const struct activity_chart *chart, const struct input *input)
 {
-	uint64_t wanted = length_of(input) ? (length_of(input) - 1) / ACTIVITY_SLICES + 1 : 0;
+	uint64_t wanted = slice_length(input);
 	uint64_t slice = chart ? chart->slice : 0;
 
 	return slice >= wanted && slice - wanted <= wanted / ACTIVITY_SLICES;

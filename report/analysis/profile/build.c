@@ -301,13 +301,12 @@ struct profile *profile_from_tally(const struct input *input, struct path_tree *
 	struct profile *profile = mem_zeroed(1, sizeof(*profile));
 	struct build build = { profile, input->trace, tally, tree, routine_sums_of(tree, tally),
 		               { 0 } };
-	uint64_t end = MIN(input->until, input->trace->duration);
 
 	profile->trace = input->trace;
 	profile->paths = tree;
 	profile->request = *request;
 	profile->ranks = tally->ranks;
-	profile->elapsed = end - MIN(input->from, end);
+	profile->elapsed = input_duration(input);
 	find_what_was_measured(&build);
 	add_routines(&build);
 	routine_sums_free(&build.routines);

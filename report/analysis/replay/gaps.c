@@ -3,13 +3,6 @@
 /* Where samples stay away for so many gaps, the last one goes on standing for them. */
 enum { GAPS_MAX = 1 << 16 };
 
-static struct claim claim_of_context(struct replay *replay, uint32_t context)
-{
-	return (struct claim){
-		path_times_node(&replay->times, path_of_context(replay->tree, context)), context
-	};
-}
-
 static uint32_t parent_context(const struct replay *replay, uint32_t context)
 {
 	return context == TRACE_NONE ? TRACE_NONE : replay->trace->contexts.items[context].parent;

@@ -16,6 +16,17 @@
 		if (each_->calls.callback)                                                         \
 	each_->calls.callback(each_->state, __VA_ARGS__)
 
+static inline struct claim claim_of_context(struct replay *replay, uint32_t context)
+{
+	struct claim *recent = &replay->recent[context % RECENT_CONTEXTS];
+
+	if (recent->context != context || !recent->node)
+		*recent = (struct claim){ path_times_node(&replay->times,
+			                                  path_of_context(replay->tree, context)),
+			                  context };
+	return *recent;
+}
+
 void replay_empty_batch(struct replay *replay);
 
 static inline struct span *replay_next_span(struct replay *replay)

@@ -52,17 +52,6 @@ static inline void clock_span(struct replay *replay, const struct frame *frame, 
 	span->time = (struct weights){ .cpu = time - begin };
 }
 
-static inline uint32_t node_of_context(struct replay *replay, uint32_t context)
-{
-	struct claim *recent = &replay->recent[context % RECENT_CONTEXTS];
-
-	if (recent->context != context || !recent->node)
-		*recent = (struct claim){ path_times_node(&replay->times,
-			                                  path_of_context(replay->tree, context)),
-			                  context };
-	return recent->node;
-}
-
 static void advance_in_full(struct replay *replay, uint64_t time)
 {
 	const struct frame *frame = frame_in_charge(replay);
@@ -79,7 +68,7 @@ static void advance_in_full(struct replay *replay, uint64_t time)
 		return;
 	}
 	if (frame->state.timed != TRACE_NONE) {
-		uint32_t node = node_of_context(replay, frame->state.timed);
+		uint32_t node = claim_of_context(replay, frame->state.timed).node;
 
 		node_at(replay, node)->clocked += passed;
 	}
@@ -143,7 +132,7 @@ static uint32_t node_of_entry(struct replay *replay, const struct entry *entry,
 	/* GPU work continues the path of the call that queued it. */
 	if (role_is(role, IS_GPU_WORK)) {
 		if (attribute_has(attributes, ATTR_CAUSE))
-			parent = node_of_context(replay, attributes->values[ATTR_CAUSE]);
+			parent = claim_of_context(replay, attributes->values[ATTR_CAUSE]).node;
 		return child_node(replay, parent, entry->region,
 		                  role == REGION_COPY ? copy_detail(attributes) : 0);
 	}
@@ -151,7 +140,7 @@ static uint32_t node_of_entry(struct replay *replay, const struct entry *entry,
 	if (entry->context == TRACE_NONE || replay->top->state.in_runtime)
 		return child_node(replay, parent, entry->region,
 		                  entry->in_body ? DETAIL_IN_BODY : 0);
-	return node_of_context(replay, entry->context);
+	return claim_of_context(replay, entry->context).node;
 }
 
 static uint32_t directive_of_entry(const struct replay *replay, const struct frame *outer,
@@ -177,8 +166,7 @@ static void advance_to_entry(struct replay *replay, const struct entry *entry)
 		top->state.plain = false;
 	}
 	advance(replay, entry->time);
-	if (top->state.stands_aside && !aside)
-		top->state.stands_aside = false;
+	top->state.stands_aside = aside;
 }
 
 static __attribute__((noinline)) void enter_in_full(struct replay *replay, struct frame *frame,
@@ -297,7 +285,7 @@ static const struct path *without_openmp_frames(const struct path *path)
 static void on_sample(void *user, const struct sample *sample)
 {
 	struct replay *replay = user;
-	uint32_t node = node_of_context(replay, sample->context);
+	uint32_t node = claim_of_context(replay, sample->context).node;
 	const struct path *path = node_at(replay, node)->path;
 	uint64_t weight = weights_total(&sample->weights);
 
