@@ -13,6 +13,8 @@ static void print_gaps(const struct trace *trace)
 		[MEASURE_GPU] = "GPU kernels and copies",
 		[MEASURE_MPI] = "MPI messages",
 		[MEASURE_CALLS] = "calls",
+		[MEASURE_GPU_SAMPLES] = "lines inside kernels",
+		[MEASURE_GPU_COUNTERS] = "GPU counters",
 	};
 
 	for (int i = 0; i < MEASURE_COUNT; i++)

@@ -129,15 +129,18 @@ int input_export(struct input *input, const char *directory, enum archive_form f
 	struct archive_options options = { .form = form,
 		                           .foreign = unroll || !input->trace->format_version,
 		                           .origin = input->from };
+	const struct measure_state lost = {
+		false, "its samples were turned into Enter and Leave records"
+	};
 	struct trace cut = borrow_definitions(input->trace);
 	struct archive_writer *writer = NULL;
 	int status;
 
 	add_selection(&cut, input);
 	if (unroll)
-		cut.measures[MEASURE_CALLS] = cut.measures[MEASURE_STATES] = (struct measure_state){
-			false, "its samples were turned into Enter and Leave records"
-		};
+		cut.measures[MEASURE_CALLS] = cut.measures[MEASURE_STATES] = lost;
+	if (unroll && cut.measures[MEASURE_GPU_SAMPLES].measured)
+		cut.measures[MEASURE_GPU_SAMPLES] = lost;
 	if (form == ARCHIVE_ENTER_LEAVE && cut.communicators.count)
 		options.first_sends = find_first_sends(input);
 	status = archive_writer_open(directory, &cut, &options, &writer, error);

@@ -133,19 +133,27 @@ bool text_ends_with(const char *text, const char *ending)
 	return length >= ending_length && !strcmp(text + length - ending_length, ending);
 }
 
-char *text_shell_path(const char *path)
+char *text_shell_word(const char *text)
 {
 	static const char plain[] =
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@%";
-	const char *prefix = *path == '-' ? "./" : "";
 	char *word, *end;
 
-	if (*path && !path[strspn(path, plain)])
-		return mem_format("%s%s", prefix, path);
-	word = mem_zeroed(4 * strlen(path) + 5, 1);
-	end = stpcpy(stpcpy(word, prefix), "'");
-	for (; *path; path++)
-		end = *path == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, path, 1);
+	if (*text && !text[strspn(text, plain)])
+		return mem_strdup(text);
+	word = mem_zeroed(4 * strlen(text) + 3, 1);
+	end = stpcpy(word, "'");
+	for (; *text; text++)
+		end = *text == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, text, 1);
 	*end = '\'';
 	return word;
+}
+
+char *text_shell_path(const char *path)
+{
+	char *word = text_shell_word(path),
+	     *whole = mem_format("%s%s", *path == '-' ? "./" : "", word);
+
+	free(word);
+	return whole;
 }

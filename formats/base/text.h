@@ -19,6 +19,9 @@ char *text_printable(const char *text);
 /* The valid copy as a JSON string, quotes included. The caller frees it. */
 char *text_json(const char *text);
 
+/* The text as one word of a shell command. The caller frees it. */
+char *text_shell_word(const char *text);
+
 /* A path as one word of a shell command that is no option. The caller frees it. */
 char *text_shell_path(const char *path);
 

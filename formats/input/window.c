@@ -129,6 +129,15 @@ static void on_metric(void *user, uint64_t time, uint32_t metric, double value)
 		window->sink.metric(window->user, time, metric, value);
 }
 
+/* It holds for later launches, so one from before the window is passed on too. */
+static void on_kernel_part(void *user, uint64_t time, const struct kernel_part *part)
+{
+	struct window *window = user;
+
+	if (window->sink.kernel_part && time < window->until)
+		window->sink.kernel_part(window->user, MAX(time, window->from), part);
+}
+
 static void on_recording(void *user, uint64_t time, bool on)
 {
 	struct window *window = user;
@@ -146,6 +155,7 @@ const struct event_sink window_sink = {
 	.sample = on_sample,
 	.message = on_message,
 	.metric = on_metric,
+	.kernel_part = on_kernel_part,
 	.recording = on_recording,
 };
 

@@ -130,6 +130,8 @@ enum trait {
 	TRAIT_INPUT_OUTPUT = 1 << 16,
 	/* The pseudo-routine that holds time with no routine above it. */
 	TRAIT_UNATTRIBUTED = 1 << 17,
+	/* The one that holds the kernels' time that is on no line. */
+	TRAIT_DEVICE_CODE = 1 << 18,
 };
 
 struct role_row {

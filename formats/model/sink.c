@@ -24,6 +24,10 @@ static void ignore_calls(void *user, uint64_t time, uint32_t region, uint64_t co
 {
 }
 
+static void ignore_kernel_part(void *user, uint64_t time, const struct kernel_part *part)
+{
+}
+
 static void ignore_recording(void *user, uint64_t time, bool on)
 {
 }
@@ -36,5 +40,6 @@ void event_sink_complete(struct event_sink *sink)
 	sink->message = sink->message ? sink->message : ignore_message;
 	sink->metric = sink->metric ? sink->metric : ignore_metric;
 	sink->calls = sink->calls ? sink->calls : ignore_calls;
+	sink->kernel_part = sink->kernel_part ? sink->kernel_part : ignore_kernel_part;
 	sink->recording = sink->recording ? sink->recording : ignore_recording;
 }

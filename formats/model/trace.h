@@ -12,6 +12,7 @@
 
 #define TRACE_NONE UINT32_MAX
 #define UNATTRIBUTED_NAME "[unattributed]"
+#define DEVICE_CODE_NAME "[device code]"
 #define GPU_STARTUP_NAME "[GPU start-up]"
 
 enum language { LANGUAGE_UNKNOWN, LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_FORTRAN };
@@ -164,6 +165,19 @@ struct sample {
 	struct weights weights;
 };
 
+#define KERNEL_WHOLE 1000000000
+
+/*
+ * Where a share of a kernel's time goes, in its launches on this stream from now on. The parts of
+ * one kernel stand together, and replace those that it had before.
+ */
+struct kernel_part {
+	uint32_t context; /* its root is the kernel */
+	uint32_t share;   /* of KERNEL_WHOLE */
+	uint8_t stall;    /* enum stall */
+	bool first;
+};
+
 /*
  * Receives one location's events: times never fall, every enter has its leave, and a leave closes
  * the innermost region. Any callback may be NULL.
@@ -176,6 +190,7 @@ struct event_sink {
 	void (*metric)(void *user, uint64_t time, uint32_t metric, double value);
 	/* The thread's exact number of calls of a routine. */
 	void (*calls)(void *user, uint64_t time, uint32_t region, uint64_t count);
+	void (*kernel_part)(void *user, uint64_t time, const struct kernel_part *part);
 	/* Recording was switched on or off. It is on at first. */
 	void (*recording)(void *user, uint64_t time, bool on);
 };

@@ -6,6 +6,7 @@
 #define ACCPROF_MODEL_VOCABULARY_H
 
 #include "formats/model/roles.h"
+#include "formats/model/stalls.h"
 
 enum attribute_type {
 	ATTRIBUTE_UINT,
@@ -36,7 +37,19 @@ enum attribute_type {
 	X(PREDICTED_TO_DEVICE, "predicted_to_device", UINT, "bytes a GPU run would upload")        \
 	X(PREDICTED_TO_HOST, "predicted_to_host", UINT, "bytes a GPU run would download")          \
 	X(UNTIMED, "untimed", UINT, "1 if it happened but its times were unusable")                \
-	X(REPEAT, "repeat", UINT, "stands for this many; times and bytes are their totals")
+	X(REPEAT, "repeat", UINT, "stands for this many; times and bytes are their totals")        \
+	X(LOCAL_BYTES, "local_bytes", UINT, "local memory per thread")                             \
+	X(SHARED_CARVEOUT, "shared_carveout_bytes", UINT, "shared memory per multiprocessor")      \
+	X(MULTIPROCESSORS, "multiprocessors", UINT, "of the device")                               \
+	X(OCCUPANCY, "occupancy_ppm", UINT, "the warps that fit, in millionths of the most")       \
+	X(OCCUPANCY_LIMIT, "occupancy_limit", UINT,                                                \
+	  "1 block size, 2 blocks, 3 registers, 4 shared")                                         \
+	X(COUNTED, "counted_ns", UINT, "the kernel's time, if the next five are known")            \
+	X(DRAM_BYTES, "dram_bytes", UINT, "bytes to and from the device's memory")                 \
+	X(DRAM_SHARE, "dram_ppm", UINT, "millionths of the peak bandwidth")                        \
+	X(ISSUE_SHARE, "issue_ppm", UINT, "millionths of the peak rate of instructions")           \
+	X(FP64_SHARE, "fp64_ppm", UINT, "millionths of the time that FP64 units were busy")        \
+	X(WARPS_SHARE, "achieved_occupancy_ppm", UINT, "resident warps, in millionths of the most")
 
 enum attribute {
 #define X(id, name, type, description) ATTR_##id,
@@ -54,6 +67,22 @@ enum direction {
 	DIRECTION_ON_HOST
 };
 enum copy_origin { COPY_USER_DATA, COPY_RUNTIME_ARGUMENTS, COPY_MIGRATION };
+
+/* The whole, in attributes that hold a share. */
+#define PPM 1000000
+
+/* What keeps more warps of a kernel from fitting on a multiprocessor. */
+enum occupancy_limit {
+	LIMIT_NONE,
+	LIMIT_BLOCK_SIZE, /* one more block would have too many warps */
+	LIMIT_BLOCKS,
+	LIMIT_REGISTERS,
+	LIMIT_SHARED,
+	LIMIT_COUNT
+};
+
+/* What the GPU's counters tell, each as a share of its peak. In the order of their attributes. */
+enum gpu_rate { RATE_DRAM, RATE_ISSUE, RATE_FP64, RATE_WARPS, RATE_COUNT };
 
 /* A set of attributes. Only `present` needs clearing. */
 struct attributes {
@@ -91,7 +120,9 @@ static inline void attributes_merge(struct attributes *set, const struct attribu
 	X(DIRECTIVES, "openacc")                                                                   \
 	X(GPU, "gpu") /* kernels and copies */                                                     \
 	X(MPI, "mpi")                                                                              \
-	X(CALLS, "calls")
+	X(CALLS, "calls")                                                                          \
+	X(GPU_SAMPLES, "gpu_samples") /* device_s and stalls */                                    \
+	X(GPU_COUNTERS, "gpu_counters")
 
 enum measure {
 #define X(id, name) MEASURE_##id,

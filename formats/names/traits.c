@@ -38,6 +38,7 @@ static const struct {
 	  "*fgets* *fputs* *fflush* *stream*" },
 	{ REGION_SYSTEM_FRAME, TRAIT_ALLOCATES, "*alloc* *free* *munmap*" },
 	{ REGION_PSEUDO, TRAIT_UNATTRIBUTED, "?unattributed?" },
+	{ REGION_PSEUDO, TRAIT_DEVICE_CODE, "?device?code?" },
 };
 
 uint32_t traits_of(enum region_role role, const char *name)

@@ -13,6 +13,10 @@ const struct field archive_fields[FIELD_COUNT] = {
 	[FIELD_PREEMPTED] = { "preempted_ns", "time without a core that it covers", TYPE_UINT },
 	[FIELD_IDLE] = { "idle", "1 for a pool thread between parallel regions", TYPE_UINT },
 	[FIELD_COUNTED_REGION] = { "counted_region", "whose calls are counted", OTF2_TYPE_REGION },
+	[FIELD_DEVICE_CONTEXT] = { "device_context", "a place inside a kernel", TYPE_CONTEXT },
+	[FIELD_STALL] = { "stall", "why the kernel's warps stood there", TYPE_UINT },
+	[FIELD_FIRST_PART] = { "first_part", "1 if the kernel's earlier shares end here",
+	                       TYPE_UINT },
 #define X(id, name, type, description) [ATTR_##id] = { name, description, TYPE_##type },
 	ATTRIBUTES(X)
 #undef X

@@ -43,6 +43,9 @@ enum {
 	FIELD_PREEMPTED,
 	FIELD_IDLE,
 	FIELD_COUNTED_REGION,
+	FIELD_DEVICE_CONTEXT,
+	FIELD_STALL,
+	FIELD_FIRST_PART,
 	FIELD_COUNT
 };
 
@@ -55,7 +58,8 @@ extern const struct field archive_fields[FIELD_COUNT];
 extern const char *const measure_names[MEASURE_COUNT];
 
 /* The only definitions of their kinds. */
-enum { SAMPLING_TIMER = 0, CALLS_PARAMETER = 0 };
+enum { SAMPLING_TIMER };
+enum { CALLS_PARAMETER, KERNEL_SHARE_PARAMETER };
 
 struct region_style {
 	OTF2_Paradigm paradigm;

@@ -126,14 +126,23 @@ static void decode_sample(struct reading *reading, struct cursor *fields)
 		decode_foreign_sample(reading, sample.context, fields);
 }
 
-static void decode_calls(struct reading *reading, struct cursor *fields)
+/* Its attributes tell which of our two it is. */
+static void decode_parameter(struct reading *reading, struct cursor *fields)
 {
-	uint64_t region = reading_extra(reading, FIELD_COUNTED_REGION), count;
+	uint64_t region = reading_extra(reading, FIELD_COUNTED_REGION), value;
+	uint64_t context = reading_extra(reading, FIELD_DEVICE_CONTEXT);
+	uint64_t stall = reading_extra(reading, FIELD_STALL);
 
 	take_number(fields);
-	count = take_number(fields);
+	value = take_number(fields);
 	if (region && cursor_ok(fields))
-		reading->sink.calls(reading->user, reading->time, region - 1, count);
+		reading->sink.calls(reading->user, reading->time, region - 1, value);
+	else if (context && cursor_ok(fields) && value <= KERNEL_WHOLE)
+		reading->sink.kernel_part(
+			reading->user, reading->time,
+			&(struct kernel_part){ context - 1, value,
+		                               stall < STALL_COUNT ? stall : STALL_OTHER,
+		                               reading_extra(reading, FIELD_FIRST_PART) });
 }
 
 static void decode_on_off(struct reading *reading, struct cursor *fields)
@@ -184,7 +193,7 @@ static __attribute__((noinline)) void decode_other(struct reading *reading, uint
 		decode_metric(reading, fields);
 		break;
 	case RECORD_UNSIGNED_PARAMETER:
-		decode_calls(reading, fields);
+		decode_parameter(reading, fields);
 		break;
 	case RECORD_ON_OFF:
 		decode_on_off(reading, fields);

@@ -67,8 +67,18 @@ void run_absorb(struct trace *run, const struct trace *part)
 
 void run_settle(struct trace *run)
 {
-	size_t warnings = run->warnings.count;
+	const struct measure_state *samples = &run->measures[MEASURE_GPU_SAMPLES];
+	size_t warnings;
 
+	if (samples->measured && *samples->reason)
+		trace_warn(run,
+		           "Some processes have no GPU samples, so their kernels' time is "
+		           "in " DEVICE_CODE_NAME ": %s.",
+		           samples->reason);
+	/* The counters are a whole GPU's, so they say nothing of one process among several. */
+	if (*run->measures[MEASURE_GPU_COUNTERS].reason)
+		run->measures[MEASURE_GPU_COUNTERS].measured = false;
+	warnings = run->warnings.count;
 	run->format_version = ARCHIVE_FORMAT_VERSION;
 	if (warnings > MOST_WARNINGS) {
 		run->warnings.count = MOST_WARNINGS;

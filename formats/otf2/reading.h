@@ -57,7 +57,7 @@ struct reading {
 	size_t clocked_depth; /* of the outermost clocked region, or 0 */
 };
 
-/* One of the fields from FIELD_CPU on, or 0. FIELD_STREAM and FIELD_COUNTED_REGION are 1 more. */
+/* One of the fields from FIELD_CPU on, or 0. Those that refer to a definition are 1 more. */
 static inline uint64_t reading_extra(const struct reading *reading, unsigned field)
 {
 	return reading->extras[field - ATTR_COUNT];

@@ -101,6 +101,9 @@ static void define_fields(struct definitions *definitions)
 	OTF2_GlobalDefWriter_WriteParameter(definitions->out, CALLS_PARAMETER,
 	                                    define_string(definitions, "calls"),
 	                                    OTF2_PARAMETER_TYPE_UINT64);
+	OTF2_GlobalDefWriter_WriteParameter(definitions->out, KERNEL_SHARE_PARAMETER,
+	                                    define_string(definitions, "kernel_share"),
+	                                    OTF2_PARAMETER_TYPE_UINT64);
 	OTF2_GlobalDefWriter_WriteInterruptGenerator(
 		definitions->out, SAMPLING_TIMER, define_string(definitions, "timer"),
 		OTF2_INTERRUPT_GENERATOR_MODE_TIME, OTF2_BASE_DECIMAL, -9,

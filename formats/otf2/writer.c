@@ -297,6 +297,19 @@ static void on_calls(void *user, uint64_t time, uint32_t region, uint64_t count)
 	put(writer, ParameterUnsignedInt, CALLS_PARAMETER, count);
 }
 
+static void on_kernel_part(void *user, uint64_t time, const struct kernel_part *part)
+{
+	struct archive_writer *writer = user;
+
+	if (writer->options.form == ARCHIVE_ENTER_LEAVE)
+		return;
+	move_to(writer, time);
+	add_field(writer, FIELD_DEVICE_CONTEXT, part->context);
+	add_if_any(writer, FIELD_STALL, part->stall);
+	add_if_any(writer, FIELD_FIRST_PART, part->first);
+	put(writer, ParameterUnsignedInt, KERNEL_SHARE_PARAMETER, part->share);
+}
+
 static void on_recording(void *user, uint64_t time, bool on)
 {
 	struct archive_writer *writer = user;
@@ -312,6 +325,7 @@ const struct event_sink archive_sink = {
 	.message = on_message,
 	.metric = on_metric,
 	.calls = on_calls,
+	.kernel_part = on_kernel_part,
 	.recording = on_recording,
 };
 

@@ -33,6 +33,11 @@ static const struct layout layouts[SPOOL_TYPE_LIMIT] = {
 	[SPOOL_MESSAGE] = { sizeof(struct spool_message), TAIL_NONE, true },
 	[SPOOL_CALLS] = { sizeof(struct spool_calls), TAIL_NONE, false },
 	[SPOOL_TOTAL] = { sizeof(struct spool_total), TAIL_ATTRIBUTES, false },
+	[SPOOL_DEVICE_LIMITS] = { sizeof(struct spool_device_limits), TAIL_NONE, false },
+	[SPOOL_CUBIN] = { sizeof(struct spool_cubin), TAIL_NONE, false },
+	[SPOOL_GPU_SAMPLES] = { sizeof(struct spool_gpu_samples), TAIL_NONE, true },
+	[SPOOL_GPU_ROUND] = { sizeof(struct spool_gpu_round), TAIL_NONE, true },
+	[SPOOL_GPU_COUNTERS] = { sizeof(struct spool_gpu_counters), TAIL_NONE, true },
 };
 
 static bool tail_is_sound(enum tail tail, const void *start, size_t size)
@@ -82,6 +87,8 @@ static bool fields_are_sound(const struct spool_header *header, const void *reco
 		       head->size;
 	case SPOOL_TOTAL:
 		return ((const struct spool_total *)record)->type < SPOOL_TOTAL;
+	case SPOOL_CUBIN:
+		return head->id <= head->size - sizeof(struct spool_cubin);
 	case SPOOL_MESSAGE:
 		return message->message.kind <= MESSAGE_ICOLLECTIVE_COMPLETE;
 	default:

@@ -34,9 +34,9 @@ int spool_read_header(int fd, const char *path, struct spool_header *header, str
 	if (size != sizeof(*header) ||
 	    memcmp(header->magic, SPOOL_MAGIC, sizeof(header->magic)) != 0)
 		return error_set(error, "%s has no spool header", path);
-	if (header->version != SPOOL_VERSION)
+	if (!header->version || header->version > SPOOL_VERSION)
 		return error_set(error,
-		                 "%s is a spool of version %u, not %d; finalise it with the "
+		                 "%s is a spool of version %u, not 1 to %d; finalise it with the "
 		                 "accrecord that wrote it",
 		                 path, header->version, SPOOL_VERSION);
 	if (header->state > SPOOL_REPLACED || header->begin > TIME_MAX || header->alive > TIME_MAX)

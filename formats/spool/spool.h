@@ -24,7 +24,7 @@
 #define SPOOL_MISSING_SUFFIX ".missing" /* after a spool's name: the files that it still needs */
 #define SPOOL_MAGIC "accspool"
 #define SPOOL_CHUNK_MAGIC 0x6b6e6863u
-#define SPOOL_VERSION 1
+#define SPOOL_VERSION 2 /* 1 lacks the types after SPOOL_TOTAL, and is read as it is */
 #define SPOOL_PAGE 4096
 #define SPOOL_RECORD_MAX 8192
 #define SPOOL_NO_RANK UINT32_MAX
@@ -131,6 +131,11 @@ enum spool_type {
 	SPOOL_MESSAGE,
 	SPOOL_CALLS,
 	SPOOL_TOTAL,
+	SPOOL_DEVICE_LIMITS,
+	SPOOL_CUBIN,
+	SPOOL_GPU_SAMPLES,
+	SPOOL_GPU_ROUND,
+	SPOOL_GPU_COUNTERS,
 };
 
 /* Every record starts so. Texts at the end of a record end in a NUL. */
@@ -304,6 +309,52 @@ struct spool_gpu_work {
 	uint64_t begin, end;      /* as CUPTI gave them, so possibly zero or reversed */
 	uint32_t device, stream;
 	uint64_t attributes[];
+};
+
+struct spool_device_limits {
+	struct spool_record head; /* the ordinal */
+	uint32_t multiprocessors, kilohertz;
+	uint32_t warps, blocks, registers, shared_bytes; /* of one multiprocessor */
+	uint32_t generation;                             /* the compute capability's first number */
+	uint32_t unused;
+};
+
+/* A piece of a loaded module of GPU code that has source lines. The pieces stand in order. */
+struct spool_cubin {
+	struct spool_record head; /* the bytes in this piece */
+	uint64_t checksum, size, offset;
+	uint8_t bytes[];
+};
+
+/* How often a kernel's warps were seen at one instruction with one stall. */
+struct spool_pc {
+	uint64_t checksum; /* of the cubin */
+	uint32_t function; /* a name */
+	uint32_t offset;   /* from the function's start */
+	uint64_t stall : 8, count : 56;
+};
+
+/* They count once the SPOOL_GPU_ROUND of that device and time is there. */
+struct spool_gpu_samples {
+	struct spool_record head; /* the device */
+	uint64_t time;
+	struct spool_pc pcs[];
+};
+
+/* Closes the samples of a device from `begin` until now. */
+struct spool_gpu_round {
+	struct spool_record head; /* the device */
+	uint64_t time, begin;
+	uint64_t unplaced; /* samples that came without an address */
+	uint64_t cycles;   /* between two samples of a busy multiprocessor */
+};
+
+/* What a device's counters read over an interval. */
+struct spool_gpu_counters {
+	struct spool_record head; /* the device */
+	uint64_t begin, end;
+	uint64_t dram_bytes;
+	uint32_t rates[RATE_COUNT]; /* in PPM */
 };
 
 /* A run of world ranks: first, first + step, and so on. */

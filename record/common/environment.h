@@ -22,7 +22,9 @@
 
 #define ENV_CUPTI "ACCPROF_CUPTI" /* set by the user: libcupti.so, its folder, or its toolkit */
 #define ENV_REQUIRE_GPU "ACCPROF_REQUIRE_GPU" /* end a program whose GPU cannot be measured */
-#define ENV_NOTIFY "ACCPROF_NOTIFY"           /* the mask of ACC_NOTIFY */
+#define ENV_NO_GPU_SAMPLES "ACCPROF_NO_GPU_SAMPLES"
+#define ENV_GPU_COUNTERS "ACCPROF_GPU_COUNTERS"
+#define ENV_NOTIFY "ACCPROF_NOTIFY" /* the mask of ACC_NOTIFY */
 #define ENV_SYNCHRONOUS "ACCPROF_SYNCHRONOUS"
 #define ENV_DEBUG "ACCPROF_DEBUG"
 #define ENV_LOG "ACCPROF_LOG" /* absolute file for the live output, in place of stderr */

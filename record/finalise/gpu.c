@@ -7,7 +7,7 @@
 
 #include "formats/base/order.h"
 #include "formats/base/search.h"
-#include "record/finalise/conversion.h"
+#include "record/finalise/launch.h"
 
 /* Work may end this long after the last sign of life of its process. */
 #define AFTERLIFE_NS 2000000000
@@ -50,6 +50,9 @@ struct gpu_work {
 	struct map stream_ids, device_ordinals, sets;
 	VEC(struct work) migrations; /* copies of those that have no correlation, by time */
 	size_t next_migration;
+	VEC(struct spool_device_limits) limits;
+	struct kernel_parts *parts;    /* or NULL */
+	struct gpu_counters *counters; /* likewise */
 };
 
 static uint32_t pack(struct gpu_work *gpu, const struct attributes *attributes, uint64_t wanted)
@@ -89,6 +92,14 @@ static void load_device(struct gpu_work *gpu, const struct spool_device *record)
 
 	trace->devices.items[index].name = trace_text(trace, spool_text(spool, record->name));
 	trace->devices.items[index].uuid = trace_text(trace, spool_text(spool, record->uuid));
+}
+
+const struct spool_device_limits *gpu_limits(const struct gpu_work *gpu, uint32_t device)
+{
+	vec_each (limits, &gpu->limits)
+		if (limits->head.id == device)
+			return limits;
+	return NULL;
 }
 
 static uint32_t stream_of(struct gpu_work *gpu, const struct spool_gpu_work *record)
@@ -134,6 +145,7 @@ static void load_work(struct gpu_work *gpu, const struct spool_gpu_work *record)
 	}
 	spool_attributes(&record->head, record->attributes, &attributes);
 	sites_attributes(gpu->conversion->sites, &attributes);
+	occupancy_add(gpu_limits(gpu, record->device), &attributes);
 	correlation = attribute_or(&attributes, ATTR_CORRELATION, 0);
 	if (record->begin >= spool->header.begin && record->begin <= record->end &&
 	    record->end <= spool->end + AFTERLIFE_NS) {
@@ -178,9 +190,13 @@ static void sort_work(struct gpu_work *gpu, int (*compare)(const void *, const v
 struct gpu_work *gpu_load(struct conversion *conversion)
 {
 	struct gpu_work *gpu = mem_zeroed(1, sizeof(*gpu));
+	const struct spool_device_limits *limits;
 	const struct spool_record *head;
 
 	gpu->conversion = conversion;
+	spool_each (limits, conversion->spool, SPOOL_ANY_STREAM,
+	            SPOOL_TYPE_BIT(SPOOL_DEVICE_LIMITS))
+		vec_push(&gpu->limits, *limits);
 	vec_push(&gpu->packed, 0); /* the empty set */
 	if (!conversion->spool->header.summary) {
 		vec_reserve(&gpu->items, conversion->spool->counts[SPOOL_GPU_WORK]);
@@ -205,6 +221,9 @@ void gpu_free(struct gpu_work *gpu)
 	vec_free(&gpu->packed);
 	vec_free(&gpu->migrations);
 	vec_free(&gpu->slots);
+	vec_free(&gpu->limits);
+	kernel_parts_free(gpu->parts);
+	gpu_counters_free(gpu->counters);
 	map_free(&gpu->blocks);
 	map_free(&gpu->stream_ids);
 	map_free(&gpu->device_ordinals);
@@ -274,6 +293,39 @@ static void blame_kernels_for_migrations(struct gpu_work *gpu)
 				gpu->causes.items[kernel->cause].context;
 	}
 	free(running);
+}
+
+static struct launch launch_of(const struct gpu_work *gpu, const struct work *work)
+{
+	const struct device *devices = gpu->conversion->trace->devices.items;
+	struct attributes attributes;
+
+	attributes_unpack(gpu->packed.items + work->attributes, &attributes);
+	return (struct launch){ work->begin,
+		                work->end,
+		                work->region,
+		                devices[gpu->streams.items[work->stream].device].ordinal,
+		                gpu->causes.items[work->cause].context,
+		                extent_volume(attribute_or(&attributes, ATTR_GRID, 0)) };
+}
+
+/* The hardware goes on while recording is paused, so this needs the work of those times too. */
+static void look_inside_kernels(struct gpu_work *gpu)
+{
+	gpu->parts = kernel_parts_new(gpu->conversion);
+	gpu->counters = gpu_counters_new(gpu->conversion);
+	if (!gpu->parts && !gpu->counters)
+		return;
+	vec_each (work, &gpu->items) {
+		struct launch launch = launch_of(gpu, work);
+
+		if (gpu->parts && is_kernel(gpu, work))
+			kernel_parts_see(gpu->parts, &launch);
+		if (gpu->counters)
+			gpu_counters_see(gpu->counters, &launch);
+	}
+	if (gpu->parts)
+		kernel_parts_conclude(gpu->parts);
 }
 
 /* Drops what was not asked for, and puts work without times at its launch. */
@@ -360,8 +412,15 @@ static uint64_t write_work(struct gpu_work *gpu, const struct work *work, uint64
 
 	attributes_unpack(gpu->packed.items + work->attributes, &attributes);
 	attributes_unpack(gpu->packed.items + cause->attributes, &inherited);
-	if (is_kernel(gpu, work))
+	if (is_kernel(gpu, work)) {
+		struct launch launch = launch_of(gpu, work);
+
 		inherited.present &= ATTR_BIT(QUEUE);
+		if (gpu->parts)
+			kernel_parts_write(gpu->parts, &launch, entry.time);
+		if (gpu->counters)
+			gpu_counters_describe(gpu->counters, &launch, &attributes);
+	}
 	attributes_add(&attributes, &inherited);
 	if (cause->correlation)
 		attribute_set(&attributes, ATTR_CORRELATION, cause->correlation);
@@ -381,6 +440,7 @@ int gpu_write(struct gpu_work *gpu, struct error *error)
 
 	if (gpu->migrations.count)
 		blame_kernels_for_migrations(gpu);
+	look_inside_kernels(gpu);
 	select_work(gpu);
 	assign_lanes(gpu);
 	for (work = gpu->items.items, end = work + gpu->items.count; work < end;) {
@@ -394,5 +454,5 @@ int gpu_write(struct gpu_work *gpu, struct error *error)
 		if (archive_writer_end(gpu->conversion->writer, error))
 			return -1;
 	}
-	return 0;
+	return gpu->counters ? gpu_counters_write(gpu->counters, error) : 0;
 }

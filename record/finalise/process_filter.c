@@ -35,7 +35,11 @@ static struct activity read_activity(const char *path)
 
 	if (spool_open(path, &spool, &ignored))
 		return activity;
-	activity.used_runtime = spool->counts[SPOOL_ENTER] || spool->counts[SPOOL_CALLS];
+	activity.used_runtime = spool->counts[SPOOL_CALLS];
+	/* A launcher starts the GPU's driver only to list the devices. */
+	vec_each (region, &spool->regions)
+		activity.used_runtime |=
+			spool->counts[SPOOL_ENTER] && region->role != REGION_GPU_STARTUP;
 	spool_each (sample, spool, SPOOL_ANY_STREAM, SPOOL_TYPE_BIT(SPOOL_SAMPLE)) {
 		activity.cpu += sample->weights.cpu;
 		activity.own_code += is_own_code(spool, sample->path) ? sample->weights.cpu : 0;

@@ -88,7 +88,7 @@ static uint32_t number_of(struct map *numbers, uint64_t key)
 	return number;
 }
 
-static uint32_t context_of(struct sites *sites, struct context context)
+uint32_t sites_context(struct sites *sites, struct context context)
 {
 	/* Texts are interned, so a file's address stands for it. */
 	uint32_t file = number_of(&sites->lines, (uintptr_t)context.file | UINT64_C(1) << 63);
@@ -104,8 +104,8 @@ static uint32_t context_of_stack(struct sites *sites, const struct stack *stack)
 	uint32_t context = TRACE_NONE;
 
 	vec_each (frame, &stack->frames)
-		context = context_of(sites, (struct context){ context, frame->region, frame->file,
-		                                              frame->line });
+		context = sites_context(sites, (struct context){ context, frame->region,
+		                                                 frame->file, frame->line });
 	return context;
 }
 
@@ -120,8 +120,7 @@ uint32_t sites_sample(struct sites *sites, uint32_t path, bool detached)
 	return context;
 }
 
-/* Equal regions become one, however often the agent defined them. Texts may be NULL. */
-static uint32_t region_of(struct sites *sites, struct region region)
+uint32_t sites_region(struct sites *sites, struct region region)
 {
 	struct trace *trace = sites->trace;
 	char *key;
@@ -187,7 +186,7 @@ uint32_t sites_gpu_region(struct sites *sites, uint32_t id)
 		region.symbol = region.name;
 		region.name = name_of_kernel(&sites->trace->strings, region.symbol);
 	}
-	index = region_of(sites, region);
+	index = sites_region(sites, region);
 	map_put(&sites->gpu_regions, id, index);
 	return index;
 }
@@ -244,10 +243,10 @@ static uint32_t context_below(struct sites *sites, uint32_t parent,
 		region.file = caller->file;
 		region.line = caller->line;
 	}
-	index = region_of(sites, region);
+	index = sites_region(sites, region);
 	free(name);
 	region = sites->trace->regions.items[index];
-	return context_of(sites, (struct context){ parent, index, region.file, region.line });
+	return sites_context(sites, (struct context){ parent, index, region.file, region.line });
 }
 
 static struct stack *stack_of_caller(struct sites *sites, const struct spool_region *definition,

@@ -23,6 +23,11 @@ uint32_t sites_entry(struct sites *sites, const struct spool_enter *enter, uint3
 /* The region of a kernel, a copy or a memset, or TRACE_NONE. */
 uint32_t sites_gpu_region(struct sites *sites, uint32_t id);
 
+/* The region that equals this one, which is added if it is new. Its texts may be NULL. */
+uint32_t sites_region(struct sites *sites, struct region region);
+/* Likewise for a context. */
+uint32_t sites_context(struct sites *sites, struct context context);
+
 /* Replaces the spool's ids by the trace's, and names a static variable by its host address. */
 void sites_attributes(struct sites *sites, struct attributes *attributes);
 

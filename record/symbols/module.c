@@ -21,6 +21,7 @@ void symbols_free(struct symbols *symbols)
 		image_close(&(*module)->image);
 		free(*module);
 	}
+	source_index_free(symbols->sources);
 	vec_free(&symbols->modules);
 	vec_free(&symbols->regions);
 	pool_free(&symbols->identities);

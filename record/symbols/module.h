@@ -13,8 +13,9 @@ struct symbols {
 	struct trace *trace;
 	const char *program; /* the path of the latest executable */
 	VEC(struct symbol_module *) modules;
-	struct pool identities; /* of routines */
-	VEC(uint32_t) regions;  /* by identity */
+	struct pool identities;       /* of routines */
+	VEC(uint32_t) regions;        /* by identity */
+	struct source_index *sources; /* for symbols_at_line; NULL until then */
 };
 
 struct symbol_module {
@@ -46,6 +47,11 @@ struct description {
 
 struct description describe_node(struct symbol_module *module, struct node *node);
 struct description describe_symbol(struct symbol_module *module, const struct elf_symbol *symbol);
+
+/* The routine's region, which is added if it is new. TRACE_NONE if the entry does not tell. */
+uint32_t symbols_region_of_node(struct symbol_module *module, struct node *node);
+
+void source_index_free(struct source_index *index); /* accepts NULL */
 
 /* The symbol that a DWARF entry stands for, or NULL. */
 const char *describe_linkage_name(Dwarf_Die *die);

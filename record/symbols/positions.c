@@ -26,7 +26,7 @@ static void tidy_path(char *path)
 	*end = '\0';
 }
 
-static const char *full_path(struct units *units, const struct unit *unit, const char *name)
+const char *position_path(struct units *units, const struct unit *unit, const char *name)
 {
 	uint32_t id = map_get(&units->paths, (uintptr_t)name);
 	char *path, *real;
@@ -55,7 +55,8 @@ static struct position position_of_row(struct units *units, struct unit *unit, D
 	int line = 0;
 
 	dwarf_lineno(row, &line);
-	return (struct position){ full_path(units, unit, dwarf_linesrc(row, NULL, NULL)), line };
+	return (struct position){ position_path(units, unit, dwarf_linesrc(row, NULL, NULL)),
+		                  line };
 }
 
 struct position position_at(struct units *units, struct unit *unit, uint64_t address)
@@ -79,7 +80,7 @@ static struct position position_in(struct units *units, Dwarf_Die *die, int file
 		unit = unit_of(units, attribute.cu);
 	if (unit && !dwarf_getsrcfiles(&unit->skeleton, &files, NULL))
 		name = dwarf_filesrc(files, file, NULL, NULL);
-	return (struct position){ full_path(units, unit, name), line };
+	return (struct position){ position_path(units, unit, name), line };
 }
 
 struct position position_declared(struct units *units, Dwarf_Die *die)
@@ -124,6 +125,16 @@ static bool row_has_code(Dwarf_Lines *rows, size_t index)
 	return !ends && row_address(rows, index) != row_address(rows, index + 1);
 }
 
+struct position position_of_code(struct units *units, struct unit *unit, Dwarf_Lines *rows,
+                                 size_t index, uint64_t *address)
+{
+	struct position row = position_of_row(units, unit, dwarf_onesrcline(rows, index));
+
+	*address = row_address(rows, index);
+	row.line = row_has_code(rows, index) ? row.line : 0;
+	return row;
+}
+
 uint32_t position_last_line(struct units *units, struct node *function, const char *file)
 {
 	struct unit *unit = function->unit;
@@ -159,13 +170,13 @@ struct node *position_function_before(struct units *units, struct unit *unit, st
 	if (dwarf_getsrclines(&unit->skeleton, &rows, &count))
 		return NULL;
 	for (size_t i = 0; i < count && best_line != where.line; i++) {
-		struct position row = position_of_row(units, unit, dwarf_onesrcline(rows, i));
+		uint64_t address;
+		struct position row = position_of_code(units, unit, rows, i, &address);
 		struct node *function;
 
-		if (row.file != where.file || row.line <= best_line || row.line > where.line ||
-		    !row_has_code(rows, i))
+		if (row.file != where.file || row.line <= best_line || row.line > where.line)
 			continue;
-		function = node_at(unit, row_address(rows, i));
+		function = node_at(unit, address);
 		if (function && accept(function)) {
 			best = function;
 			best_line = row.line;

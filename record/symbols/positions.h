@@ -10,6 +10,13 @@ struct position {
 	uint32_t line;
 };
 
+/* The whole path of a file that the unit names. */
+const char *position_path(struct units *units, const struct unit *unit, const char *name);
+
+/* The row of the unit's line table with that index. Its line is 0 unless the row has code. */
+struct position position_of_code(struct units *units, struct unit *unit, Dwarf_Lines *rows,
+                                 size_t index, uint64_t *address);
+
 /* `unit` may be NULL. */
 struct position position_at(struct units *units, struct unit *unit, uint64_t address);
 struct position position_declared(struct units *units, Dwarf_Die *die);

@@ -4,6 +4,7 @@
 
 #include "formats/base/pool.h"
 #include "formats/base/text.h"
+#include "formats/names/classes.h"
 #include "formats/names/names.h"
 #include "record/symbols/module.h"
 #include "record/symbols/positions.h"
@@ -80,6 +81,11 @@ static bool resolve(struct symbol_module *module, struct node *node)
 		node->resolved = true;
 	}
 	return node->region != TRACE_NONE;
+}
+
+uint32_t symbols_region_of_node(struct symbol_module *module, struct node *node)
+{
+	return resolve(module, node) ? node->region : TRACE_NONE;
 }
 
 /* flang describes routines but not their bodies, which it puts after the unit's other code. */
@@ -189,6 +195,33 @@ size_t symbols_frames(struct symbol_module *module, uint64_t address,
 	for (size_t i = 0; i < count; i++)
 		frames[i] = outwards[count - 1 - i];
 	return count;
+}
+
+uint32_t symbols_device_routine(struct symbols *symbols, const char *symbol, const char *file,
+                                uint32_t first_line, uint32_t last_line)
+{
+	struct trace *trace = symbols->trace;
+	struct source_name name = name_decode(&trace->strings, symbol);
+	struct symbol_module program = { .symbols = symbols,
+		                         .path = trace_text(trace, symbols->program) };
+	struct region region = {
+		.name = *name.name ? name.name : symbol,
+		.scope = name.scope,
+		.symbol = name.symbol,
+		.file = trace_text(trace, file),
+		.line = first_line,
+		.end_line = last_line,
+		.role = class_of_source(REGION_USER, file),
+		.language = name.language,
+	};
+
+	/* A function for both host and device may have its row already, from its declaration. */
+	vec_each (known, &trace->regions)
+		if (known->role == region.role && known->name == region.name &&
+		    known->scope == region.scope && known->file == region.file &&
+		    known->line <= last_line && first_line <= known->end_line)
+			return known - trace->regions.items;
+	return region_for(&program, region);
 }
 
 const char *symbols_variable(struct symbol_module *module, uint64_t address)

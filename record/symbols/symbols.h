@@ -56,6 +56,18 @@ size_t symbols_tail_calls(struct symbol_module *module, uint64_t address, uint32
  */
 uint32_t symbols_counted_routine(struct symbol_module *module, uint64_t address, bool by_mcount);
 
+/*
+ * The routine that a source line belongs to, for code that also has a copy in the host's modules
+ * which were met so far. `file` may be any end of the path; of several that fit equally well, only
+ * `near` is taken. False if there is none.
+ */
+bool symbols_at_line(struct symbols *symbols, const char *file, uint32_t line, const char *near,
+                     struct symbol_frame *frame);
+
+/* The region of a routine that is known only by its symbol and its lines, as CUDA's kernels are. */
+uint32_t symbols_device_routine(struct symbols *symbols, const char *symbol, const char *file,
+                                uint32_t first_line, uint32_t last_line);
+
 /* The static variable that holds the address, in the trace's pool, or NULL. */
 const char *symbols_variable(struct symbol_module *module, uint64_t address);
 

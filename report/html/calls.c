@@ -10,11 +10,17 @@ struct edge {
 	uint64_t wall, gpu;
 };
 
+/* Of figures with callees. A device routine has the time of its part of others' kernels. */
+static uint64_t kernel_time(const struct figures *figures)
+{
+	return figures->of[FIGURE_KERNEL] + figures_in_others_kernels(figures);
+}
+
 static uint64_t gpu_time(const struct figures *figures)
 {
 	if (figures->of[FIGURE_KERNEL] == NOT_MEASURED)
 		return figures->of[FIGURE_COPY];
-	return figures->of[FIGURE_KERNEL] + measured_or_0(figures->of[FIGURE_COPY]);
+	return kernel_time(figures) + measured_or_0(figures->of[FIGURE_COPY]);
 }
 
 /* The greater of its shares in the run's host time and GPU time; never above its parent's. */
@@ -60,7 +66,7 @@ json_t *flame_section(const struct page *page)
 		if (share_of(page->profile, call) > left_out)
 			json_append_all(frames, call->depth, call->routine, of[FIGURE_WALL],
 			                of[FIGURE_CPU], of[FIGURE_GPU_WAIT], of[FIGURE_MPI],
-			                of[FIGURE_KERNEL], of[FIGURE_COPY]);
+			                kernel_time(&call->with_callees), of[FIGURE_COPY]);
 	}
 	return json_pack("{so sf}", "frames", frames, "leftOut", left_out);
 }

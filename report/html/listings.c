@@ -3,6 +3,7 @@
 
 #include "formats/base/files.h"
 #include "formats/base/order.h"
+#include "report/analysis/profile/kernels.h"
 #include "report/analysis/source/source_text.h"
 #include "report/html/page.h"
 #include "report/views/columns.h"
@@ -12,6 +13,7 @@ enum { WHOLE_ROUTINE_LINES = 2000, CONTEXT_LINES = 3 };
 
 struct lister {
 	struct page *page;
+	const char **labels;
 	size_t *line_starts, *site_starts;
 	struct pool paths; /* the ids are indices in `texts` */
 	VEC(struct source_text) texts;
@@ -60,11 +62,16 @@ static void add_measured_line(struct passage *passage, const struct line *line)
 {
 	const uint64_t *of = line->figures.of;
 	uint64_t inclusive = of[FIGURE_INCLUSIVE];
+	json_t *row = add_line(passage, line->line);
 
-	json_append_all(add_line(passage, line->line), of[FIGURE_WALL], of[FIGURE_MPI],
-	                of[FIGURE_REGION], of[FIGURE_KERNEL], of[FIGURE_COPY],
+	json_append_all(row, of[FIGURE_WALL], of[FIGURE_MPI], of[FIGURE_REGION], of[FIGURE_KERNEL],
+	                of[FIGURE_COPY],
 	                inclusive == NOT_MEASURED ? NOT_MEASURED
 	                                          : inclusive - MIN(inclusive, of[FIGURE_WALL]));
+	if (measured_or_0(of[FIGURE_DEVICE]))
+		json_append_all(row, of[FIGURE_DEVICE]);
+	if (line->stall != STALL_UNKNOWN)
+		json_array_append_new(row, json_string(stall_words(line->stall)));
 }
 
 /* Lists what lies before `end` of the routine's body, [first, last]. */
@@ -145,7 +152,7 @@ static const char *site_class(const struct site *site)
 }
 
 /* The caller frees it. */
-static char *site_title(const struct site *site)
+static char *site_title(const struct lister *lister, const struct site *site)
 {
 	const char *direction = direction_text(site);
 	const char *what = site->origin == COPY_RUNTIME_ARGUMENTS ? "launch arguments"
@@ -153,9 +160,27 @@ static char *site_title(const struct site *site)
 	                   : site->origin == COPY_MIGRATION       ? "migration"
 	                                                          : "copy";
 
+	if (site->role == REGION_KERNEL)
+		return mem_strdup(kernel_label(lister->page->profile, lister->labels, site));
 	if (site->role != REGION_COPY)
 		return mem_strdup(directive_label(site));
 	return direction ? mem_format("%s %s", what, direction) : mem_strdup(what);
+}
+
+static json_t *kernel_json(const struct profile *profile, const struct site *site)
+{
+	struct stall_times stalls = kernel_stalls(profile, site);
+
+	return json_pack("{so ss? so so ss? ss? so so so so}", "occupancy",
+	                 json_of_ratio(kernel_occupancy(site)), "limit",
+	                 kernel_occupancy_limit(site), "multiprocessors",
+	                 json_of_ratio(kernel_multiprocessor_share(site)), "local",
+	                 json_of_figure(kernel_local_bytes(site)), "stall",
+	                 stall_words(stalls_main(&stalls)), "bound", kernel_bound(profile, site),
+	                 "dram", json_of_ratio(kernel_rate(profile, site, RATE_DRAM)), "issue",
+	                 json_of_ratio(kernel_rate(profile, site, RATE_ISSUE)), "fp64",
+	                 json_of_ratio(kernel_rate(profile, site, RATE_FP64)), "achieved",
+	                 json_of_ratio(kernel_rate(profile, site, RATE_WARPS)));
 }
 
 static json_t *sites_json(struct lister *lister, uint32_t routine)
@@ -169,11 +194,13 @@ static json_t *sites_json(struct lister *lister, uint32_t routine)
 
 		if (!site_class(site))
 			continue;
-		title = site_title(site);
+		title = site_title(lister, site);
 		row = json_pack("[soo]", site_class(site), json_of_text(title),
 		                page_file(lister->page, site->file));
 		json_append_all(row, site->line, site->totals.count, site->totals.total,
 		                site->role == REGION_COPY ? site->totals.bytes : NOT_MEASURED);
+		if (site->role == REGION_KERNEL)
+			json_array_append_new(row, kernel_json(lister->page->profile, site));
 		json_array_append_new(sites, row);
 		free(title);
 	}
@@ -199,6 +226,7 @@ json_t *listings_section(struct page *page, size_t *budget)
 {
 	const struct profile *profile = page->profile;
 	struct lister lister = { .page = page,
+		                 .labels = profile_labels(profile),
 		                 .line_starts = routine_starts(profile, &profile->lines),
 		                 .site_starts = routine_starts(profile, &profile->sites) };
 	json_t *listings = json_object();
@@ -218,6 +246,7 @@ json_t *listings_section(struct page *page, size_t *budget)
 	}
 	vec_free(&lister.texts);
 	pool_free(&lister.paths);
+	free(lister.labels);
 	free(lister.line_starts);
 	free(lister.site_starts);
 	return listings;

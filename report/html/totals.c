@@ -8,7 +8,7 @@
 /* The figures after these are not for display. */
 enum { FIGURES_SHOWN = FIGURE_STARTUP + 1 };
 
-static json_t *json_of_ratio(double value)
+json_t *json_of_ratio(double value)
 {
 	return isfinite(value) ? json_real(value) : json_null();
 }
@@ -106,7 +106,8 @@ json_t *routines_section(struct page *page)
 
 json_t *findings_section(struct page *page, const struct advice *advice)
 {
-	json_t *findings = json_array();
+	json_t *findings = json_array(),
+	       *gaps = json_of_texts(advice->gaps.items, advice->gaps.count);
 
 	vec_each (finding, &advice->findings)
 		json_array_append_new(
@@ -119,8 +120,9 @@ json_t *findings_section(struct page *page, const struct advice *advice)
 		                  finding->predicted, "evidence", json_of_text(finding->evidence),
 		                  "change", json_of_text(finding->change), "code",
 		                  json_of_text(page->options->no_source ? "" : finding->code)));
-	return json_pack("{so so}", "findings", findings, "gaps",
-	                 json_of_texts(advice->gaps.items, advice->gaps.count));
+	if (*advice->largest)
+		json_array_insert_new(gaps, 0, json_of_text(advice->largest));
+	return json_pack("{so so}", "findings", findings, "gaps", gaps);
 }
 
 json_t *comparison_section(const struct page *page, const struct subject *before)

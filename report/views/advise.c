@@ -117,6 +117,10 @@ static int print(struct report *report, const struct profile *profile, const cha
 	predictions.fixed = as_paragraphs;
 	if (document_table(document, &predictions, error))
 		return -1;
+	if (*advice->largest)
+		document_note(document, "%s", advice->largest);
+	document_member(document, "largest_cost",
+	                *advice->largest ? json_of_text(advice->largest) : json_null());
 	vec_each (gap, &advice->gaps)
 		document_note(document, "%s", *gap);
 	document_member(document, "not_looked_for",

@@ -91,7 +91,7 @@ static void add_breakdown(struct table *table, const struct figures *figures)
 	uint64_t wait = measured_or_0(of[FIGURE_GPU_WAIT]), whole = 0;
 	struct part parts[] = {
 		{ "CPU", measured_or_0(of[FIGURE_CPU]) },
-		{ "kernels", kernel },
+		{ "kernels", kernel + figures_in_others_kernels(figures) },
 		{ "copies", copy },
 		{ "GPU calls", wait - MIN(wait, kernel + copy) },
 		{ "MPI", measured_or_0(of[FIGURE_MPI]) },
@@ -121,7 +121,9 @@ static void add_head(struct table *table)
 	            { "within_noise", "Within Noise", UNIT_FLAG, COLUMN_DATA_ONLY, 0 },
 	            { "noise_s", "Noise", UNIT_TIME, COLUMN_DATA_ONLY, 0 },
 	            { "before_startup_s", "Start-up Before", UNIT_TIME, COLUMN_DATA_ONLY, 0 },
-	            { "after_startup_s", "Start-up After", UNIT_TIME, COLUMN_DATA_ONLY, 0 });
+	            { "after_startup_s", "Start-up After", UNIT_TIME, COLUMN_DATA_ONLY, 0 },
+	            { "before_device_s", "On GPU Before", UNIT_TIME, COLUMN_DATA_ONLY, 0 },
+	            { "after_device_s", "On GPU After", UNIT_TIME, COLUMN_DATA_ONLY, 0 });
 	for (size_t i = 0; i < COUNT_OF(remainders); i++)
 		add_columns(table, { remainders[i].key, figure_column(remainders[i].figure).title,
 		                     UNIT_TIME, COLUMN_DATA_ONLY, 0 });
@@ -148,6 +150,11 @@ static void add_row(struct table *table, const struct diff *diff, const struct c
 
 		table_integer(table,
 		              routine ? routine->with_callees.of[FIGURE_STARTUP] : NOT_MEASURED);
+	}
+	for (side = BEFORE; side <= AFTER; side++) {
+		const struct routine *routine = routine_on(diff, change, side);
+
+		table_integer(table, routine ? routine->figures.of[FIGURE_DEVICE] : NOT_MEASURED);
 	}
 	for (size_t i = 0; i < COUNT_OF(remainders); i++)
 		table_integer(table, after.of[remainders[i].figure]);

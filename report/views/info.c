@@ -71,9 +71,13 @@ static void add_hosts(struct table *table, const struct trace *trace)
 static void add_measures(struct table *table, const struct trace *trace)
 {
 	static const char *const names[MEASURE_COUNT] = {
-		[MEASURE_STATES] = "thread states", [MEASURE_DIRECTIVES] = "OpenACC",
-		[MEASURE_GPU] = "GPU work",         [MEASURE_MPI] = "MPI",
+		[MEASURE_STATES] = "thread states",
+		[MEASURE_DIRECTIVES] = "OpenACC",
+		[MEASURE_GPU] = "GPU work",
+		[MEASURE_MPI] = "MPI",
 		[MEASURE_CALLS] = "calls",
+		[MEASURE_GPU_SAMPLES] = "lines inside kernels",
+		[MEASURE_GPU_COUNTERS] = "GPU counters",
 	};
 	char lists[2][128] = { "", "" };
 

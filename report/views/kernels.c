@@ -1,4 +1,7 @@
 /* One row for each kernel at each line that launched it. */
+#include <math.h>
+
+#include "report/analysis/profile/kernels.h"
 #include "report/views/columns.h"
 #include "report/views/view.h"
 
@@ -16,20 +19,17 @@ static void add_shape_cell(struct table *table, const struct extents *extents)
 	table_text(table, extents->max[0] ? pool_intern(&table->texts, text) : NULL);
 }
 
-static uint64_t volume(const struct extents *extents)
-{
-	uint64_t product = extents->max[0];
-
-	for (int i = 1; i < 3; i++)
-		product *= extents->max[i] ? extents->max[i] : 1;
-	return product ? product : NOT_MEASURED;
-}
-
 static void add_head(struct table *table, const struct profile *profile)
 {
-	add_columns(table, { "name", "Kernel", UNIT_TEXT, COLUMN_LABEL | COLUMN_ELASTIC, 0 });
+	add_columns(table,
+	            { "kernel", "Kernel", UNIT_TEXT,
+	              COLUMN_TEXT_ONLY | COLUMN_LABEL | COLUMN_ELASTIC, 0 },
+	            { "name", "Kernel Name", UNIT_TEXT,
+	              COLUMN_DATA_ONLY | COLUMN_LABEL | COLUMN_ELASTIC, 0 });
 	add_site_columns(table);
 	make_routine_column_plain(table);
+	table_column(table, "where")->flags &= ~COLUMN_LABEL;
+	table_column(table, "where")->flags |= COLUMN_SEARCHED;
 	add_columns(table, { "launches", "Launches", UNIT_COUNT, 0, 0 },
 	            { "kernel_s", "Device Time", UNIT_TIME, 0,
 	              measured_or_0(profile->total.of[FIGURE_KERNEL]) });
@@ -44,6 +44,46 @@ static void add_head(struct table *table, const struct profile *profile)
 	            { "untimed", "Untimed", UNIT_COUNT, COLUMN_IF_ANY, 0 });
 }
 
+static void add_inside_columns(struct table *table, const struct profile *profile)
+{
+	unsigned counted =
+		profile->trace->measures[MEASURE_GPU_COUNTERS].measured ? 0 : COLUMN_DATA_ONLY;
+
+	add_columns(table,
+	            { "occupancy", "Occupancy", UNIT_FRACTION, COLUMN_IF_ANY | COLUMN_BREAK, 0 },
+	            { "occupancy_limit", "Limited By", UNIT_TEXT, COLUMN_IF_ANY, 0 },
+	            { "multiprocessor_share", "SMs Used", UNIT_FRACTION, COLUMN_IF_ANY, 0 },
+	            { "local_bytes", "Local", UNIT_BYTES, COLUMN_IF_ANY, 0 },
+	            { "stall", "Mostly", UNIT_TEXT, COLUMN_IF_ANY, 0 },
+	            { "bound", "Bound By", UNIT_TEXT, counted | COLUMN_BREAK, 0 },
+	            { "dram_bytes", "DRAM Bytes", UNIT_BYTES, counted, 0 },
+	            { "dram_bytes_per_s", "Bandwidth", UNIT_RATE, counted, 0 },
+	            { "dram_share", "Of Peak", UNIT_FRACTION, counted, 0 },
+	            { "issue_share", "Issue", UNIT_FRACTION, counted, 0 },
+	            { "fp64_share", "FP64", UNIT_FRACTION, counted, 0 },
+	            { "achieved_occupancy", "Achieved Occ.", UNIT_FRACTION, counted, 0 });
+}
+
+static void add_inside_cells(struct table *table, const struct profile *profile,
+                             const struct site *site)
+{
+	const struct counter_totals *counters = &site->totals.counters;
+	struct stall_times stalls = kernel_stalls(profile, site);
+	uint64_t bytes = kernel_dram_bytes(profile, site);
+
+	table_real(table, kernel_occupancy(site));
+	table_text(table, kernel_occupancy_limit(site));
+	table_real(table, kernel_multiprocessor_share(site));
+	table_integer(table, kernel_local_bytes(site));
+	table_text(table, stall_words(stalls_main(&stalls)));
+	table_text(table, kernel_bound(profile, site));
+	table_integer(table, bytes);
+	table_real(table,
+	           bytes == NOT_MEASURED ? NAN : 1e9 * counters->dram_bytes / counters->time);
+	for (int rate = 0; rate < RATE_COUNT; rate++)
+		table_real(table, kernel_rate(profile, site, rate));
+}
+
 static void add_row(struct table *table, const struct site *site)
 {
 	const struct site_totals *totals = &site->totals;
@@ -54,8 +94,8 @@ static void add_row(struct table *table, const struct site *site)
 	add_duration_cells(table, totals);
 	add_shape_cell(table, &totals->grid);
 	add_shape_cell(table, &totals->block);
-	table_integer(table, volume(&totals->grid));
-	table_integer(table, volume(&totals->block));
+	table_integer(table, extents_volume(&totals->grid) ?: NOT_MEASURED);
+	table_integer(table, extents_volume(&totals->block) ?: NOT_MEASURED);
 	table_integer(table, totals->registers ? totals->registers : NOT_MEASURED);
 	table_integer(table, totals->registers || totals->shared_bytes ? totals->shared_bytes
 	                                                               : NOT_MEASURED);
@@ -68,12 +108,15 @@ static int print(struct report *report, const struct profile *profile, const cha
 	struct table table = { .key = "kernels", .sort = "kernel_s", .top = SITES_OF_TEXT };
 
 	add_head(&table, profile);
+	add_inside_columns(&table, profile);
 	vec_each (site, &profile->sites) {
 		if (site->role != REGION_KERNEL)
 			continue;
+		table_text(&table, kernel_label(profile, labels, site));
 		table_text(&table, site->name);
 		add_site_cells(&table, profile, labels, site);
 		add_row(&table, site);
+		add_inside_cells(&table, profile, site);
 	}
 	if (!table_rows(&table))
 		report_absence(report, profile, MEASURE_GPU, "kernels");
@@ -83,7 +126,7 @@ static int print(struct report *report, const struct profile *profile, const cha
 const struct view kernels_view = {
 	.name = "kernels",
 	.operands = "[TRACE]",
-	.summary = "each kernel's launches, times, grid, block and registers",
+	.summary = "each kernel's launches, times, shape, occupancy and what holds it up",
 	.max_operands = 1,
 	.print = print,
 };

@@ -1,9 +1,10 @@
-/* One routine's source, with host, region, kernel and copy time against each line. */
+/* One routine's source, with host, region, kernel, device and copy time against each line. */
 #include <string.h>
 
 #include "formats/base/files.h"
 #include "formats/base/order.h"
 #include "formats/pgi/feedback.h"
+#include "report/analysis/profile/kernels.h"
 #include "report/analysis/profile/trees.h"
 #include "report/analysis/source/source_text.h"
 #include "report/views/columns.h"
@@ -11,6 +12,7 @@
 
 /* In text, a longer routine shows only the lines around those with figures. */
 enum { WHOLE_ROUTINE_LINES = 150, CONTEXT_LINES = 3, TAB_WIDTH = 8 };
+enum { ELSEWHERE_PERCENT = 5 };
 
 struct settings {
 	const char *folders, *feedback;
@@ -32,6 +34,7 @@ static const struct figure_choice figures[] = {
 	{ FIGURE_CPU, COLUMN_IF_ANY, false },
 	{ FIGURE_REGION, COLUMN_IF_ANY, false },
 	{ FIGURE_KERNEL, COLUMN_IF_ANY, false },
+	{ FIGURE_DEVICE, COLUMN_IF_ANY, false },
 	{ FIGURE_COPY, COLUMN_IF_ANY, false },
 	{ FIGURE_MPI, COLUMN_IF_ANY, false },
 	{ FIGURE_GPU_WAIT, COLUMN_DATA_ONLY, false },
@@ -47,7 +50,7 @@ struct listing {
 	const struct profile *profile;
 	const struct routine *routine;
 	const struct line *begin, *end; /* the routine's */
-	struct figures nothing;         /* of a line without figures */
+	struct line nothing;            /* a line without figures */
 	uint64_t heaviest;
 	bool is_text;
 	struct feedback feedback;
@@ -73,6 +76,7 @@ static void add_head(struct listing *listing)
 	add_figure_columns(table, listing->profile, figures, COUNT_OF(figures));
 	use_short_titles(table);
 	add_columns(table, { "callees_s", "Callees", UNIT_TIME, COLUMN_IF_ANY, 0 },
+	            { "stall", "GPU Mostly", UNIT_TEXT, COLUMN_IF_ANY, 0 },
 	            { "bar", "", UNIT_BAR, COLUMN_TEXT_ONLY, 0 },
 	            { "source", " Line  Source", UNIT_TEXT,
 	              COLUMN_TEXT_ONLY | COLUMN_LABEL | COLUMN_OVERHANG, 0 });
@@ -88,14 +92,17 @@ static uint64_t line_weight(const struct figures *line)
 	return MAX(host, figures_weight(line));
 }
 
-static void add_figures(struct listing *listing, const struct figures *line)
+static void add_figures(struct listing *listing, const struct line *measured)
 {
+	const struct figures *line = &measured->figures;
 	uint64_t inclusive = line->of[FIGURE_INCLUSIVE];
+	const char *stall = stall_words(measured->stall);
 
 	add_figure_cells(&listing->table, line, figures, COUNT_OF(figures));
 	table_integer(&listing->table, inclusive == NOT_MEASURED
 	                                       ? NOT_MEASURED
 	                                       : inclusive - MIN(inclusive, line->of[FIGURE_WALL]));
+	table_text(&listing->table, !stall && listing->is_text ? "" : stall);
 	table_real(&listing->table, (double)line_weight(line) / MAX(listing->heaviest, 1));
 }
 
@@ -152,7 +159,7 @@ static void add_feedback(struct listing *listing, const char *file, uint32_t lin
 }
 
 static void add_line(struct listing *listing, const struct passage *passage, uint32_t line,
-                     const struct figures *own)
+                     const struct line *own)
 {
 	struct table *table = &listing->table;
 	const char *text = source_text_line(&passage->text, line);
@@ -199,19 +206,19 @@ static void add_passage(struct listing *listing, const struct passage *passage)
 	bool skipping = false;
 
 	for (; next < passage->end && next->line < passage->first; next++)
-		add_line(listing, passage, next->line, &next->figures);
+		add_line(listing, passage, next->line, next);
 	for (uint32_t line = passage->first; line && line <= passage->last; line++) {
 		bool has_figures = next < passage->end && next->line == line;
 		bool was_skipping = skipping;
 
 		skipping = !has_figures && !is_listed(listing, passage, line, next);
 		if (!skipping)
-			add_line(listing, passage, line, has_figures ? &next++->figures : NULL);
+			add_line(listing, passage, line, has_figures ? next++ : NULL);
 		else if (!was_skipping && passage->text.path)
 			add_remark(listing, "...", "");
 	}
 	for (; next < passage->end; next++)
-		add_line(listing, passage, next->line, &next->figures);
+		add_line(listing, passage, next->line, next);
 }
 
 static void choose_lines(const struct listing *listing, struct passage *passage)
@@ -278,17 +285,53 @@ static void find_lines(struct listing *listing, uint32_t routine)
 		listing->heaviest = MAX(listing->heaviest, line_weight(&line->figures));
 	}
 	for (int i = 0; i < FIGURE_COUNT; i++)
-		listing->nothing.of[i] =
+		listing->nothing.figures.of[i] =
 			listing->profile->total.of[i] == NOT_MEASURED ? NOT_MEASURED : 0;
 }
 
 static void note_routine(struct report *report, const struct routine *routine)
 {
-	document_note(&report->document, "%s%s%s%s%s: %s of its own, %s with callees",
+	uint64_t device = measured_or_0(routine->figures.of[FIGURE_DEVICE]);
+
+	document_note(&report->document, "%s%s%s%s%s: %s of its own, %s with callees%s%s",
 	              routine->scope, *routine->scope ? "::" : "", routine->name,
 	              *routine->file ? " in " : "", basename(routine->file),
 	              integer_text(UNIT_SHORT_TIME, routine->figures.of[FIGURE_WALL]).text,
-	              integer_text(UNIT_SHORT_TIME, routine->figures.of[FIGURE_INCLUSIVE]).text);
+	              integer_text(UNIT_SHORT_TIME, routine->figures.of[FIGURE_INCLUSIVE]).text,
+	              device ? "; its lines on the GPU, " : "",
+	              device ? integer_text(UNIT_SHORT_TIME, device).text : "");
+}
+
+/* A kernel's time that is on no line of this routine would otherwise go unexplained. */
+static void note_time_elsewhere(struct report *report, const struct profile *profile,
+                                uint32_t routine)
+{
+	const char **labels = profile_labels(profile);
+	uint64_t *times = mem_zeroed(profile->routines.count, sizeof(*times));
+
+	vec_each (site, &profile->sites) {
+		struct kernel_lines lines = kernel_lines_of(profile, site);
+		bool is_own = site->routine == routine;
+
+		vec_each (line, &lines)
+			if (is_own != (line->routine == routine))
+				times[line->routine] += line->time;
+		for (size_t i = 0; i < lines.count; i++) {
+			const struct kernel_line *line = &lines.items[i];
+			uint64_t time = times[line->routine];
+
+			times[line->routine] = 0;
+			if (time && time >= site->totals.total / 100 * ELSEWHERE_PERCENT)
+				document_note(&report->document, "Kernel %s spent %s in %s%s%s.",
+				              kernel_label(profile, labels, site),
+				              integer_text(UNIT_SHORT_TIME, time).text,
+				              labels[line->routine],
+				              *line->candidates ? ", which may be " : "",
+				              line->candidates);
+		}
+	}
+	free(times);
+	free(labels);
 }
 
 /* The listing is made first, so that its warnings are among the run's. */
@@ -313,6 +356,7 @@ static int print(struct report *report, struct listing *listing, uint32_t routin
 	note_routine(report, listing->routine);
 	if (document_table(&report->document, &listing->table, error))
 		return -1;
+	note_time_elsewhere(report, listing->profile, routine);
 	report_caveats(report, "", listing->profile);
 	return 0;
 }

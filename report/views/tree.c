@@ -35,6 +35,7 @@ static const struct option_spec options[] = {
 static const struct figure_choice figures[] = {
 	{ FIGURE_CALLS, COLUMN_IF_ANY, false },
 	{ FIGURE_KERNEL, COLUMN_IF_ANY, false },
+	{ FIGURE_DEVICE, COLUMN_IF_ANY, false },
 	{ FIGURE_MPI, COLUMN_IF_ANY | COLUMN_SPARE, false },
 	{ FIGURE_REGION, COLUMN_IF_ANY | COLUMN_SPARE, false },
 	{ FIGURE_COPY, COLUMN_IF_ANY | COLUMN_SPARE, false },

@@ -147,6 +147,8 @@ const char *unmeasured_sentence(struct trace *trace, enum measure measure)
 		[MEASURE_GPU] = "Kernel and copy figures are",
 		[MEASURE_MPI] = "MPI figures are",
 		[MEASURE_CALLS] = "Calls are",
+		[MEASURE_GPU_SAMPLES] = "Times inside kernels are",
+		[MEASURE_GPU_COUNTERS] = "The GPU's counters are",
 	};
 	const char *reason = trace->measures[measure].reason;
 	size_t length = strlen(reason);

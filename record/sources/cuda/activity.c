@@ -4,6 +4,7 @@
 
 #include "formats/base/memory.h"
 #include "record/agent/state.h"
+#include "record/sources/cuda/cubins.h"
 #include "record/sources/cuda/library.h"
 
 #define BUFFER_SIZE ((size_t)512 * 1024)
@@ -21,6 +22,11 @@ static bool forcing, faulted;
 /* A later client of CUPTI's inherits our clock, which therefore tells the time of day. */
 static uint64_t clock_offset;
 
+uint64_t activity_own_time(uint64_t stamp)
+{
+	return stamp ? stamp - clock_offset : 0;
+}
+
 static uint64_t pack_extent(const uint32_t extent[3])
 {
 	return extent[0] | (uint64_t)extent[1] << 32 | (uint64_t)extent[2] << 48;
@@ -31,8 +37,8 @@ static void emit_work(struct thread *thread, enum region_role role, const char *
 {
 	if (!work->end && __atomic_load_n(&forcing, __ATOMIC_RELAXED))
 		agent_lose(SPOOL_LOSS_GPU_UNFINISHED, 1);
-	work->begin -= work->begin ? clock_offset : 0;
-	work->end -= work->end ? clock_offset : 0;
+	work->begin = activity_own_time(work->begin);
+	work->end = activity_own_time(work->end);
 	work->head.id = agent_named_region(thread, role, name);
 	agent_emit_gpu_work(thread, *work, attributes);
 }
@@ -46,6 +52,7 @@ static void emit_work(struct thread *thread, enum region_role role, const char *
 static void take_kernel(struct thread *thread, const struct kernel_record *kernel)
 {
 	struct attributes attributes;
+	uint64_t local_bytes;
 
 	attributes.present = 0;
 	attribute_set(&attributes, ATTR_CORRELATION, kernel->correlation);
@@ -56,6 +63,10 @@ static void take_kernel(struct thread *thread, const struct kernel_record *kerne
 		attribute_set(&attributes, ATTR_STATIC_SHARED, kernel->static_shared);
 	if (kernel->dynamic_shared)
 		attribute_set(&attributes, ATTR_DYNAMIC_SHARED, kernel->dynamic_shared);
+	if (kernel->shared_carveout)
+		attribute_set(&attributes, ATTR_SHARED_CARVEOUT, kernel->shared_carveout);
+	if (kernel->name && cubins_local_bytes(kernel->name, &local_bytes))
+		attribute_set(&attributes, ATTR_LOCAL_BYTES, local_bytes);
 	emit_work(thread, REGION_KERNEL, kernel->name ? kernel->name : "[unnamed kernel]",
 	          WORK_OF(kernel), &attributes);
 }
@@ -152,6 +163,24 @@ static void take_device(struct thread *thread, const struct device_record *recor
 	agent_commit(thread);
 }
 
+static void take_limits(struct thread *thread, const struct device_record *record)
+{
+	struct spool_device_limits *limits =
+		agent_record(thread, SPOOL_DEVICE_LIMITS, record->id, sizeof(*limits));
+
+	if (!limits)
+		return;
+	*limits = (struct spool_device_limits){ .head = limits->head,
+		                                .multiprocessors = record->multiprocessors,
+		                                .kilohertz = record->kilohertz,
+		                                .warps = record->warps,
+		                                .blocks = record->blocks,
+		                                .registers = record->registers,
+		                                .shared_bytes = record->shared_bytes,
+		                                .generation = record->major };
+	agent_commit(thread);
+}
+
 static void take_record(struct thread *thread, const void *record)
 {
 	const struct transfer_record *transfer = record;
@@ -173,6 +202,7 @@ static void take_record(struct thread *thread, const void *record)
 		break;
 	case ACTIVITY_DEVICE:
 		take_device(thread, record);
+		take_limits(thread, record);
 		break;
 	default:
 		break;
@@ -280,14 +310,16 @@ bool activity_flush(void)
 }
 
 /* Synchronising instead would hang a program that ends with a kernel still spinning. */
-void activity_drain(void)
+bool activity_drain(void)
 {
 	uint64_t deadline = agent_now() + DRAIN_PATIENCE_NS;
+	bool is_idle;
 
-	while (!activity_flush() && !activity_has_faulted() && agent_now() < deadline)
+	while (!(is_idle = activity_flush()) && !activity_has_faulted() && agent_now() < deadline)
 		nanosleep(&(struct timespec){ .tv_nsec = DRAIN_POLL_NS }, NULL);
 	__atomic_store_n(&forcing, true, __ATOMIC_RELAXED);
 	cupti.flush(FLUSH_FORCED);
 	__atomic_store_n(&forcing, false, __ATOMIC_RELAXED);
 	count_dropped(NULL, 0);
+	return is_idle && !activity_has_faulted();
 }

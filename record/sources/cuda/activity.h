@@ -3,6 +3,7 @@
 #define ACCPROF_CUDA_ACTIVITY_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Returns CUPTI's result. */
 int activity_start(void);
@@ -19,7 +20,10 @@ void activity_follow_migration(void);
 /* Writes the records of finished work. Returns false if CUPTI holds more. */
 bool activity_flush(void);
 
-/* Writes everything, giving work that is still running a little time to finish. */
-void activity_drain(void);
+/* Writes everything, giving running work a little time to finish. Returns whether all did. */
+bool activity_drain(void);
+
+/* One of CUPTI's time stamps on the spool's clock. 0 stays 0. */
+uint64_t activity_own_time(uint64_t stamp);
 
 #endif

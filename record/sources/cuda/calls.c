@@ -10,6 +10,7 @@
 #include "record/common/environment.h"
 #include "record/sources/cuda/activity.h"
 #include "record/sources/cuda/library.h"
+#include "record/sources/cuda/monitor.h"
 #include "record/sources/offload/driver.h"
 
 #define CALLBACK_IDS 1024
@@ -22,6 +23,7 @@ enum call_kind {
 	CALL_STARTUP,
 	CALL_END_CONTEXT,
 	CALL_QUEUES_WORK,
+	CALL_RUNS_KERNELS,
 	CALL_LAUNCH,   /* struct launch_parameters */
 	CALL_UPLOAD,   /* device address, host address, bytes */
 	CALL_DOWNLOAD, /* host address, device address, bytes */
@@ -30,6 +32,8 @@ enum call_kind {
 	CALL_FREE,     /* device address */
 	CALL_SWITCH_ON,
 	CALL_SWITCH_OFF,
+	CALL_BEGIN_CAPTURE,
+	CALL_END_CAPTURE,
 };
 
 /*
@@ -41,9 +45,9 @@ static const struct rule {
 	enum call_kind kind;
 } rules[] = {
 	{ "cuLaunchKernel", CALL_LAUNCH },
-	{ "cuLaunchKernelEx", CALL_QUEUES_WORK },
-	{ "cuLaunchCooperativeKernel*", CALL_QUEUES_WORK },
-	{ "cuGraphLaunch", CALL_QUEUES_WORK },
+	{ "cuLaunchKernelEx", CALL_RUNS_KERNELS },
+	{ "cuLaunchCooperativeKernel*", CALL_RUNS_KERNELS },
+	{ "cuGraphLaunch", CALL_RUNS_KERNELS },
 	{ "cuMemcpyHtoD*", CALL_UPLOAD },
 	{ "cuMemcpyDtoH*", CALL_DOWNLOAD },
 	{ "cuMemcpy*", CALL_QUEUES_WORK },
@@ -79,6 +83,8 @@ static const struct rule {
 	{ "cuLibraryLoad*", CALL_STARTUP },
 	{ "cuLibraryGetModule", CALL_STARTUP },
 	{ "cuLink*", CALL_STARTUP },
+	{ "cuStreamBeginCapture*", CALL_BEGIN_CAPTURE },
+	{ "cuStreamEndCapture", CALL_END_CAPTURE },
 	{ "cuProfilerStart", CALL_SWITCH_ON },
 	{ "cuProfilerStop", CALL_SWITCH_OFF },
 };
@@ -109,9 +115,14 @@ static bool is_switch(enum call_kind kind)
 	return kind == CALL_SWITCH_ON || kind == CALL_SWITCH_OFF;
 }
 
+static bool runs_kernels(enum call_kind kind)
+{
+	return kind == CALL_RUNS_KERNELS || kind == CALL_LAUNCH;
+}
+
 static bool queues_work(enum call_kind kind)
 {
-	return kind == CALL_QUEUES_WORK || kind == CALL_LAUNCH || kind == CALL_UPLOAD ||
+	return kind == CALL_QUEUES_WORK || runs_kernels(kind) || kind == CALL_UPLOAD ||
 	       kind == CALL_DOWNLOAD;
 }
 
@@ -222,6 +233,15 @@ static void leave_call(struct thread *thread, enum call_kind kind, const struct 
 		offload_saw_memory(thread, true, *(const uintptr_t *)words[0], words[1]);
 }
 
+/* A capture that has failed ends all the same. */
+static void follow_capture(enum call_kind kind, const struct driver_call *call)
+{
+	if (call->site == SITE_ENTER)
+		monitor_count_captures(kind == CALL_BEGIN_CAPTURE);
+	else if (kind == CALL_END_CAPTURE || *call->result != RESULT_SUCCESS)
+		monitor_count_captures(-1);
+}
+
 void calls_follow(uint32_t id, const struct driver_call *call)
 {
 	struct known_call *known = &known_calls[id < CALLBACK_IDS ? id : 0];
@@ -232,6 +252,12 @@ void calls_follow(uint32_t id, const struct driver_call *call)
 			agent_switch(known->kind == CALL_SWITCH_ON);
 		return;
 	}
+	if (known->kind == CALL_BEGIN_CAPTURE || known->kind == CALL_END_CAPTURE) {
+		follow_capture(known->kind, call);
+		return;
+	}
+	if (runs_kernels(known->kind) && call->site == SITE_ENTER)
+		monitor_before_launch(call->context);
 	if (known->kind == CALL_END_CONTEXT)
 		__atomic_add_fetch(&ending_contexts, call->site == SITE_ENTER ? 1 : -1,
 		                   __ATOMIC_RELAXED);

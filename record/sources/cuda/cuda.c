@@ -15,7 +15,9 @@
 #include "record/common/exit_status.h"
 #include "record/sources/cuda/activity.h"
 #include "record/sources/cuda/calls.h"
+#include "record/sources/cuda/cubins.h"
 #include "record/sources/cuda/library.h"
+#include "record/sources/cuda/monitor.h"
 #include "record/sources/offload/startup.h"
 
 #define TAKEN_BY_PROGRAM                                                                           \
@@ -55,10 +57,12 @@ static void start(bool forked)
 	static char reason[REASON_SIZE];
 	static bool is_at_hand;
 
-	if (!forked)
+	if (!forked) {
 		is_at_hand = driver_will_call(reason) && cupti_is_installed(reason);
-	else if (atomic_exchange(&tracing, false)) /* CUDA ends at a fork */
+	} else if (atomic_exchange(&tracing, false)) { /* CUDA ends at a fork */
+		monitor_forget_after_fork();
 		is_at_hand = true;
+	}
 	note_measure(is_at_hand ? NULL : reason);
 }
 
@@ -71,7 +75,14 @@ static void flush_unless_busy(void)
 	pthread_mutex_unlock(&flush_lock);
 }
 
-AGENT_SOURCE(cuda) = { .start = start, .tick = flush_unless_busy };
+static void tick(void)
+{
+	flush_unless_busy();
+	if (tracing)
+		monitor_tick();
+}
+
+AGENT_SOURCE(cuda) = { .start = start, .tick = tick };
 
 static void drain_then_trace(bool goes_on)
 {
@@ -79,7 +90,7 @@ static void drain_then_trace(bool goes_on)
 		return;
 	pthread_mutex_lock(&flush_lock);
 	if (tracing)
-		activity_drain();
+		monitor_finish(activity_drain());
 	if (!goes_on)
 		tracing = false;
 	pthread_mutex_unlock(&flush_lock);
@@ -95,7 +106,7 @@ static void finish(void)
 	drain_then_trace(false);
 }
 
-static void on_resource(uint32_t id)
+static void on_resource(uint32_t id, const struct resource_data *data)
 {
 	static bool has_had_context;
 
@@ -105,8 +116,14 @@ static void on_resource(uint32_t id)
 		atexit(drain);
 	if (id == RESOURCE_CONTEXT_CREATED)
 		activity_set_faulted(false);
-	if (id == RESOURCE_CONTEXT_ENDING)
+	if (id == RESOURCE_CONTEXT_ENDING) {
 		flush_unless_busy();
+		monitor_context_ends(data->context);
+	}
+	if (id == RESOURCE_MODULE_LOADED)
+		cubins_take(data->module, monitor_needs_lines());
+	if (id == RESOURCE_MODULE_ENDING)
+		monitor_module_ends();
 }
 
 static void on_callback(void *user, int domain, uint32_t id, const void *data)
@@ -121,12 +138,13 @@ static void on_callback(void *user, int domain, uint32_t id, const void *data)
 	if (domain == DOMAIN_DRIVER)
 		calls_follow(id, data);
 	else if (domain == DOMAIN_RESOURCE)
-		on_resource(id);
+		on_resource(id, data);
 }
 
 static int enable_everything(void)
 {
-	static const uint32_t resources[] = { RESOURCE_CONTEXT_CREATED, RESOURCE_CONTEXT_ENDING };
+	static const uint32_t resources[] = { RESOURCE_CONTEXT_CREATED, RESOURCE_CONTEXT_ENDING,
+		                              RESOURCE_MODULE_LOADED, RESOURCE_MODULE_ENDING };
 	int result = activity_start();
 
 	if (result == RESULT_SUCCESS)
@@ -151,6 +169,7 @@ static bool start_tracing(char reason[REASON_SIZE])
 	if (is_programs || !cupti_open(on_callback, reason))
 		return false;
 	exit_be_patient(may_be_stuck);
+	monitor_choose();
 	result = enable_everything();
 	if (result != RESULT_SUCCESS) {
 		cupti_explain(result, reason);
@@ -181,6 +200,7 @@ void cuda_hand_over(void)
 	if (!atomic_exchange(&is_programs, true) && tracing) {
 		pthread_mutex_lock(&flush_lock);
 		tracing = false;
+		monitor_finish(activity_flush());
 		activity_stop();
 		pthread_mutex_unlock(&flush_lock);
 		cupti.unsubscribe(cupti.subscriber);

@@ -19,7 +19,12 @@ enum {
 	FAULT_LAUNCH = 719
 };
 enum { DOMAIN_DRIVER = 1, DOMAIN_RESOURCE = 3 };
-enum { RESOURCE_CONTEXT_CREATED = 1, RESOURCE_CONTEXT_ENDING = 2 };
+enum {
+	RESOURCE_CONTEXT_CREATED = 1,
+	RESOURCE_CONTEXT_ENDING = 2,
+	RESOURCE_MODULE_LOADED = 6,
+	RESOURCE_MODULE_ENDING = 7
+};
 enum { SITE_ENTER = 0 };
 enum { FLUSH_FINISHED = 0, FLUSH_FORCED = 1 };
 enum { MEMORY_PAGEABLE = 1 };
@@ -56,6 +61,17 @@ struct driver_call {
 	uint32_t correlation;
 };
 
+struct module_data {
+	uint32_t id;
+	size_t size;
+	const void *cubin;
+};
+
+struct resource_data {
+	void *context, *stream;
+	const struct module_data *module;
+};
+
 struct launch_parameters {
 	void *function;
 	unsigned grid[3], block[3];
@@ -71,6 +87,8 @@ struct kernel_record {
 	uint32_t static_shared, dynamic_shared, local_memory[2], correlation;
 	int64_t grid_id;
 	const char *name;
+	uint64_t queueing[3];
+	uint32_t launch_flags, shared_carveout;
 };
 
 /* Copies and memsets begin alike. */
@@ -99,7 +117,9 @@ struct migration_setting {
 struct device_record {
 	uint32_t kind, flags;
 	uint64_t memory[2];
-	uint32_t properties[22], id, ecc;
+	uint32_t caches[3], kilohertz, copy_engines, multiprocessors, issue_width;
+	uint32_t warps, blocks, shared_bytes, registers; /* of one multiprocessor */
+	uint32_t launch_limits[9], major, minor, id, ecc;
 	uint8_t uuid[16];
 	const char *name;
 };

@@ -1,7 +1,13 @@
-/* Fails to compile if cupti_abi.h disagrees with the installed toolkit. */
+/*
+ * Fails to compile if cupti_abi.h or profiling_abi.h disagrees with the installed toolkit. The
+ * header of the cuptiProfilerHost functions is C++, so only the checks on a GPU cover those.
+ */
 #include <cupti.h>
+#include <cupti_pcsampling.h>
+#include <cupti_profiler_target.h>
 
 #include "record/sources/cuda/cupti_abi.h"
+#include "record/sources/cuda/profiling_abi.h"
 
 #if CUPTI_API_VERSION >= 18
 
@@ -89,5 +95,54 @@ SAME_VALUE(sizeof(struct migration_setting), sizeof(CUpti_ActivityUnifiedMemoryC
 SAME_PLACE(device_record, id, their_device, id);
 SAME_PLACE(device_record, uuid, their_device, uuid);
 SAME_PLACE(device_record, name, their_device, name);
+SAME_PLACE(device_record, kilohertz, their_device, coreClockRate);
+SAME_PLACE(device_record, multiprocessors, their_device, numMultiprocessors);
+SAME_PLACE(device_record, warps, their_device, maxWarpsPerMultiprocessor);
+SAME_PLACE(device_record, registers, their_device, maxRegistersPerMultiprocessor);
+SAME_PLACE(device_record, major, their_device, computeCapabilityMajor);
+SAME_PLACE(kernel_record, shared_carveout, their_kernel, sharedMemoryExecuted);
+
+SAME_VALUE(RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_LOADED);
+SAME_VALUE(RESOURCE_MODULE_ENDING, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
+SAME_PLACE(resource_data, module, CUpti_ResourceData, resourceDescriptor);
+SAME_PLACE(module_data, cubin, CUpti_ModuleResourceData, pCubin);
+
+#define SAME_SIZE(ours, theirs) SAME_VALUE(sizeof(struct ours), theirs)
+
+SAME_VALUE(RESULT_OUT_OF_MEMORY, CUPTI_ERROR_OUT_OF_MEMORY);
+SAME_VALUE(RESULT_BUSY, CUPTI_ERROR_HARDWARE_BUSY);
+SAME_VALUE(RESULT_NO_PRIVILEGE, CUPTI_ERROR_INSUFFICIENT_PRIVILEGES);
+SAME_VALUE(PC_PERIOD, CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_SAMPLING_PERIOD);
+SAME_VALUE(PC_REASONS, CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_STALL_REASON);
+SAME_VALUE(PC_HARDWARE_BUFFER, CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_HARDWARE_BUFFER_SIZE);
+SAME_VALUE(PC_MODE, CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_COLLECTION_MODE);
+SAME_VALUE(PC_DATA_BUFFER, CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_SAMPLING_DATA_BUFFER);
+SAME_VALUE(PC_WORKER_SLEEP,
+           CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_WORKER_THREAD_PERIODIC_SLEEP_SPAN);
+SAME_SIZE(checksum_call, CUpti_GetCubinCrcParamsSize);
+SAME_SIZE(subject_call, CUpti_PCSamplingEnableParamsSize);
+SAME_SIZE(word_call, CUpti_PCSamplingGetDataParamsSize);
+SAME_SIZE(buffer_call, CUpti_PCSamplingConfigurationInfoParamsSize);
+SAME_SIZE(buffer_call, CUpti_Profiler_GetCounterAvailability_Params_STRUCT_SIZE);
+SAME_SIZE(pc_reasons_call, CUpti_PCSamplingGetStallReasonsParamsSize);
+SAME_SIZE(pc_setting, sizeof(CUpti_PCSamplingConfigurationInfo));
+SAME_PLACE(pc_entry, function, CUpti_PCSamplingPCData, functionName);
+SAME_PLACE(pc_entry, stalls, CUpti_PCSamplingPCData, stallReason);
+SAME_PLACE(pc_data, unplaced, CUpti_PCSamplingData, nonUsrKernelsTotalSamples);
+
+#if CUPTI_API_VERSION >= 130000
+#include <cupti_pmsampling.h>
+
+SAME_VALUE(DEVICE_USES_MPS, CU_DEVICE_ATTRIBUTE_MPS_ENABLED);
+SAME_VALUE(TRIGGER_CYCLES, CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL);
+SAME_VALUE(DECODE_IMAGE_FULL, CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL);
+SAME_VALUE(DECODE_CALL_SIZE, CUpti_PmSampling_DecodeData_Params_STRUCT_SIZE);
+SAME_SIZE(pc_entry, sizeof(CUpti_PCSamplingPCData));
+SAME_SIZE(pc_data, sizeof(CUpti_PCSamplingData));
+SAME_SIZE(pm_configure_call, CUpti_PmSampling_SetConfig_Params_STRUCT_SIZE);
+SAME_SIZE(pm_image_size_call, CUpti_PmSampling_GetCounterDataSize_Params_STRUCT_SIZE);
+SAME_SIZE(pm_count_call, CUpti_PmSampling_GetCounterDataInfo_Params_STRUCT_SIZE);
+SAME_SIZE(pm_times_call, CUpti_PmSampling_CounterData_GetSampleInfo_Params_STRUCT_SIZE);
+#endif
 
 #endif

@@ -17,6 +17,7 @@
 #define LOADER_CACHE "/etc/ld.so.cache"
 #define NEIGHBOURS_MAX 4
 #define API_VERSION_12 18 /* from 13 on it is the toolkit's version, as in 130001 */
+#define API_VERSION_12_6 24
 #define API_VERSION_14 140000
 
 struct cupti cupti;
@@ -227,6 +228,12 @@ static bool bind_functions(void *library, const char *path, char *reason)
 		         path, version, ENV_CUPTI);
 		return false;
 	}
+	cupti.can_profile = version >= API_VERSION_12_6;
+#define X(name, symbol, type)                                                                      \
+	cupti.name = dlsym(library, #symbol);                                                      \
+	cupti.can_profile &= cupti.name != NULL;
+	PROFILING_FUNCTIONS(X)
+#undef X
 	if (missing)
 		snprintf(reason, REASON_SIZE, "%s lacks %s, so it is not CUPTI 12 or 13", path,
 		         missing);

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "record/sources/cuda/cupti_abi.h"
+#include "record/sources/cuda/profiling_abi.h"
 
 #define REASON_SIZE 400
 
@@ -13,6 +14,10 @@ struct cupti {
 #define X(name, symbol, parameters) int(*name) parameters;
 	CUPTI_FUNCTIONS(X)
 #undef X
+#define X(name, symbol, type) int (*(name))(struct type *);
+	PROFILING_FUNCTIONS(X)
+#undef X
+	bool can_profile; /* it has all of those functions */
 	void *subscriber;
 };
 

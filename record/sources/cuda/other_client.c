@@ -5,6 +5,7 @@
 #include "record/agent/modules.h"
 #include "record/agent/real.h"
 #include "record/sources/cuda/cuda.h"
+#include "record/sources/cuda/monitor.h"
 
 /* None of them has more arguments. */
 typedef int client_function(void *first, void *second, void *third, void *fourth);
@@ -18,18 +19,20 @@ static bool is_same_library(const void *caller, const void *function)
 	       (uintptr_t)function < module.end;
 }
 
-#define BEGINS_CLIENT(name)                                                                        \
+#define BEGINS_CLIENT(name, hand_over)                                                             \
 	AGENT_EXPORT int name(void *first, void *second, void *third, void *fourth)                \
 	{                                                                                          \
 		const void *caller = __builtin_return_address(0);                                  \
 		client_function *real = WRAPPED(caller);                                           \
 		if (!is_same_library(caller, real))                                                \
-			cuda_hand_over();                                                          \
+			hand_over();                                                               \
 		return real(first, second, third, fourth);                                         \
 	}
 
-BEGINS_CLIENT(cuptiSubscribe)
-BEGINS_CLIENT(cuptiSubscribe_v2)
-BEGINS_CLIENT(cuptiActivityEnable)
-BEGINS_CLIENT(cuptiActivityRegisterCallbacks)
-BEGINS_CLIENT(cuptiActivityRegisterTimestampCallback)
+BEGINS_CLIENT(cuptiSubscribe, cuda_hand_over)
+BEGINS_CLIENT(cuptiSubscribe_v2, cuda_hand_over)
+BEGINS_CLIENT(cuptiActivityEnable, cuda_hand_over)
+BEGINS_CLIENT(cuptiActivityRegisterCallbacks, cuda_hand_over)
+BEGINS_CLIENT(cuptiActivityRegisterTimestampCallback, cuda_hand_over)
+BEGINS_CLIENT(cuptiProfilerInitialize, monitor_hand_over)
+BEGINS_CLIENT(cuptiPCSamplingEnable, monitor_hand_over)

@@ -2,13 +2,14 @@
 
 #include "report/analysis/advice/advisor.h"
 
-enum { FLOOR_PERCENT = 1, CROWDED_PERCENT = 3, SERIAL_PERCENT = 99 };
+enum { CROWDED_PERCENT = 3, SERIAL_PERCENT = 99 };
 
 static void (*const finders[])(struct advisor *) = {
-	find_halo_staging,       find_repeated_transfers,   find_shared_gpu,
-	find_serial_kernels,     find_async_waited_at_once, find_launch_bound,
-	find_pageable_transfers, find_host_fallback,        find_port_next,
-	find_gpu_idle,           find_late_senders,         find_imbalance,
+	find_halo_staging,   find_repeated_transfers, find_shared_gpu,
+	find_serial_kernels, find_slow_kernels,       find_async_waited_at_once,
+	find_launch_bound,   find_pageable_transfers, find_host_fallback,
+	find_port_next,      find_gpu_idle,           find_late_senders,
+	find_imbalance,
 };
 
 const char *finding_kind_name(enum finding_kind kind)
@@ -84,9 +85,10 @@ static void advisor_begin(struct advisor *advisor, const struct profile *profile
 		.ported_next = mem_zeroed(profile->routines.count, sizeof(uint64_t)),
 		.waited_for = mem_zeroed(profile->routines.count, sizeof(uint64_t)),
 	};
+	advisor->advice->largest = "";
 	advisor->run_time = run_time(advisor);
 	advisor->working_time = working_time(advisor);
-	advisor->floor = MAX(advisor->working_time / 100 * FLOOR_PERCENT, LEAST_FLOOR);
+	advisor->floor = floor_of(advisor->working_time);
 	operations_list(&advisor->operations, profile);
 }
 
@@ -107,6 +109,7 @@ static void find_everything(struct advisor *advisor)
 	for (size_t i = 0; i < COUNT_OF(finders); i++)
 		finders[i](advisor);
 	vec_sort(&advisor->advice->findings, compare_findings);
+	name_largest_cost(advisor);
 }
 
 static struct advice *advisor_end(struct advisor *advisor)
@@ -151,6 +154,13 @@ static void note_gaps(struct advisor *advisor)
 		         "the input does not tell what ran in OpenACC regions");
 	if (advisor->operations.is_dry_run)
 		note_gap(advisor, "whatever concerns kernels", "no region ran on a GPU");
+	if (measured_or_0(profile->total.of[FIGURE_KERNEL]) &&
+	    profile->total.of[FIGURE_DEVICE] == NOT_MEASURED)
+		note_gap(advisor,
+		         trace->measures[MEASURE_GPU_COUNTERS].measured
+		                 ? "slow-reduction"
+		                 : "slow-reduction, strided-access",
+		         "there are no samples from inside the kernels");
 	if (profile->thread_count > 1 && preempted > wall / 100 * CROWDED_PERCENT)
 		note_gap(advisor, "late-sender and imbalance, as far as that explains the waiting",
 		         phrase(advisor, "threads were given no core for %s of their time",

@@ -10,6 +10,12 @@
 	X(REPEATED_TRANSFER, "repeated-transfer")                                                  \
 	X(HOST_FALLBACK, "host-fallback")                                                          \
 	X(SERIAL_KERNEL, "serial-kernel")                                                          \
+	X(SLOW_REDUCTION, "slow-reduction")                                                        \
+	X(FEW_GANGS, "few-gangs")                                                                  \
+	X(NO_VECTOR_LOOP, "no-vector-loop")                                                        \
+	X(STRIDED_ACCESS, "strided-access")                                                        \
+	X(REGISTER_SPILLS, "register-spills")                                                      \
+	X(HOT_KERNEL, "hot-kernel")                                                                \
 	X(LAUNCH_BOUND, "launch-bound")                                                            \
 	X(ASYNC_WAITED_AT_ONCE, "async-waited-at-once")                                            \
 	X(SHARED_GPU, "shared-gpu")                                                                \
@@ -43,6 +49,8 @@ struct finding {
 struct advice {
 	VEC(struct finding) findings; /* the costliest first */
 	VEC(const char *) gaps;       /* sentences: what could not be looked for, and why */
+	const char
+		*largest; /* a sentence on the run's largest cost, unless a finding has it; or "" */
 	struct pool texts;
 };
 

@@ -11,7 +11,13 @@
 #include "report/analysis/advice/operations.h"
 #include "report/analysis/advice/survey.h"
 
-enum { LEAST_FLOOR = 1000000 };
+enum { LEAST_FLOOR = 1000000, FLOOR_PERCENT = 1 };
+
+/* In a run of that working time, less than this is not worth a reader's attention. */
+static inline uint64_t floor_of(uint64_t working_time)
+{
+	return MAX(working_time / 100 * FLOOR_PERCENT, LEAST_FLOOR);
+}
 
 struct advisor {
 	const struct profile *profile;
@@ -24,7 +30,7 @@ struct advisor {
 	struct loop_finder loops;
 	uint64_t run_time;     /* the elapsed time or, for a log without it, the nearest thing */
 	uint64_t working_time; /* of that, after the GPU and MPI have started */
-	uint64_t floor;        /* less than this is not worth a reader's attention */
+	uint64_t floor;        /* of that working time */
 	bool shares_gpu;
 	uint64_t *ported_next; /* by routine: what port-next has claimed, summed over ranks */
 	uint64_t *waited_for;  /* by routine: what late-sender has blamed on it, for one rank */
@@ -35,6 +41,7 @@ void find_halo_staging(struct advisor *advisor);
 void find_repeated_transfers(struct advisor *advisor);
 void find_shared_gpu(struct advisor *advisor);
 void find_serial_kernels(struct advisor *advisor);
+void find_slow_kernels(struct advisor *advisor);
 void find_async_waited_at_once(struct advisor *advisor);
 void find_launch_bound(struct advisor *advisor);
 void find_pageable_transfers(struct advisor *advisor);
@@ -43,6 +50,9 @@ void find_port_next(struct advisor *advisor);
 void find_gpu_idle(struct advisor *advisor);
 void find_late_senders(struct advisor *advisor);
 void find_imbalance(struct advisor *advisor);
+
+/* After them all. */
+void name_largest_cost(struct advisor *advisor);
 
 /* A finding with no cost and no texts yet. */
 struct finding finding_at(enum finding_kind kind, uint32_t routine, const char *file,

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/analysis/advice/advisor.h"
+#include "report/analysis/profile/kernels.h"
 
 enum {
 	LEAST_LAUNCHES = 50,
@@ -10,11 +11,6 @@ enum {
 	/* A lone block that ends sooner, such as a reduction's last step, has nothing to share. */
 	SHORTEST_SERIAL_KERNEL = 20000,
 };
-
-static uint64_t largest_extent(const struct extents *extents)
-{
-	return (uint64_t)extents->max[0] * MAX(extents->max[1], 1) * MAX(extents->max[2], 1);
-}
 
 static bool is_cuda(const struct site *site)
 {
@@ -28,10 +24,10 @@ static void judge_kernel(struct advisor *advisor, const struct site *site)
 	struct finding finding = finding_at_site(FINDING_SERIAL_KERNEL, site);
 	uint64_t time = measured_or_0(site->totals.total);
 	uint64_t unclaimed = operation ? MIN(time, operation->unclaimed.kernel_time) : time;
-	uint64_t threads = largest_extent(&site->totals.block);
+	uint64_t threads = extents_volume(&site->totals.block);
 
 	finding.cost = per_rank(advisor, unclaimed);
-	if (largest_extent(&site->totals.grid) != 1 || finding.cost < advisor->floor ||
+	if (extents_volume(&site->totals.grid) != 1 || finding.cost < advisor->floor ||
 	    time / MAX(site->totals.count, 1) < SHORTEST_SERIAL_KERNEL)
 		return;
 	if (operation)

@@ -2,9 +2,12 @@
 #include "report/analysis/advice/loops.h"
 
 #include <ctype.h>
-#include <string.h>
 
+#include "formats/base/text.h"
+#include "formats/names/classes.h"
 #include "report/analysis/source/source_text.h"
+
+enum { FIXED_MARK = 5 }; /* the column, from 0, that continues a line of fixed-form Fortran */
 
 struct open_loop {
 	size_t index;
@@ -13,35 +16,16 @@ struct open_loop {
 
 struct scan {
 	struct loops *loops;
+	struct pool *texts;
 	VEC(struct open_loop) open;
-	uint32_t line;
+	VEC(char) text;             /* of the statement so far */
+	uint32_t line, first, last; /* the line being read; those of that statement */
+	bool is_directive, is_continued;
 	unsigned long braces, parentheses;
-	bool in_comment;
+	bool in_comment, in_header, is_fixed_form;
 };
 
-static void open_loop(struct scan *scan, unsigned long end_mark)
-{
-	vec_push(&scan->open, (struct open_loop){ scan->loops->all.count, end_mark });
-	vec_push(&scan->loops->all, (struct loop){ scan->line, scan->line });
-}
-
-static void close_loop(struct scan *scan)
-{
-	scan->loops->all.items[scan->open.items[--scan->open.count].index].last = scan->line;
-}
-
-static void close_loops_marked(struct scan *scan, unsigned long end_mark)
-{
-	while (scan->open.count && vec_last(&scan->open)->end_mark == end_mark)
-		close_loop(scan);
-}
-
-static const char *after_blanks(const char *text)
-{
-	return text + strspn(text, " \t\r");
-}
-
-static size_t word_length(const char *text)
+size_t word_length(const char *text)
 {
 	size_t length = 0;
 
@@ -52,30 +36,150 @@ static size_t word_length(const char *text)
 
 static bool is_word(const char *text, const char *word)
 {
-	return word_length(text) == strlen(word) && !strncasecmp(text, word, strlen(word));
+	return word_length(text) == strlen(word) && starts_with(text, word);
 }
 
-/* Comments need no care: their first word is never a keyword. */
-static void scan_fortran(struct scan *scan, const char *text)
+const char *find_word(const char *text, const char *word)
 {
+	for (; *text; text += word_length(text) ?: 1)
+		if (*word && is_word(text, word))
+			return text;
+	return NULL;
+}
+
+static const char *after_word(const char *text)
+{
+	return after_blanks(text + word_length(text));
+}
+
+static uint32_t innermost(const struct scan *scan)
+{
+	return scan->open.count ? vec_last(&scan->open)->index : TRACE_NONE;
+}
+
+/* `variable` starts with its name. */
+static void open_loop(struct scan *scan, unsigned long end_mark, const char *variable)
+{
+	const struct statement *before =
+		scan->loops->statements.count ? vec_last(&scan->loops->statements) : NULL;
+	struct loop loop = { scan->first, scan->last, innermost(scan),
+		             intern_part(scan->texts, variable, word_length(variable)),
+		             before && before->is_directive ? before->text : "" };
+
+	vec_push(&scan->open, (struct open_loop){ scan->loops->all.count, end_mark });
+	vec_push(&scan->loops->all, loop);
+}
+
+static void close_loop(struct scan *scan)
+{
+	scan->loops->all.items[scan->open.items[--scan->open.count].index].last = scan->last;
+}
+
+static void close_loops_marked(struct scan *scan, unsigned long end_mark)
+{
+	while (scan->open.count && vec_last(&scan->open)->end_mark == end_mark)
+		close_loop(scan);
+}
+
+static void append(struct scan *scan, char letter)
+{
+	bool is_blank = isspace((unsigned char)letter);
+
+	if (!scan->text.count && is_blank)
+		return;
+	if (!scan->text.count)
+		scan->first = scan->line;
+	if (!is_blank)
+		scan->last = scan->line;
+	vec_push(&scan->text, letter);
+}
+
+/* The statement so far, which is then over. */
+static const char *take_text(struct scan *scan)
+{
+	const char *text = scan->text.count
+	                           ? intern_part(scan->texts, scan->text.items, scan->text.count)
+	                           : "";
+
+	scan->text.count = 0;
+	return text;
+}
+
+static void add_statement(struct scan *scan, const char *text)
+{
+	if (*text)
+		vec_push(&scan->loops->statements,
+		         (struct statement){ scan->first, scan->last, innermost(scan), text,
+		                             scan->is_directive });
+}
+
+static void end_fortran_statement(struct scan *scan)
+{
+	const char *text = take_text(scan);
 	char *after_label;
-	unsigned long label =
-		isdigit((unsigned char)*after_blanks(text)) ? strtoul(text, &after_label, 10) : 0;
-	const char *word = after_blanks(label ? after_label : text);
-	const char *next = after_blanks(word + word_length(word));
+	unsigned long label = strtoul(text, &after_label, 10), end_mark;
+	const char *word = isdigit((unsigned char)*text) ? after_blanks(after_label) : text,
+		   *next = after_word(word);
 
 	if (*next == ':' && next[1] != ':') {
 		word = after_blanks(next + 1);
-		next = after_blanks(word + word_length(word));
+		next = after_word(word);
 	}
-	if (label && scan->open.count && vec_last(&scan->open)->end_mark == label)
+	if (!scan->is_directive && is_word(word, "do") && *next != '=') {
+		end_mark = strtoul(next, &after_label, 10);
+		next = after_label + strspn(after_label, " \t,");
+		open_loop(scan, end_mark, *after_word(next) == '=' ? next : "");
+	}
+	add_statement(scan, text);
+	if (scan->is_directive || !scan->open.count)
+		return;
+	if (label && vec_last(&scan->open)->end_mark == label)
 		close_loops_marked(scan, label);
-	else if (is_word(word, "do") && *next != '=' && !strcasestr(next, "end do") &&
-	         !strcasestr(next, "enddo"))
-		open_loop(scan, strtoul(next, NULL, 10));
-	else if (scan->open.count &&
-	         (is_word(word, "enddo") || (is_word(word, "end") && is_word(next, "do"))))
+	else if (is_word(word, "enddo") || (is_word(word, "end") && is_word(next, "do")))
 		close_loop(scan);
+}
+
+static void take_fortran_code(struct scan *scan, const char *text, const char *end)
+{
+	char quote = '\0';
+
+	for (; text < end && (quote || *text != '!'); text++) {
+		const char *rest = after_blanks(text + 1);
+
+		if (*text == '&' && (rest >= end || *rest == '!')) {
+			scan->is_continued = true;
+			break;
+		}
+		if (quote ? *text == quote : *text == '"' || *text == '\'')
+			quote = quote ? '\0' : *text;
+		else if (!quote && *text == ';')
+			end_fortran_statement(scan);
+		else if (!quote)
+			append(scan, (char)tolower((unsigned char)*text));
+	}
+	append(scan, ' ');
+}
+
+static void scan_fortran(struct scan *scan, const char *line)
+{
+	const char *text = after_blanks(line), *end = line + strlen(line);
+	bool is_comment = *text == '!' || (scan->is_fixed_form && *line && strchr("cC*", *line));
+	bool is_directive = is_comment && !strncasecmp(text + 1, "$acc", strlen("$acc"));
+	bool is_marked = scan->is_fixed_form && end - line > FIXED_MARK &&
+	                 !isspace((unsigned char)line[FIXED_MARK]) && line[FIXED_MARK] != '0' &&
+	                 (is_directive ? text == line : text == line + FIXED_MARK);
+
+	if (!*text || *line == '#' || (is_comment && !is_directive && !is_marked))
+		return;
+	if (is_directive)
+		text += strlen("!$acc");
+	if (is_marked || (scan->is_continued && *after_blanks(text) == '&'))
+		text = is_marked ? line + FIXED_MARK + 1 : after_blanks(text) + 1;
+	if (!is_marked && !scan->is_continued)
+		end_fortran_statement(scan);
+	scan->is_directive = is_directive;
+	scan->is_continued = false;
+	take_fortran_code(scan, text, end);
 }
 
 static const char *after_literal(const char *text)
@@ -87,19 +191,88 @@ static const char *after_literal(const char *text)
 	return text + !!*text;
 }
 
+/* The name before the first '=' of "for (int i = 0; ...)". */
+static const char *counter_of(const char *header)
+{
+	for (const char *at = header; *at && *at != ';'; at += word_length(at) ?: 1)
+		if (word_length(at) && *after_word(at) == '=')
+			return at;
+	return "";
+}
+
+static void end_c_statement(struct scan *scan)
+{
+	const char *text = take_text(scan);
+
+	if (scan->in_header)
+		open_loop(scan, scan->braces, is_word(text, "for") ? counter_of(text) : "");
+	scan->in_header = false;
+	add_statement(scan, text);
+}
+
 /* A loop ends with the first statement or block that ends at its own depth. */
 static void scan_c_punctuation(struct scan *scan, char mark)
 {
+	bool ends = !scan->parentheses && strchr(";{}", mark);
+
 	scan->parentheses += (mark == '(') - (mark == ')' && scan->parentheses);
+	if (!ends)
+		append(scan, mark);
+	if (ends || (scan->in_header && mark == ')' && !scan->parentheses))
+		end_c_statement(scan);
 	scan->braces += (mark == '{') - (mark == '}' && scan->braces);
-	if (!scan->parentheses && (mark == ';' || mark == '}'))
+	if (ends && mark != '{') {
+		scan->last = scan->line;
 		close_loops_marked(scan, scan->braces);
+	}
+}
+
+static const char *scan_c_word(struct scan *scan, const char *text)
+{
+	const char *end = text + word_length(text);
+	bool is_do = is_word(text, "do");
+
+	if (!scan->parentheses && (is_do || is_word(text, "for") || is_word(text, "while"))) {
+		end_c_statement(scan);
+		scan->in_header = true;
+	}
+	while (text < end)
+		append(scan, *text++);
+	if (is_do)
+		end_c_statement(scan);
+	return end;
+}
+
+/* The rest of a line that starts with '#', or that continues one. */
+static void scan_preprocessor(struct scan *scan, const char *text)
+{
+	const char *backslash = strrchr(text, '\\');
+
+	if (!scan->is_continued && is_word(text, "pragma") && is_word(after_word(text), "acc")) {
+		end_c_statement(scan);
+		scan->is_directive = true;
+		text = after_word(after_word(text));
+	}
+	scan->is_continued = backslash && !*after_blanks(backslash + 1);
+	if (!scan->is_directive)
+		return;
+	for (; *text && text != backslash && !starts_with(text, "//") && !starts_with(text, "/*");
+	     text++)
+		append(scan, *text);
+	append(scan, ' ');
+	if (!scan->is_continued) {
+		end_c_statement(scan);
+		scan->is_directive = false;
+	}
 }
 
 static void scan_c(struct scan *scan, const char *text)
 {
-	if (!scan->in_comment && *after_blanks(text) == '#')
+	if (scan->is_continued || (!scan->in_comment && *after_blanks(text) == '#')) {
+		scan_preprocessor(scan,
+		                  scan->is_continued ? text : after_blanks(after_blanks(text) + 1));
 		return;
+	}
 	while (*text && (scan->in_comment || strncmp(text, "//", 2) != 0)) {
 		if (!strncmp(text, scan->in_comment ? "*/" : "/*", 2)) {
 			scan->in_comment = !scan->in_comment;
@@ -109,27 +282,32 @@ static void scan_c(struct scan *scan, const char *text)
 		} else if (*text == '"' || *text == '\'') {
 			text = after_literal(text);
 		} else if (word_length(text)) {
-			if (islower((unsigned char)*text) &&
-			    (is_word(text, "for") || is_word(text, "while") || is_word(text, "do")))
-				open_loop(scan, scan->braces);
-			text += word_length(text);
+			text = scan_c_word(scan, text);
 		} else {
 			scan_c_punctuation(scan, *text++);
 		}
 	}
+	append(scan, ' ');
 }
 
-static void read_loops(struct loops *loops, const struct trace *trace,
+static void read_loops(struct loop_finder *finder, struct loops *loops,
                        const struct routine *routine)
 {
-	struct source_text text = source_text_read(trace, routine->file, NULL, SOURCE_TO_VIEW);
+	struct source_text text =
+		source_text_read(finder->profile->trace, routine->file, NULL, SOURCE_TO_VIEW);
 	bool is_fortran = routine_is_fortran(routine);
-	struct scan scan = { .loops = loops };
+	struct scan scan = { .loops = loops,
+		             .texts = &finder->texts,
+		             .is_fixed_form = name_matches(
+				     "*.[fF] *.for *.FOR *.ftn *.FTN *.[fF]77", routine->file) };
 
 	loops->known = text.path && !text.changed;
 	for (scan.line = 1; loops->known && scan.line <= text.lines.count; scan.line++)
 		(is_fortran ? scan_fortran : scan_c)(&scan, source_text_line(&text, scan.line));
+	if (is_fortran)
+		end_fortran_statement(&scan);
 	vec_free(&scan.open);
+	vec_free(&scan.text);
 	source_text_free(&text);
 }
 
@@ -141,15 +319,18 @@ const struct loops *loops_near(struct loop_finder *finder, uint32_t routine)
 	if (file == finder->by_file.count) {
 		vec_extend(&finder->by_file, file + 1);
 		if (*described->file)
-			read_loops(vec_last(&finder->by_file), finder->profile->trace, described);
+			read_loops(finder, vec_last(&finder->by_file), described);
 	}
 	return &finder->by_file.items[file];
 }
 
 void loop_finder_free(struct loop_finder *finder)
 {
-	vec_each (loops, &finder->by_file)
+	vec_each (loops, &finder->by_file) {
 		vec_free(&loops->all);
+		vec_free(&loops->statements);
+	}
+	pool_free(&finder->texts);
 	vec_free(&finder->by_file);
 	pool_free(&finder->files);
 }

@@ -1,28 +1,52 @@
-/* The loops of a routine, read from its source. A trace knows only lines. */
+/* The loops and statements of a routine, read from its source. A trace knows only lines. */
 #ifndef ACCPROF_ADVICE_LOOPS_H
 #define ACCPROF_ADVICE_LOOPS_H
+
+#include <string.h>
 
 #include "report/analysis/profile/profile.h"
 
 struct loop {
 	uint32_t first, last;
+	uint32_t parent;       /* or TRACE_NONE */
+	const char *variable;  /* or "" */
+	const char *directive; /* the OpenACC directive just before it, or "" */
+};
+
+/* Its text has no comments or line breaks, and in Fortran no capitals. */
+struct statement {
+	uint32_t first, last;
+	uint32_t loop; /* the innermost one that it is in or begins, or TRACE_NONE */
+	const char *text;
+	bool is_directive; /* of OpenACC; the text then starts after "acc" */
 };
 
 struct loops {
 	bool known;           /* the source was found, unchanged */
 	VEC(struct loop) all; /* of the whole file; outer ones before those they hold */
+	VEC(struct statement) statements;
 };
 
 /* Set `profile` and zero the rest. */
 struct loop_finder {
 	const struct profile *profile;
-	struct pool files;
+	struct pool files, texts;
 	VEC(struct loops) by_file;
 };
 
 /* Those of the routine's file. Valid until the next call. */
 const struct loops *loops_near(struct loop_finder *finder, uint32_t routine);
 void loop_finder_free(struct loop_finder *finder);
+
+/* The length of the name or number that the text starts with. */
+size_t word_length(const char *text);
+/* The next place where the text has that whole word, or NULL. */
+const char *find_word(const char *text, const char *word);
+
+static inline const char *after_blanks(const char *text)
+{
+	return text + strspn(text, " \t\r");
+}
 
 static inline bool loop_holds(const struct loop *loop, uint32_t line)
 {

@@ -135,7 +135,7 @@ static const char *locate(struct porting *porting, const struct candidate *candi
 
 	if (!line)
 		return "";
-	range = loop ? *loop : (struct loop){ line->line, line->line };
+	range = loop ? *loop : (struct loop){ .first = line->line, .last = line->line };
 	finding->file = line->file;
 	finding->line = range.first;
 	if (!loop && loops_near(&advisor->loops, line->routine)->known &&

@@ -26,7 +26,7 @@ static bool has_partial_gpu_work(const struct trace *trace)
 /* Whatever was seen is shown, even where the trace does not vouch for all of it. */
 static void find_what_was_measured(struct build *build)
 {
-	enum need { NOTHING, STATES, DIRECTIVES, GPU, MPI, GPU_CALLS, OPENMP, SWEEP };
+	enum need { NOTHING, STATES, DIRECTIVES, GPU, GPU_SAMPLES, MPI, GPU_CALLS, OPENMP, SWEEP };
 #define X(id, key, title, unit, needs) needs,
 	static const enum need needs[] = { FIGURES(X) };
 #undef X
@@ -39,6 +39,8 @@ static void find_what_was_measured(struct build *build)
 		[STATES] = measures[MEASURE_STATES].measured,
 		[DIRECTIVES] = measures[MEASURE_DIRECTIVES].measured,
 		[GPU] = measures[MEASURE_GPU].measured,
+		[GPU_SAMPLES] =
+			build->tree->device_code != TRACE_NONE && measures[MEASURE_GPU].measured,
 		[MPI] = measures[MEASURE_MPI].measured,
 		[GPU_CALLS] = sees_runtimes || measures[MEASURE_DIRECTIVES].measured ||
 		              measures[MEASURE_GPU].measured,
@@ -51,7 +53,9 @@ static void find_what_was_measured(struct build *build)
 		figures_add(total, &sum->own);
 	for (int i = 0; i < FIGURE_COUNT; i++) {
 		build->measured[i] =
-			is_met[needs[i]] || (total->of[i] && !(needs[i] == GPU && is_partial));
+			is_met[needs[i]] ||
+			(total->of[i] &&
+		         !((needs[i] == GPU || needs[i] == GPU_SAMPLES) && is_partial));
 		if (!build->measured[i])
 			total->of[i] = NOT_MEASURED;
 	}
@@ -293,6 +297,8 @@ static void add_lines_and_sites(struct build *build)
 	sites_derive(build->profile, build->tally);
 	vec_each (site, &build->profile->sites)
 		finish_part(build, &site->figures, NOT_MEASURED);
+	if (build->measured[FIGURE_DEVICE])
+		kernel_lines_derive(build->profile, build->tally);
 }
 
 struct profile *profile_from_tally(const struct input *input, struct path_tree *tree,

@@ -167,6 +167,22 @@ static enum verdict verdict_of(const struct change *change)
 	return after < before ? VERDICT_FASTER : VERDICT_SLOWER;
 }
 
+/* One run saw the routine inside kernels, and the other did not look. */
+static bool is_seen_unequally(const struct pairing *pairing, const struct change *change)
+{
+	for (int side = BEFORE; side <= AFTER; side++) {
+		const uint64_t *other = pairing->profiles[!side]->total.of;
+
+		if (change->routines[side] != TRACE_NONE && other[FIGURE_DEVICE] == NOT_MEASURED &&
+		    measured_or_0(other[FIGURE_KERNEL]) &&
+		    figures_in_others_kernels(&pairing->profiles[side]
+		                                       ->routines.items[change->routines[side]]
+		                                       .with_callees))
+			return true;
+	}
+	return false;
+}
+
 static void add_change(struct comparison *comparison, const struct pairing *pairing,
                        uint32_t before, uint32_t after)
 {
@@ -185,8 +201,10 @@ static void add_change(struct comparison *comparison, const struct pairing *pair
 		variance += variance_of(pairing->profiles[side], routine);
 	}
 	change.noise = NOISE_SIGMAS * sqrt(variance);
-	change.verdict = verdict_of(&change);
-	if (measured_or_0(change.times[BEFORE]) && measured_or_0(change.times[AFTER]))
+	change.verdict =
+		is_seen_unequally(pairing, &change) ? VERDICT_UNKNOWN : verdict_of(&change);
+	if (change.verdict != VERDICT_UNKNOWN && measured_or_0(change.times[BEFORE]) &&
+	    measured_or_0(change.times[AFTER]))
 		change.speedup = (double)change.times[BEFORE] / change.times[AFTER];
 	vec_push(&comparison->changes, change);
 }

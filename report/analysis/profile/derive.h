@@ -9,5 +9,7 @@
 
 void lines_derive(struct profile *profile, const struct tally *tally);
 void sites_derive(struct profile *profile, const struct tally *tally);
+/* After both. Gives them their stalls too. */
+void kernel_lines_derive(struct profile *profile, const struct tally *tally);
 
 #endif

@@ -33,6 +33,14 @@ bool figures_are_empty(const struct figures *figures)
 	return true;
 }
 
+uint64_t figures_in_others_kernels(const struct figures *figures)
+{
+	uint64_t device = measured_or_0(figures->of[FIGURE_DEVICE]);
+	uint64_t launched = measured_or_0(figures->of[FIGURE_KERNEL]);
+
+	return device > launched ? device - launched : 0;
+}
+
 uint64_t figures_busy(const struct figures *figures)
 {
 	return measured_or_0(figures->of[FIGURE_WALL]) - measured_or_0(figures->of[FIGURE_MPI]) -

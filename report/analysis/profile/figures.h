@@ -23,6 +23,7 @@
 	X(REGION, "region_s", "Region Time", TIME, DIRECTIVES)                                     \
 	X(KERNELS, "kernels", "Kernels", COUNT, GPU)                                               \
 	X(KERNEL, "kernel_s", "Kernel Device Time", TIME, GPU)                                     \
+	X(DEVICE, "device_s", "On GPU", TIME, GPU_SAMPLES)                                         \
 	X(COPY, "copy_s", "Copy", TIME, GPU)                                                       \
 	X(TO_DEVICE, "bytes_to_device", "To Device", BYTES, GPU)                                   \
 	X(TO_HOST, "bytes_to_host", "To Host", BYTES, GPU)                                         \
@@ -69,6 +70,10 @@ static inline void figures_add_raw(struct figures *restrict sum,
 }
 
 bool figures_are_empty(const struct figures *figures);
+
+/* Of figures with callees: the time in kernels that were launched by others, as a device routine
+ * has. */
+uint64_t figures_in_others_kernels(const struct figures *figures);
 
 /* Own time less the time in MPI and at OpenMP barriers, which evens uneven work out. */
 uint64_t figures_busy(const struct figures *figures);

@@ -60,6 +60,7 @@ struct figures tally_figures(const struct path_tree *tree, const struct tally *t
 	    (!role_is(path->role, IS_FRAME) || trace_tells(tree->trace, TELLS_CALLS_BY_ENTRY)))
 		figures.of[FIGURE_CALLS] = node->entries;
 	figures.of[FIGURE_SAMPLE_RUNS] = node->sample_runs;
+	figures.of[FIGURE_DEVICE] = node->device;
 	if (!path->on_device)
 		add_host_time(figures.of, tree, node);
 	if (node->site != TRACE_NONE)

@@ -13,6 +13,7 @@ void profile_free(struct profile *profile)
 	vec_free(&profile->site_rows);
 	vec_free(&profile->routines);
 	vec_free(&profile->lines);
+	vec_free(&profile->kernel_lines);
 	vec_free(&profile->calls);
 	vec_free(&profile->sites);
 	vec_free(&profile->threads);

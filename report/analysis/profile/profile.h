@@ -37,6 +37,16 @@ struct line {
 	uint32_t routine, line;
 	const char *file;
 	struct figures figures;
+	uint8_t stall; /* the main one of its device time */
+};
+
+/* The part of one kernel's time that one line has. Sorted by site, and then the longest first. */
+struct kernel_line {
+	uint32_t site, routine, line;
+	const char *file;
+	const char *candidates; /* for [device code]: the functions that it may be, or "" */
+	uint64_t time;
+	struct stall_times stalls;
 };
 
 /*
@@ -55,6 +65,12 @@ struct extents {
 	uint32_t min[3], max[3];
 };
 
+/* What the GPU's counters read, over the launches that were long enough. */
+struct counter_totals {
+	uint64_t launches, time, dram_bytes;
+	uint64_t at_peak[RATE_COUNT]; /* each rate's share times the time */
+};
+
 /* What the entries of one region, at one place, add up to. */
 struct site_totals {
 	uint64_t count;
@@ -66,8 +82,12 @@ struct site_totals {
 	uint64_t async; /* of `count`: those on an async queue */
 	uint64_t implicit;
 	struct extents grid, block;
-	uint32_t registers, shared_bytes; /* the greatest seen */
-	bool predicted;                   /* whether any entry carried a prediction */
+	uint32_t registers, shared_bytes;             /* the greatest seen */
+	uint32_t local_bytes_plus_1, multiprocessors; /* likewise; 0 if unknown */
+	uint32_t occupancy;                           /* the least seen, in PPM; 0 if unknown */
+	uint8_t occupancy_limit;                      /* of that launch */
+	struct counter_totals counters;
+	bool predicted; /* whether any entry carried a prediction */
 };
 
 /*
@@ -135,6 +155,7 @@ struct profile {
 	struct figures total;         /* FIGURE_WALL is thread_s */
 	VEC(struct routine) routines; /* the longest own time first */
 	VEC(struct line) lines;
+	VEC(struct kernel_line) kernel_lines;
 	VEC(struct call) calls;
 	VEC(struct site) sites;
 	VEC(struct thread) threads; /* by location */

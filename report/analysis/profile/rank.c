@@ -8,8 +8,8 @@ struct settlement {
 	struct path_tree *tree;
 	const struct profile_request *request;
 	struct tally tally;
-	struct routine_sums sums;
-	bool sweeps; /* there are journals */
+	struct routine_sums sums; /* `with_callees` holds only the time in others' kernels */
+	bool sweeps;              /* there are journals */
 };
 
 static void settle_requests(struct collector *collectors, size_t count)
@@ -63,11 +63,13 @@ static void add_thread_share(struct settlement *settlement, struct routine_sum *
 	uint64_t alone = elapsed_alone(settlement, sum);
 
 	figures_add_raw(rank, &sum->own);
+	routine_sum(&settlement->sums, sum->routine)->with_callees.of[FIGURE_DEVICE] +=
+		figures_in_others_kernels(&sum->with_callees);
 	if (!settlement->sweeps)
 		rank->of[FIGURE_ELAPSED] = MAX(rank->of[FIGURE_ELAPSED], alone);
 	if (sum->own.of[FIGURE_WALL])
 		spread_add(&tally_extremes(&settlement->tally, sum->routine)->threads, &busy);
-	sum->own.of[FIGURE_ELAPSED] = alone;
+	sum->own.of[FIGURE_ELAPSED] = alone + figures_in_others_kernels(&sum->with_callees);
 	if (settlement->request->loads == LOADS_PER_THREAD)
 		add_load(settlement, sum, location);
 }
@@ -84,6 +86,18 @@ static void add_location(struct settlement *settlement, struct collector *collec
 	}
 	tally_add(&settlement->tally, tally);
 	routine_sums_free(&sums);
+}
+
+/* Samples do not say when a device routine ran, but it cannot have outlasted every caller. */
+static void add_device_routines(struct routine_sums *sums)
+{
+	uint64_t longest = 0;
+
+	vec_each (sum, &sums->sums)
+		longest = MAX(longest, sum->own.of[FIGURE_ELAPSED]);
+	vec_each (sum, &sums->sums)
+		sum->own.of[FIGURE_ELAPSED] = MIN(
+			sum->own.of[FIGURE_ELAPSED] + sum->with_callees.of[FIGURE_DEVICE], longest);
 }
 
 static void add_rank_share(struct settlement *settlement, const struct routine_sum *sum,
@@ -116,6 +130,7 @@ struct tally rank_settle(struct path_tree *tree, const struct profile_request *r
 	}
 	if (settlement.sweeps)
 		elapsed_sweep(tree, collectors, count, &settlement.sums);
+	add_device_routines(&settlement.sums);
 	vec_each (sum, &settlement.sums.sums)
 		add_rank_share(&settlement, sum, process);
 	for (size_t i = 0; i < count; i++)

@@ -54,6 +54,7 @@ static void add_times(struct path_time *sum, const struct path_time *term)
 {
 	sum->entries += term->entries;
 	sum->clocked += term->clocked;
+	sum->device += term->device;
 	sum->counted += term->counted;
 	sum->sample_runs += term->sample_runs;
 	weights_add(&sum->sampled, &term->sampled);

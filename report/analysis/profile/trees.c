@@ -13,6 +13,7 @@ uint64_t figures_weight(const struct figures *figures)
 	uint64_t device = MAX(measured_or_0(figures->of[FIGURE_KERNEL]),
 	                      measured_or_0(figures->of[FIGURE_COPY]));
 
+	device = MAX(device, measured_or_0(figures->of[FIGURE_DEVICE]));
 	return MAX(measured_or_0(figures->of[FIGURE_WALL]), device);
 }
 

@@ -98,10 +98,27 @@ static void refine_line(struct path *path)
 	path->host = &path->here;
 }
 
+/* A routine inside a kernel is called by whoever owns the kernel. */
+static void enter_device_frame(struct path_tree *tree, struct path *path)
+{
+	path->directive = NULL;
+	find_line(tree, path);
+	if (role_is(path->role, IS_ROUTINE) || tree->rules.libraries) {
+		path->here.call = path->own->call;
+		path->here.caller = path->own->caller;
+		call_from(tree, path, path->own, path->region);
+		path->own = path->user = path->host;
+	}
+}
+
 void ownership_decide(struct path_tree *tree, struct path *path)
 {
 	enum region_role role = path->role;
 
+	if (path->on_device && role_is(role, IS_FRAME) && tree->device_code != TRACE_NONE) {
+		enter_device_frame(tree, path);
+		return;
+	}
 	if (role != REGION_COPY && path->detail == DETAIL_IN_BODY) {
 		path->runtime = RUNTIME_NONE;
 		path->directive = NULL;

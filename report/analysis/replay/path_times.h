@@ -9,6 +9,7 @@ struct path_time {
 	uint64_t clocked; /* own time between entries and leaves */
 	uint64_t entries;
 	struct weights sampled;
+	uint64_t device;      /* of its kernel's time, for a path inside one */
 	uint64_t counted;     /* calls by the program's own counters */
 	uint64_t sample_runs; /* left to the profile, as is the next */
 	uint32_t site;

@@ -70,7 +70,8 @@ static const struct path *find_or_add(struct path_tree *tree, const struct path 
 	struct path *path;
 	uint64_t key;
 
-	if (parent->region == region && role_is(role, IS_FRAME) && !tree->rules.keeps_recursion) {
+	if (parent->region == region && role_is(role, IS_FRAME) && !tree->rules.keeps_recursion &&
+	    !parent->on_device) {
 		detail = parent->detail;
 		parent = parent->parent;
 	}
@@ -141,12 +142,17 @@ struct path_tree *path_tree_new(const struct trace *trace, struct path_rules rul
 		.of_context = mem_zeroed(trace->contexts.count, sizeof(const struct path *)),
 		.unattributed = regions,
 		.gpu_startup = regions + 1,
+		.device_code = TRACE_NONE,
 		.routine_limit = regions + 2,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	for (uint32_t i = regions; i-- > 0;)
+	for (uint32_t i = regions; i-- > 0;) {
 		if (trace->regions.items[i].traits & TRAIT_UNATTRIBUTED)
 			tree->unattributed = i;
+		if (trace->regions.items[i].traits & TRAIT_DEVICE_CODE &&
+		    trace->measures[MEASURE_GPU_SAMPLES].measured)
+			tree->device_code = i;
+	}
 	add_root(tree);
 	for (uint32_t i = 0; i < trace->contexts.count; i++) {
 		const struct context *context = &trace->contexts.items[i];

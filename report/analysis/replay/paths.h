@@ -38,8 +38,10 @@ union copy_detail {
 	uint32_t packed;
 };
 
-/* The detail of a region in the body of a data construct; see struct entry. */
-enum { DETAIL_IN_BODY = 1 };
+enum {
+	DETAIL_IN_BODY = 1, /* of a region in the body of a data construct; see struct entry */
+	DETAIL_STALL,       /* plus the stall, of the last frame of a kernel's part */
+};
 
 /* What a thread or a GPU does, unless it sleeps. In the order of html/page/activity.js. */
 enum occupation {
@@ -87,7 +89,8 @@ struct path_tree {
 	const struct path *root;
 	const struct path **of_context;
 	uint32_t unattributed, gpu_startup; /* routines; they follow the regions if need be */
-	uint32_t routine_limit;             /* above every routine's number */
+	uint32_t device_code;   /* a region; TRACE_NONE if the trace has no GPU samples */
+	uint32_t routine_limit; /* above every routine's number */
 
 	/* These grow while locations are replayed, so read them only afterwards. */
 	VEC(struct path *) paths;
@@ -120,6 +123,12 @@ static inline uint32_t path_routine(const struct path *path)
 static inline const struct path *enclosing_directive(const struct path *path)
 {
 	return path->directive == path ? NULL : path->directive;
+}
+
+/* Of a path that has device time. */
+static inline enum stall path_stall(const struct path *path)
+{
+	return path->detail >= DETAIL_STALL ? path->detail - DETAIL_STALL : STALL_UNKNOWN;
 }
 
 /* Of any path but the root. */

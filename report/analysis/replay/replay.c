@@ -267,8 +267,14 @@ static void on_enter(void *user, const struct entry *entry)
 
 static void on_leave(void *user, uint64_t time, const struct attributes *attributes)
 {
-	advance(user, time);
-	pop(user, time, attributes);
+	struct replay *replay = user;
+	const struct frame *frame = replay->top;
+
+	advance(replay, time);
+	if (frame->role == REGION_KERNEL && replay->tree->device_code != TRACE_NONE)
+		kernel_times_add(&replay->kernels, &replay->times, frame->node,
+		                 replay_duration(replay, frame));
+	pop(replay, time, attributes);
 }
 
 /* libgomp is both runtimes. In a host-fallback region its unnamed functions are no OpenMP wait. */
@@ -333,6 +339,13 @@ static void on_calls(void *user, uint64_t time, uint32_t region, uint64_t count)
 	node_at(replay, node)->counted += count;
 }
 
+static void on_kernel_part(void *user, uint64_t time, const struct kernel_part *part)
+{
+	struct replay *replay = user;
+
+	kernel_times_take_part(&replay->kernels, replay->tree, &replay->times, part);
+}
+
 static void on_recording(void *user, uint64_t time, bool on)
 {
 	struct replay *replay = user;
@@ -349,6 +362,7 @@ const struct event_sink replay_sink = {
 	.message = on_message,
 	.metric = on_metric,
 	.calls = on_calls,
+	.kernel_part = on_kernel_part,
 	.recording = on_recording,
 };
 
@@ -434,6 +448,7 @@ void replay_finish(struct replay *replay)
 {
 	gaps_finish(replay);
 	replay_empty_batch(replay);
+	kernel_times_finish(&replay->kernels, replay->tree, &replay->times);
 	if (replay->has_timed_calls)
 		path_times_settle_timed_calls(&replay->times, replay->tree->root);
 	each_subscription (each, replay)

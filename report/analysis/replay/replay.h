@@ -8,7 +8,7 @@
 #define ACCPROF_REPLAY_REPLAY_H
 
 #include "formats/input/input.h"
-#include "report/analysis/replay/path_times.h"
+#include "report/analysis/replay/kernel_time.h"
 
 /* An open region. frame[-1] is the one around it; the frame of depth 0 stands for the outside. */
 struct frame {
@@ -101,6 +101,7 @@ struct replay {
 	bool started, paused, on_stream, makes_spans, has_timed_calls;
 	struct claim recent[RECENT_CONTEXTS]; /* the nodes of contexts, by their low bits */
 	VEC(struct gap) gaps;
+	struct kernel_times kernels;
 	struct claim outside; /* the latest outside all timed calls */
 	struct map inside;    /* by a timed call's context: that of the latest sample in it */
 	struct subscription subscriptions[SUBSCRIBERS_MAX], *subscriptions_end;

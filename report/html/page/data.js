@@ -28,10 +28,12 @@
  *   predicted: boolean, evidence: string, change: string, code: string}} Finding
  * @typedef {{threads: number, gpuRanks: number, series: number[][]}} Lane
  *   a series has a share in thousandths for each slice
- * @typedef {[number, string | null, ...Figure[]]} Line
- *   number, text, and if it has any: own, MPI, region, kernel, copy and callees' time
+ * @typedef {[number, string | null, ...(Figure | string)[]]} Line
+ *   number, text, and if it has any: own, MPI, region, kernel, copy, callees' and device time; stall
  * @typedef {[number, '' | 'missing' | 'changed', Line[]]} Passage file, state, lines
- * @typedef {[string, string, number, number, Figure, Figure, Figure]} Site
+ * @typedef {{occupancy: Figure, limit: string?, multiprocessors: Figure, local: Figure, stall: string?,
+ *   bound: string?, dram: Figure, issue: Figure, fp64: Figure, achieved: Figure}} Kernel
+ * @typedef {[string, string, number, number, Figure, Figure, Figure, Kernel?]} Site
  *   class, title, file, line, count, time, bytes
  * @typedef {[string, number, number, number, Figure, Figure, Figure, Figure]} MpiSite
  *   call, file, line, routine, calls, time, wait, bytes
@@ -121,4 +123,4 @@ export const gpuTime = (figures) => sum([figures.kernel_s, figures.copy_s]);
  * The greatest of the host, region and GPU times.
  * @param {Figures} figures
  */
-export const weightOf = (figures) => largest([figures.wall_s, figures.region_s, gpuTime(figures)]);
+export const weightOf = (figures) => largest([figures.wall_s, figures.region_s, figures.device_s, gpuTime(figures)]);

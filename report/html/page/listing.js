@@ -13,9 +13,12 @@ const MEASURES = [
   { at: 3, title: 'MPI', colour: 'mpi' },
   { at: 4, title: 'Region', colour: 'region' },
   { at: 5, title: 'Kernel', colour: 'kernel' },
+  { at: 8, title: 'On GPU', colour: 'kernel' },
   { at: 6, title: 'Copy', colour: 'copy' },
   { at: 7, title: 'Callees', colour: 'wait' },
 ];
+
+const STALL_AT = 9;
 
 const TOKEN_CLASSES = ['directive', 'comment', undefined, 'keyword'];
 
@@ -77,10 +80,12 @@ export function listingCard(routine, passage, chosen) {
   const measures = MEASURES.filter(({ at }) => lines.some((line) => measureOf(line, at)));
   const longest = largest(lines.flatMap((line) => measures.map(({ at }) => measureOf(line, at))));
   const heaviest = lines.find((line) => measures.some(({ at }) => measureOf(line, at) === longest));
+  const hasStalls = lines.some((line) => line[STALL_AT]);
   const findings = data.advice.findings.filter((finding) => finding.routine === routine.index && finding.file === file);
   /** @param {import('./dom.js').Content} content */
   const aside = (content, kind = 'code faint') =>
-    h('tr', {}, measures.map(() => h('td')), h('td', { class: 'number' }), h('td', { class: kind }, content));
+    h('tr', {}, measures.map(() => h('td')), hasStalls && h('td'), h('td', { class: 'number' }),
+      h('td', { class: kind }, content));
   const rows = lines.flatMap((line, i) => {
     const [number, text] = line;
     const link = h('a', { href: routineAddress(routine, number), 'data-step': '' }, `${number || '?'}`);
@@ -88,6 +93,7 @@ export function listingCard(routine, passage, chosen) {
       text !== null && i > 0 && lines[i - 1][0] > 0 && number > lines[i - 1][0] + 1 && aside('⋯'),
       h('tr', { class: chosen > 0 && number === chosen ? 'chosen' : line === heaviest && 'heaviest' },
         measures.map(({ at, colour }) => measureCell(measureOf(line, at), colour, longest)),
+        hasStalls && h('td', { class: 'stall muted small' }, `${line[STALL_AT] ?? ''}`),
         h('td', { class: 'number code' }, line.length > 2 ? link : `${number}`),
         h('td', { class: number ? 'code' : 'code faint' },
           number ? highlighted(text ?? '', routine.fortran ? FORTRAN_TOKENS : C_TOKENS) : '(no line known)')),
@@ -98,7 +104,8 @@ export function listingCard(routine, passage, chosen) {
   return card(position(file, 0) || 'Lines', null, stateNote(routine, passage),
     rows.length > 0 && h('div', { class: 'scroller tall' }, h('table', { class: 'listing' },
       h('thead', {}, h('tr', {},
-        measures.map(({ title, colour }) => h('th', {}, swatch(colour), title)), h('th', {}, 'Line'), h('th'))),
+        measures.map(({ title, colour }) => h('th', {}, swatch(colour), title)),
+        hasStalls && h('th', { class: 'stall' }, 'GPU mostly'), h('th', {}, 'Line'), h('th'))),
       h('tbody', {}, rows))));
 }
 

@@ -25,6 +25,7 @@ function routineHead({ label, scope, file, line, figures }) {
     !!figures.region_s && ['in directives', formats.time(figures.region_s), 'region'],
     !!figures.kernel_s && [figures.kernels ? `in ${counted(figures.kernels, 'kernel')}` : 'in kernels',
       formats.time(figures.kernel_s), 'kernel'],
+    !!figures.device_s && ['its lines on the GPU', formats.time(figures.device_s), 'kernel'],
     moved > 0 && ['copied', formats.bytes(moved), 'copy'],
     !!figures.imbalance && ['imbalance', formats.share(figures.imbalance)],
   ]);
@@ -50,6 +51,33 @@ function sitesCard(routine, sites) {
   ];
   return sites.length > 0 &&
     card('Directives, GPU work and MPI calls', null, table(columns, sites, undefined, 2 * ROWS_IN_A_CARD));
+}
+
+/** @param {Site[]} sites */
+function kernelsCard(sites) {
+  const kernels = sites.flatMap(([, title, , , , time, , kernel]) => (kernel ? [{ title, time, ...kernel }] : []));
+  /** @typedef {typeof kernels[0]} Row */
+  /** @param {string} title @param {'limit' | 'stall' | 'bound'} key @returns {import('./table.js').Column<Row>} */
+  const words = (title, key) =>
+    ({ title, kind: 'text', value: (row) => row[key], cell: (row) => row[key] ?? 'n/a' });
+  /** @type {import('./table.js').Column<Row>[]} */
+  const columns = [
+    numberColumn('Occupancy', 'share', (row) => row.occupancy),
+    words('Limited by', 'limit'),
+    numberColumn('SMs used', 'share', (row) => row.multiprocessors),
+    numberColumn('Local', 'bytes', (row) => row.local),
+    words('Mostly', 'stall'),
+    words('Bound by', 'bound'),
+    numberColumn('Bandwidth', 'share', (row) => row.dram),
+    numberColumn('Issue', 'share', (row) => row.issue),
+    numberColumn('FP64', 'share', (row) => row.fp64),
+    numberColumn('Achieved occupancy', 'share', (row) => row.achieved),
+  ];
+  const known = columns.filter((column) => kernels.some((row) => column.value?.(row) !== null));
+  return known.length > 0 && card('Kernels', null, table([
+    { title: 'Kernel', kind: 'text', value: (row) => row.title, cell: (row) => row.title },
+    numberColumn('Time', 'time', (row) => row.time), ...known,
+  ], kernels, undefined, ROWS_IN_A_CARD));
 }
 
 /** @param {string} title @param {number[][]} edges routine, host time, GPU time */
@@ -92,6 +120,7 @@ export function routineView(id, line) {
     ownTimeCard(routine),
     listing ? null : card('Source', null, leftOut("This routine's lines were")),
     ...passages.map((passage) => listingCard(routine, passage, Number(line))),
+    kernelsCard(sites),
     h('div', { class: 'columns' }, relativesCards(routine)),
     h('div', { class: 'columns' }, loadCards(routine)),
     h('div', { class: 'columns' }, sitesCard(routine, sites),

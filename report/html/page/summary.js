@@ -58,6 +58,7 @@ function topRoutinesCard() {
     numberColumn('Own time', 'time', (routine) => routine.figures.wall_s, run.total.wall_s),
   ];
   if (run.total.kernel_s) columns.push(numberColumn('Kernels', 'time', (routine) => routine.figures.kernel_s));
+  if (run.total.device_s) columns.push(numberColumn('On GPU', 'time', (routine) => routine.figures.device_s));
   return card('Top routines', h('a', { href: '#routines', class: 'small' }, `All ${formats.count(routines.length)}`),
     table(columns, top.map(({ routine }) => routine)));
 }

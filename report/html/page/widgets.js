@@ -30,7 +30,7 @@ export function hostParts(figures) {
 
 /** @param {Figures} figures @returns {Part[]} */
 export const gpuParts = (figures) => [
-  { title: 'Kernels', colour: 'kernel', value: figures.kernel_s },
+  { title: 'Kernels', colour: 'kernel', value: figures.kernel_s || (figures.device_s ?? figures.kernel_s) },
   { title: 'Copies', colour: 'copy', value: figures.copy_s },
 ];
 

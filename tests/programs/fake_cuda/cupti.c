@@ -219,7 +219,7 @@ int fake_leave(void)
 void fake_resource(uint32_t id)
 {
 	if (subscriber)
-		subscriber(NULL, DOMAIN_RESOURCE, id, NULL);
+		subscriber(NULL, DOMAIN_RESOURCE, id, &(struct resource_data){ CONTEXT });
 }
 
 /* As CUPTI does, whoever listens. */

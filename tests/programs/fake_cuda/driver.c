@@ -10,7 +10,6 @@
 #define NO_DEVICE 100
 #define NOT_FOUND 500
 #define NOT_READY 600
-#define CONTEXT ((void *)1)
 #define WORDS(...) ((uintptr_t[]){ __VA_ARGS__ })
 
 #define SUCCEEDS(name)                                                                             \

@@ -16,6 +16,7 @@
 #include "record/sources/cuda/cupti_abi.h"
 
 #define KERNEL_NS 1000
+#define CONTEXT ((void *)1)
 
 /* Tells the subscriber that a call begins, and returns its correlation id. */
 uint32_t fake_enter(const char *function, const void *parameters);

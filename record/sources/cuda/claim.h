@@ -1,0 +1,22 @@
+/*
+ * Decides whether this process may use a GPU's performance hardware. A second user is not refused:
+ * it loses all its kernel records instead. So nothing is started that could be the second.
+ */
+#ifndef ACCPROF_CUDA_CLAIM_H
+#define ACCPROF_CUDA_CLAIM_H
+
+#include "record/sources/cuda/library.h"
+
+struct claim {
+	int device;
+	int socket; /* its name tells other recorders that the GPU is taken */
+};
+
+/* For the calling thread's context. */
+bool claim_take(struct claim *claim, void *context, char reason[REASON_SIZE]);
+void claim_release(struct claim *claim);
+
+/* Why CUPTI gave that result when the hardware was asked for. */
+void claim_explain(int result, char reason[REASON_SIZE]);
+
+#endif

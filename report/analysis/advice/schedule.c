@@ -1,0 +1,248 @@
+#include "report/analysis/advice/schedule.h"
+
+#include <ctype.h>
+
+#include "formats/base/text.h"
+
+static const struct loop *loop_at(const struct construct *construct, uint32_t index)
+{
+	const struct loop *loop = index == TRACE_NONE ? NULL : &construct->file->all.items[index];
+
+	return loop && loop->first > construct->items->last ? loop : NULL;
+}
+
+static bool begins_construct(const char *directive)
+{
+	return starts_with(directive, "parallel") || starts_with(directive, "kernels") ||
+	       starts_with(directive, "serial");
+}
+
+/* It is taken to end with its first loop or, in Fortran and unless it is combined, at its "end". */
+static bool is_inside(const struct construct *construct, const struct statement *statement)
+{
+	const struct statement *head = construct->items;
+	bool has_end = construct->is_fortran && !find_word(head->text, "loop");
+
+	if (statement->is_directive &&
+	    (begins_construct(statement->text) ||
+	     (starts_with(statement->text, "end") &&
+	      begins_construct(after_blanks(statement->text + strlen("end"))))))
+		return false;
+	if (has_end || statement[-1].loop == head->loop)
+		return true;
+	return statement->loop != head->loop && loop_at(construct, statement->loop);
+}
+
+struct construct construct_at(struct loop_finder *finder, const struct site *site)
+{
+	const struct routine *routine = &finder->profile->routines.items[site->routine];
+	struct construct construct = { loops_near(finder, site->routine),
+		                       .is_fortran = routine_is_fortran(routine) };
+
+	if (strcmp(site->file, routine->file) != 0)
+		return construct;
+	vec_each (statement, &construct.file->statements) {
+		if (construct.items && !is_inside(&construct, statement))
+			break;
+		if (!construct.items && statement->is_directive &&
+		    begins_construct(statement->text) && statement->first <= site->line &&
+		    site->line <= statement->last)
+			construct.items = statement;
+		construct.count += construct.items != NULL;
+	}
+	return construct;
+}
+
+const struct statement *construct_statement(const struct construct *construct, uint32_t line)
+{
+	const struct statement *found = NULL;
+
+	/* Of several on one line, the deepest is the work. */
+	vec_each (statement, construct)
+		if (statement->first <= line && line <= statement->last &&
+		    (!found || statement->loop + 1 > found->loop + 1 ||
+		     (statement->loop == found->loop &&
+		      strlen(statement->text) > strlen(found->text))))
+			found = statement;
+	return found;
+}
+
+/* After the bracket that closes the one at the start. */
+static const char *after_brackets(const char *text)
+{
+	int depth = 0;
+
+	do
+		depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
+	while (*++text && depth > 0);
+	return text;
+}
+
+/* Arguments are passed over, as a variable may be called "gang". */
+static const char *find_clause(const char *directive, const char *clause)
+{
+	for (const char *at = directive; *at;
+	     at = *at == '(' ? after_brackets(at) : at + (word_length(at) ?: 1))
+		if (word_length(at) == strlen(clause) && starts_with(at, clause))
+			return after_blanks(at + strlen(clause));
+	return NULL;
+}
+
+char *construct_clause(const struct construct *construct, const char *clause)
+{
+	vec_each (statement, construct) {
+		const char *found =
+			statement->is_directive ? find_clause(statement->text, clause) : NULL;
+
+		if (found && *found == '(' && found[1])
+			return mem_strndup(found + 1, after_brackets(found) - found - 2);
+	}
+	return NULL;
+}
+
+static bool mentions(const char *text, const char *end, const char *variable)
+{
+	const char *found = find_word(text, variable);
+
+	return found && found < end;
+}
+
+bool construct_names(const struct construct *construct, const char *clause, const char *variable)
+{
+	vec_each (statement, construct)
+		for (const char *at = statement->text;
+		     statement->is_directive && (at = find_clause(at, clause));)
+			if (*at == '(' && mentions(at, after_brackets(at), variable))
+				return true;
+	return false;
+}
+
+/* The loop directive that governs a loop: its own, or one that collapses it. "" if none does. */
+static const char *directive_over(const struct construct *construct, const struct loop *loop)
+{
+	for (long depth = 0; loop; loop = loop_at(construct, loop->parent), depth++) {
+		const char *collapse = find_clause(loop->directive, "collapse");
+
+		if (find_clause(loop->directive, "loop"))
+			return !depth || (collapse &&
+			                  depth < strtol(collapse + strcspn(collapse, "0123456789"),
+			                                 NULL, 10))
+			               ? loop->directive
+			               : "";
+	}
+	return "";
+}
+
+enum lanes lanes_of(const struct construct *construct, const struct statement *statement,
+                    const struct loop **loop)
+{
+	const struct loop *innermost = loop_at(construct, statement->loop), *automatic = NULL;
+	bool is_spread = false, is_free = false;
+
+	for (*loop = innermost; *loop; *loop = loop_at(construct, (*loop)->parent)) {
+		const char *directive = directive_over(construct, *loop);
+		bool is_outer = find_clause(directive, "gang") || find_clause(directive, "worker");
+
+		if (find_clause(directive, "tile"))
+			return LANES_UNKNOWN;
+		if (find_clause(directive, "vector"))
+			return LANES_SHARED;
+		if (*directive && !is_outer && !find_clause(directive, "seq") && !automatic)
+			automatic = *loop;
+		is_spread |= is_outer;
+		is_free |= !*directive && !automatic;
+	}
+	*loop = automatic ? automatic : innermost;
+	/* In a kernels construct the compiler may take any loop that has no directive. */
+	if (is_free && starts_with(construct->items->text, "kernels"))
+		return LANES_UNKNOWN;
+	return automatic ? LANES_SHARED : is_spread ? LANES_IDLE : LANES_UNKNOWN;
+}
+
+/* Whether the subscript moves by one element with the variable: it has it as a term of its own. */
+static bool moves_with(const char *subscript, const char *end, const char *variable)
+{
+	char before = '+';
+
+	for (const char *at = after_blanks(subscript); at < end; at = after_blanks(at)) {
+		size_t length = word_length(at);
+		const char *next = after_blanks(at + length);
+
+		if (length && length == strlen(variable) && starts_with(at, variable) &&
+		    strchr("+-", before) && (next >= end || strchr("+-", *next)))
+			return true;
+		before = *at;
+		at = *at == '(' || *at == '[' ? after_brackets(at) : at + (length ?: 1);
+	}
+	return false;
+}
+
+struct reference {
+	const char *start, *subscripts, *end;
+	const char *fastest, *fastest_end; /* the subscript that runs along memory */
+};
+
+static bool next_reference(const char *text, bool is_fortran, struct reference *reference)
+{
+	const char *at = text;
+
+	for (; *at; at += word_length(at) ?: 1)
+		if (isalpha((unsigned char)*at) &&
+		    *after_blanks(at + word_length(at)) == (is_fortran ? '(' : '['))
+			break;
+	if (!*at)
+		return false;
+	reference->start = at;
+	reference->subscripts = at = after_blanks(at + word_length(at));
+	do {
+		reference->fastest = at + 1;
+		reference->end = after_brackets(at);
+		at = after_blanks(reference->end);
+	} while (!is_fortran && *at == '[');
+	for (at = reference->fastest; at < reference->end - 1 && *at != ',';)
+		at = *at == '(' || *at == '[' ? after_brackets(at) : at + 1;
+	reference->fastest_end = at;
+	return true;
+}
+
+/* How many references run along memory with `loop` but not with `vector`, less the reverse. */
+static int gain_of(const struct construct *construct, const struct statement *statement,
+                   const struct loop *vector, const struct loop *loop, struct stride *stride)
+{
+	struct reference found = { .subscripts = statement->text };
+	int gain = 0;
+
+	while (next_reference(found.subscripts, construct->is_fortran, &found)) {
+		bool is_along = moves_with(found.fastest, found.fastest_end, vector->variable);
+		bool would_be = moves_with(found.fastest, found.fastest_end, loop->variable);
+
+		if (is_along && !would_be && mentions(found.subscripts, found.end, loop->variable))
+			gain--;
+		if (is_along || !would_be ||
+		    !mentions(found.subscripts, found.end, vector->variable))
+			continue;
+		gain++;
+		if (!stride->reference)
+			*stride = (struct stride){ found.start, found.end - found.start, loop };
+	}
+	return gain;
+}
+
+bool find_stride(const struct construct *construct, const struct statement *statement,
+                 const struct loop *vector, struct stride *stride)
+{
+	int best = 0;
+
+	for (const struct loop *loop = loop_at(construct, statement->loop); loop;
+	     loop = loop_at(construct, loop->parent)) {
+		struct stride candidate = { 0 };
+		int gain = loop == vector ? 0
+		                          : gain_of(construct, statement, vector, loop, &candidate);
+
+		if (gain > best) {
+			best = gain;
+			*stride = candidate;
+		}
+	}
+	return best > 0;
+}

@@ -1,0 +1,48 @@
+/* How a compute construct shares its loops out, and how that meets its arrays, by its source. */
+#ifndef ACCPROF_ADVICE_SCHEDULE_H
+#define ACCPROF_ADVICE_SCHEDULE_H
+
+#include "report/analysis/advice/loops.h"
+
+struct construct {
+	const struct loops *file;
+	const struct statement
+		*items; /* from its directive on; NULL if the source does not show it */
+	size_t count;
+	bool is_fortran;
+};
+
+/* The construct whose directive covers the site's line. Valid as long as loops_near's result. */
+struct construct construct_at(struct loop_finder *finder, const struct site *site);
+
+/* NULL if none of its statements covers the line. */
+const struct statement *construct_statement(const struct construct *construct, uint32_t line);
+
+/* What stands in brackets after the first such clause of its directives, or NULL. Free it. */
+char *construct_clause(const struct construct *construct, const char *clause);
+
+/* Whether any such clause names the variable. */
+bool construct_names(const struct construct *construct, const char *clause, const char *variable);
+
+enum lanes {
+	LANES_UNKNOWN,
+	LANES_IDLE,   /* every loop around the statement is given to gangs or workers, or is seq */
+	LANES_SHARED, /* neighbouring lanes run neighbouring iterations of a loop */
+};
+
+/* `loop` gets that loop, or for idle lanes the innermost one. */
+enum lanes lanes_of(const struct construct *construct, const struct statement *statement,
+                    const struct loop **loop);
+
+/* An element of an array whose neighbours in memory do not go to neighbouring lanes. */
+struct stride {
+	const char *reference; /* in the statement's text */
+	size_t length;
+	const struct loop *better; /* the loop that runs along memory */
+};
+
+/* False unless more of the statement's references would gain by another vector loop than lose. */
+bool find_stride(const struct construct *construct, const struct statement *statement,
+                 const struct loop *vector, struct stride *stride);
+
+#endif
