@@ -94,6 +94,13 @@ static bool is_program(struct node *node)
 	       dwarf_hasattr_integrate(&node->die, DW_AT_main_subprogram);
 }
 
+bool describe_is_fortran_main(struct node *node)
+{
+	const char *symbol = describe_linkage_name(&node->die);
+
+	return symbol && !strcmp(symbol, "main") && !is_program(node);
+}
+
 /* The closure type of which this is the call operator, or NULL. */
 static struct node *closure_of(struct node *declaration)
 {
@@ -172,11 +179,7 @@ static bool is_launch_stub(struct symbol_module *module, struct node *node)
 static enum region_role classify(struct symbol_module *module, struct node *node,
                                  const struct source_name *name, const char *file)
 {
-	const char *symbol = describe_linkage_name(&node->die);
-
-	/* gfortran's main only sets the library up and calls the program. */
-	if (name->language == LANGUAGE_FORTRAN && symbol && !strcmp(symbol, "main") &&
-	    !is_program(node))
+	if (name->language == LANGUAGE_FORTRAN && describe_is_fortran_main(node))
 		return REGION_SYSTEM_FRAME;
 	if (is_launch_stub(module, node))
 		return REGION_GPU_FRAME;

@@ -53,6 +53,9 @@ uint32_t symbols_region_of_node(struct symbol_module *module, struct node *node)
 
 void source_index_free(struct source_index *index); /* accepts NULL */
 
+/* gfortran's main only sets the library up and calls the program, one of whose lines it claims. */
+bool describe_is_fortran_main(struct node *node);
+
 /* The symbol that a DWARF entry stands for, or NULL. */
 const char *describe_linkage_name(Dwarf_Die *die);
 

@@ -8,6 +8,16 @@
 
 enum { FINDINGS_OF_TEXT = 10, BRIEF_FINDINGS = 2, LEAST_BRIEF_PERCENT = 5 };
 
+struct settings {
+	const char *folders;
+};
+
+static const struct option_spec options[] = {
+	{ "source-dir", 0, "DIRS", "look for the source there too; separate several by colons",
+	  option_text, offsetof(struct settings, folders) },
+	{ 0 },
+};
+
 static struct table findings_table(const struct profile *profile, const struct advice *advice)
 {
 	struct table table = { .key = "findings", .top = FINDINGS_OF_TEXT };
@@ -130,9 +140,11 @@ static int print(struct report *report, const struct profile *profile, const cha
 
 static int run(struct report *report, struct error *error)
 {
+	const struct settings *settings = report->settings;
+
 	/* Advice is about the user's routines, whatever rows were asked for. */
 	report->libraries = false;
-	return report_print(report, (struct profile_request){ .with = WITH_ADVICE }, print, error);
+	return report_print(report, (struct profile_request){ .with = WITH_ADVICE, .source_folders = settings->folders }, print, error);
 }
 
 void report_brief_advice(struct report *report, const struct profile *profile)
@@ -169,5 +181,7 @@ const struct view advise_view = {
 	.operands = "[TRACE]",
 	.summary = "what to change next, ranked by the seconds at stake",
 	.max_operands = 1,
+	.options = options,
+	.settings_size = sizeof(struct settings),
 	.run = run,
 };

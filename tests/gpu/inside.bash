@@ -39,11 +39,9 @@ check_separate_routines() {
 
 check_advice_works() {
 	local name gain
-	# The advice reads the source, which the programs name from the top of the repository.
-	ln -s "$ROOT/tests" .
 	gpu_profile kernel_faults-mended
 	mv trace mended && mv flat.json mended.json && mv out.txt mended.txt
-	view advise mended
+	view advise mended --source-dir "$ROOT"
 	holds 'all(.findings[]; .routine == "kernel_faults")' advise.json
 	gpu_profile kernel_faults
 	diff out.txt mended.txt
@@ -64,9 +62,8 @@ check_counters() {
 }
 
 check_counters_show_the_stride() {
-	ln -s "$ROOT/tests" .
 	gpu_profile --gpu-counters kernel_faults
-	view advise trace
+	view advise trace --source-dir "$ROOT"
 	holds '[.findings[] | select(.kind == "strided-access") | .routine,
 		(.text | test("A launch moves"))] == ["strided", true]' advise.json
 }
@@ -134,12 +131,13 @@ check_counters_held_by_another_tool() {
 	grep 'another tool holds' reasons.txt
 }
 
+# Files that the loader cannot use hide the real ones.
 check_without_nvperf() {
-	mkdir alone
-	cp -L "$(find -L ${CUDA_LIBRARIES//:/ } -name 'libcupti.so.1[23]' 2>/dev/null | head -1)" alone
-	ldconfig -p | grep -q libnvperf && skip "the loader finds libnvperf anyway"
-	ACCPROF_CUPTI=$PWD/alone LD_LIBRARY_PATH=$BUILT/lib:$(dirname "$(ldd "$BUILT/habits" |
-		awk '/libcuda/ { print $3 }')") gpu_profile habits
+	mkdir broken
+	echo >broken/libnvperf_host.so
+	echo >broken/libnvperf_target.so
+	find -L "$CUDA_HOME"/{,extras/CUPTI/}lib64 -name 'libcupti.so.1[23]' -exec cp {} broken \; || :
+	ACCPROF_CUPTI=$PWD/broken LD_LIBRARY_PATH=$PWD/broken:$LD_LIBRARY_PATH gpu_profile habits
 	all_launches_recorded
 	holds '.run.not_measured.gpu_samples | test("libnvperf")'
 }

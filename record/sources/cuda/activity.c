@@ -19,6 +19,7 @@ static const enum activity_kind kinds[] = { ACTIVITY_DEVICE, ACTIVITY_KERNEL, AC
 static void *spare_buffers[SPARE_BUFFERS];
 static int lent_buffers;
 static bool forcing, faulted;
+static atomic_bool has_given_up; /* waiting for work that is still running */
 /* A later client of CUPTI's inherits our clock, which therefore tells the time of day. */
 static uint64_t clock_offset;
 
@@ -310,16 +311,21 @@ bool activity_flush(void)
 }
 
 /* Synchronising instead would hang a program that ends with a kernel still spinning. */
-bool activity_drain(void)
+void activity_drain(void)
 {
 	uint64_t deadline = agent_now() + DRAIN_PATIENCE_NS;
-	bool is_idle;
 
-	while (!(is_idle = activity_flush()) && !activity_has_faulted() && agent_now() < deadline)
+	while (!activity_flush() && !activity_has_faulted() && !has_given_up) {
 		nanosleep(&(struct timespec){ .tv_nsec = DRAIN_POLL_NS }, NULL);
+		has_given_up = agent_now() >= deadline;
+	}
 	__atomic_store_n(&forcing, true, __ATOMIC_RELAXED);
 	cupti.flush(FLUSH_FORCED);
 	__atomic_store_n(&forcing, false, __ATOMIC_RELAXED);
 	count_dropped(NULL, 0);
-	return is_idle && !activity_has_faulted();
+}
+
+bool activity_is_idle(void)
+{
+	return !has_given_up && !activity_has_faulted() && activity_flush();
 }

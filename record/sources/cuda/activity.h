@@ -20,8 +20,11 @@ void activity_follow_migration(void);
 /* Writes the records of finished work. Returns false if CUPTI holds more. */
 bool activity_flush(void);
 
-/* Writes everything, giving running work a little time to finish. Returns whether all did. */
-bool activity_drain(void);
+/* Writes everything, giving running work a little time to finish. */
+void activity_drain(void);
+
+/* Whether all work that was queued so far is done. */
+bool activity_is_idle(void);
 
 /* One of CUPTI's time stamps on the spool's clock. 0 stays 0. */
 uint64_t activity_own_time(uint64_t stamp);

@@ -89,14 +89,16 @@ static void drain_then_trace(bool goes_on)
 	if (!tracing)
 		return;
 	pthread_mutex_lock(&flush_lock);
-	if (tracing)
-		monitor_finish(activity_drain());
+	if (tracing) {
+		activity_drain();
+		monitor_finish();
+	}
 	if (!goes_on)
 		tracing = false;
 	pthread_mutex_unlock(&flush_lock);
 }
 
-static void drain(void)
+void cuda_drain(void)
 {
 	drain_then_trace(true);
 }
@@ -113,7 +115,7 @@ static void on_resource(uint32_t id, const struct resource_data *data)
 	/* Handlers run last to first, so this precedes the runtime's, which ends the context. */
 	if (id == RESOURCE_CONTEXT_CREATED &&
 	    !__atomic_exchange_n(&has_had_context, true, __ATOMIC_RELAXED))
-		atexit(drain);
+		atexit(cuda_drain);
 	if (id == RESOURCE_CONTEXT_CREATED)
 		activity_set_faulted(false);
 	if (id == RESOURCE_CONTEXT_ENDING) {
@@ -200,7 +202,7 @@ void cuda_hand_over(void)
 	if (!atomic_exchange(&is_programs, true) && tracing) {
 		pthread_mutex_lock(&flush_lock);
 		tracing = false;
-		monitor_finish(activity_flush());
+		monitor_finish();
 		activity_stop();
 		pthread_mutex_unlock(&flush_lock);
 		cupti.unsubscribe(cupti.subscriber);

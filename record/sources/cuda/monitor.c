@@ -4,14 +4,16 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "record/common/environment.h"
 #include "record/sources/cuda/activity.h"
 #include "record/sources/cuda/claim.h"
+#include "record/sources/cuda/cuda.h"
 #include "record/sources/cuda/instrument.h"
 #include "record/sources/offload/startup.h"
 
-enum { CONTEXTS_MAX = 64, PATIENCE_SECONDS = 3 };
+enum { CONTEXTS_MAX = 64, PATIENCE_SECONDS = 3, EXIT_HANDLERS = 4 };
 
 struct monitor {
 	void *context; /* set once it has been decided; NULL if the entry is free */
@@ -89,6 +91,18 @@ static bool start_instrument(struct monitor *monitor, void *context, char reason
 	return false;
 }
 
+/*
+ * CUPTI's libraries register their exit handlers as their parts are first used, and the last to be
+ * registered runs first. So ours is registered after the start, and again after the first fetches.
+ */
+static void end_before_libraries(void)
+{
+	static int registered;
+
+	if (registered < EXIT_HANDLERS && ++registered)
+		atexit(cuda_drain);
+}
+
 static void decide(struct monitor *monitor, void *context)
 {
 	char reason[REASON_SIZE];
@@ -99,6 +113,7 @@ static void decide(struct monitor *monitor, void *context)
 		                     "once more without it");
 	if (start_instrument(monitor, context, reason)) {
 		has_run = true;
+		end_before_libraries();
 		agent_enter_and_note(SPOOL_NOTE_MEASURED, instrument->measure, NULL);
 	} else if (!has_run) {
 		agent_enter_and_note(SPOOL_NOTE_NOT_MEASURED, instrument->measure, reason);
@@ -153,22 +168,27 @@ static void fetch(struct monitor *monitor, bool is_due)
 	agent_enter_and_note(SPOOL_NOTE_WARNING, 0, warning);
 }
 
+/* Stopping waits for the GPU, so a busy one's instrument is read and then left to CUPTI. */
 static void stop(struct monitor *monitor)
 {
-	fetch(monitor, false);
-	instrument->stop(monitor->state);
-	agent_release(monitor->state, instrument->state_size);
+	if (getenv("X_NOSTOP")) usleep(25000);
+	fetch(monitor, true);
+	if (activity_is_idle() && !getenv("X_NOSTOP")) {
+		instrument->stop(monitor->state);
+		agent_release(monitor->state, instrument->state_size);
+		claim_release(&monitor->claim);
+	}
 	monitor->state = NULL;
-	claim_release(&monitor->claim);
 }
 
 void monitor_tick(void)
 {
 	if (pthread_mutex_trylock(&lock) != 0)
 		return;
-	each_running (monitor)
-		if (!is_closed)
-			fetch(monitor, false);
+	each_running (monitor) {
+		fetch(monitor, false);
+		end_before_libraries();
+	}
 	pthread_mutex_unlock(&lock);
 }
 
@@ -193,17 +213,13 @@ void monitor_context_ends(void *context)
 	pthread_mutex_unlock(&lock);
 }
 
-void monitor_finish(bool is_idle)
+void monitor_finish(void)
 {
 	is_closed = true;
 	if (!lock_patiently())
 		return;
-	each_running (monitor) {
-		if (is_idle && !getenv("X_NOSTOP"))
-			stop(monitor);
-		else
-			fetch(monitor, true);
-	}
+	each_running (monitor)
+		stop(monitor);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -211,7 +227,7 @@ void monitor_hand_over(void)
 {
 	if (is_closed)
 		return;
-	monitor_finish(!has_run || activity_flush());
+	monitor_finish();
 	if (instrument && !has_run)
 		agent_enter_and_note(SPOOL_NOTE_NOT_MEASURED, instrument->measure,
 		                     "the program uses the GPU's counters itself");

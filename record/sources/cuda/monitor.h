@@ -22,8 +22,7 @@ void monitor_tick(void);
 /* Its addresses may soon be another module's. */
 void monitor_module_ends(void);
 void monitor_context_ends(void *context);
-/* Stopping waits for the GPU, so unless that is idle the instruments are only read. */
-void monitor_finish(bool is_idle);
+void monitor_finish(void);
 /* Leaves the hardware to the program for good. */
 void monitor_hand_over(void);
 void monitor_forget_after_fork(void);

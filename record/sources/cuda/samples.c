@@ -261,7 +261,6 @@ static int fetch(void *state, bool is_due)
 
 static void stop(void *state)
 {
-	fetch(state, true);
 	disable(state, take);
 	end_round(state);
 }

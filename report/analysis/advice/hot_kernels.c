@@ -219,9 +219,12 @@ void find_slow_kernels(struct advisor *advisor)
 			vec_push(&kernels, site);
 	vec_sort(&kernels, compare_times);
 	vec_each (site, &kernels) {
-		if (per_rank(advisor, (*site)->totals.total) < floor_of(left))
+		uint64_t floor = floor_of(left), at_stake;
+
+		if (per_rank(advisor, (*site)->totals.total) < floor)
 			break;
-		left -= MIN(left, judge(advisor, *site, floor_of(left)));
+		at_stake = judge(advisor, *site, floor);
+		left -= MIN(left, at_stake);
 	}
 	vec_free(&kernels);
 }

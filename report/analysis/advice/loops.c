@@ -294,7 +294,7 @@ static void read_loops(struct loop_finder *finder, struct loops *loops,
                        const struct routine *routine)
 {
 	struct source_text text =
-		source_text_read(finder->profile->trace, routine->file, NULL, SOURCE_TO_VIEW);
+		source_text_read(finder->profile->trace, routine->file, finder->profile->request.source_folders, SOURCE_TO_VIEW);
 	bool is_fortran = routine_is_fortran(routine);
 	struct scan scan = { .loops = loops,
 		             .texts = &finder->texts,

@@ -143,6 +143,7 @@ struct profile_request {
 	bool libraries; /* every region is a routine */
 	bool helpers;   /* helper threads count as the others do */
 	bool elapsed;   /* FIGURE_ELAPSED is wanted; it costs a sweep over the GPU work */
+	const char *source_folders; /* where advice also looks for source, or NULL */
 	enum load_unit loads;
 	bool load_figures; /* every figure of each load, at 200 bytes a load */
 };
