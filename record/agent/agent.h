@@ -183,12 +183,15 @@ struct source {
 	size_t thread_state_size;
 	/* Once per process image, and again in the child of a fork, where all ids are void. */
 	void (*start)(bool forked);
-	/* About once a second, on a thread of the agent's. Must not block for long. */
+	/* Twice a second, on a thread of the agent's. Must not block for long. */
 	void (*tick)(void);
 	/* When the program exits, after its own exit handlers. */
 	void (*stop)(void);
 	size_t thread_state_offset; /* the agent sets it */
 };
+
+/* From now on a tick follows the one before by so many nanoseconds. */
+void agent_hurry_ticks(uint64_t length);
 
 /* Registers a source: `AGENT_SOURCE(mpi) = { ... };` defines `mpi`. */
 #define AGENT_SOURCE(name)                                                                         \

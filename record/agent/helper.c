@@ -65,6 +65,11 @@ bool helper_sleep_until(struct helper *helper, uint64_t time)
 	return !helper->dismissed;
 }
 
+void helper_wake(struct helper *helper)
+{
+	system_call(SYS_futex, &helper->dismissed, FUTEX_WAKE_PRIVATE, 1);
+}
+
 void helper_stop(struct helper *helper)
 {
 	int cancel_state;
@@ -72,7 +77,7 @@ void helper_stop(struct helper *helper)
 	if (helper->process != agent.pid || !atomic_exchange(&helper->started, false))
 		return;
 	helper->dismissed = true;
-	system_call(SYS_futex, &helper->dismissed, FUTEX_WAKE_PRIVATE, 1);
+	helper_wake(helper);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	pthread_join(helper->handle, NULL);
 	pthread_setcancelstate(cancel_state, NULL);

@@ -20,6 +20,8 @@ struct helper {
 bool helper_start(struct helper *helper);
 /* For the helper itself: sleeps until that time. False if it is to end instead. */
 bool helper_sleep_until(struct helper *helper, uint64_t time);
+/* Ends its sleep early. */
+void helper_wake(struct helper *helper);
 /* Dismisses it, and returns when the kernel has let go of the thread. */
 void helper_stop(struct helper *helper);
 

@@ -11,6 +11,7 @@
 enum { STACK_SIZE = 512 * 1024 };
 
 static struct helper keeper;
+static _Atomic uint64_t tick_length = TICK;
 
 void keeper_write_out(void)
 {
@@ -46,23 +47,29 @@ static uint64_t switch_at(uint64_t delay, bool on)
 static void run_keeper(void)
 {
 	const struct agent_settings *settings = &agent.settings;
-	uint64_t next_tick = agent_now() + TICK, on = UINT64_MAX, off = UINT64_MAX;
+	uint64_t last_tick = agent_now(), on = UINT64_MAX, off = UINT64_MAX;
 
 	do {
 		if (settings->delay && !settings->paused)
 			on = switch_at(settings->delay, true);
 		if (settings->duration)
 			off = switch_at(settings->delay + settings->duration, false);
-		if (agent_now() >= next_tick) {
+		if (agent_now() >= last_tick + tick_length) {
 			tick();
-			next_tick = agent_now() + TICK;
+			last_tick = agent_now();
 		}
-	} while (helper_sleep_until(&keeper, MIN(next_tick, MIN(on, off))));
+	} while (helper_sleep_until(&keeper, MIN(last_tick + tick_length, MIN(on, off))));
 }
 
 static struct helper keeper = { .name = "accprof-keeper",
 	                        .run = run_keeper,
 	                        .stack_size = STACK_SIZE };
+
+void agent_hurry_ticks(uint64_t length)
+{
+	tick_length = MIN(length, TICK);
+	helper_wake(&keeper);
+}
 
 bool keeper_start(void)
 {

@@ -127,7 +127,8 @@ static void mark_routines(struct source *source)
 		struct position start = position_declared(units, &node->die);
 
 		if (node->tag == DW_TAG_subprogram && start.file == source->path && start.line &&
-		    !dwarf_hasattr(&node->die, DW_AT_declaration) && (unit->language != LANGUAGE_FORTRAN || !describe_is_fortran_main(node)))
+		    !dwarf_hasattr(&node->die, DW_AT_declaration) &&
+		    (unit->language != LANGUAGE_FORTRAN || !describe_is_fortran_main(node)))
 			vec_push(&source->marks, (struct mark){ start.line, true, node });
 	}
 	if (unit->language != LANGUAGE_FORTRAN)

@@ -45,6 +45,7 @@ static int run(struct report *report, struct error *error)
 	if (compares && report_load(report, report->operands[0], request, &before, error))
 		return -1;
 	request.loads = LOADS_PER_THREAD;
+	request.source_folders = settings->source_folders;
 	request.with = WITH_ADVICE | WITH_ACTIVITY;
 	if (report_load(report, report->operands[compares], request, &subject, error))
 		return -1;

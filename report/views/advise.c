@@ -144,7 +144,10 @@ static int run(struct report *report, struct error *error)
 
 	/* Advice is about the user's routines, whatever rows were asked for. */
 	report->libraries = false;
-	return report_print(report, (struct profile_request){ .with = WITH_ADVICE, .source_folders = settings->folders }, print, error);
+	return report_print(report,
+	                    (struct profile_request){ .with = WITH_ADVICE,
+	                                              .source_folders = settings->folders },
+	                    print, error);
 }
 
 void report_brief_advice(struct report *report, const struct profile *profile)

@@ -147,7 +147,7 @@ check_four_ranks_on_one_gpu() {
 	for ((run = 0; run < ${RANK_RUNS:-5}; run++)); do
 		accrecord -q -f -o trace mpirun --oversubscribe -np 4 kernel_lines 10 >out.txt
 		view flat trace
-		holds '.run.ranks == 4 and .run.lost_events == 0 and ([.routines[].kernels] | add) == 4 * 21'
+		holds '.run.ranks == 4 and .run.lost_events == 0 and ([.routines[].kernels] | add) == 4 * 22'
 		holds "$(routine settle device_s) > 0"
 		device_time_adds_up
 	done

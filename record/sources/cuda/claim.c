@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "record/agent/agent.h"
+#include "record/sources/cuda/instrument.h"
 
 struct driver {
 	int (*current_device)(int *device);
@@ -28,7 +28,11 @@ void claim_explain(int result, char reason[REASON_SIZE])
 {
 	const char *text = "an unknown error";
 
-	if (result == RESULT_BUSY) {
+	if (result == RESULT_TRACING_ENDED) {
+		refuse(reason,
+		       "another tool took the GPU's counters just as sampling began, and CUPTI "
+		       "then reports no kernels; record again, or with --no-gpu-samples");
+	} else if (result == RESULT_BUSY) {
 		refuse(reason, "another tool holds the GPU's counters, such as DCGM or Nsight; "
 		               "stop it, or try "
 		               "`dcgmi profile --pause`");
@@ -116,7 +120,7 @@ static bool program_uses_counters(void)
 }
 
 /* Only the second call, which has a buffer, goes to the hardware. */
-static int ask_whether_free(void *context)
+int claim_ask_whether_free(void *context)
 {
 	struct buffer_call call = BUFFER_CALL(context, 0, NULL);
 	int result = cupti.profiler_start(&(struct call_head)HEAD_OF(call_head));
@@ -142,7 +146,7 @@ bool claim_take(struct claim *claim, void *context, char reason[REASON_SIZE])
 		                      "itself, as PAPI does");
 	if (!identify(&claim->device, uuid, reason) || !lock(claim, uuid, reason))
 		return false;
-	result = ask_whether_free(context);
+	result = claim_ask_whether_free(context);
 	if (result == RESULT_SUCCESS)
 		return true;
 	claim_release(claim);

@@ -16,6 +16,9 @@ struct claim {
 bool claim_take(struct claim *claim, void *context, char reason[REASON_SIZE]);
 void claim_release(struct claim *claim);
 
+/* Returns CUPTI's result: RESULT_BUSY if another process has the hardware at this moment. */
+int claim_ask_whether_free(void *context);
+
 /* Why CUPTI gave that result when the hardware was asked for. */
 void claim_explain(int result, char reason[REASON_SIZE]);
 

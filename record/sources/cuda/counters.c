@@ -10,9 +10,10 @@
 enum {
 	/* About 0.1 ms. Older GPUs cannot be given a time. */
 	INTERVAL_CYCLES = 160000,
-	HARDWARE_BUFFER = 256 << 20,
-	IMAGE_SAMPLES = 1000,
-	IMAGES_IN_FETCH = 20,
+	HARDWARE_BUFFER = 128 << 20,
+	/* Of 18 kB each. Those that do not fit in one fetch are lost. */
+	IMAGE_SAMPLES = 4000,
+	FETCH_EVERY_NS = 100000000,
 	METRIC_NAME_SIZE = 160,
 	METRIC_BYTES = RATE_COUNT,
 	METRIC_COUNT,
@@ -36,7 +37,7 @@ struct counters {
 	struct buffer_call availability, configuration, image;
 	const char *names[METRIC_COUNT];
 	char texts[METRIC_COUNT][METRIC_NAME_SIZE];
-	bool has_warned;
+	bool has_begun, has_warned;
 };
 
 static int allocate(struct buffer_call *call)
@@ -148,6 +149,8 @@ static int start(void *state, void *context, int device)
 	result = result ?: start_sampler(counters);
 	if (result != RESULT_SUCCESS)
 		release(counters);
+	else
+		agent_hurry_ticks(FETCH_EVERY_NS);
 	return result;
 }
 
@@ -207,28 +210,22 @@ static int fetch(void *state, bool is_due)
 {
 	struct counters *counters = state;
 	const struct buffer_call *image = &counters->image;
-	struct pm_decode_call decode = { { DECODE_CALL_SIZE, NULL },
-		                         counters->sampler,
-		                         image->buffer,
-		                         image->size,
-		                         DECODE_IMAGE_FULL,
-		                         false };
-	int result = RESULT_SUCCESS;
+	struct pm_decode_call decode = {
+		{ DECODE_CALL_SIZE, NULL }, counters->sampler, image->buffer, image->size, 0, false
+	};
+	struct pm_count_call count = {
+		HEAD_OF(pm_count_call), image->buffer, image->size, 0, 0, 0
+	};
+	int result = cupti.pm_decode(&decode);
 
-	for (int i = 0; i < IMAGES_IN_FETCH && !result && decode.ending == DECODE_IMAGE_FULL; i++) {
-		struct pm_count_call count = {
-			HEAD_OF(pm_count_call), image->buffer, image->size, 0, 0, 0
-		};
-
-		result = cupti.pm_decode(&decode);
-		if (decode.overflowed)
-			warn_of_overflow(counters);
-		result = result ?: cupti.pm_count(&count);
-		for (size_t index = 0; index < count.completed; index++)
-			take_interval(counters, index);
-		result = result ?: cupti.pm_clear_image(&counters->image);
-	}
-	return result;
+	if (decode.overflowed || decode.ending == DECODE_IMAGE_FULL)
+		warn_of_overflow(counters);
+	result = result ?: cupti.pm_count(&count);
+	/* The very first interval has no true beginning. */
+	for (size_t index = !counters->has_begun; index < count.completed; index++)
+		take_interval(counters, index);
+	counters->has_begun |= count.completed > 0;
+	return result ?: cupti.pm_clear_image(&counters->image);
 }
 
 static void stop(void *state)

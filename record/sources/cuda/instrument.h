@@ -5,6 +5,9 @@
 #include "record/agent/agent.h"
 #include "record/sources/cuda/library.h"
 
+/* Another tool was quicker by a moment, and CUPTI gives no more kernel records for the context. */
+enum { RESULT_TRACING_ENDED = -1 };
+
 /* The functions that return an int return CUPTI's result. They are never called together. */
 struct instrument {
 	enum measure measure;

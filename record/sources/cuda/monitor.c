@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "record/common/environment.h"
 #include "record/sources/cuda/activity.h"
@@ -88,6 +87,8 @@ static bool start_instrument(struct monitor *monitor, void *context, char reason
 	agent_release(state, instrument->state_size);
 	claim_release(&monitor->claim);
 	claim_explain(result, reason);
+	if (result == RESULT_TRACING_ENDED)
+		agent_enter_and_note(SPOOL_NOTE_NOT_MEASURED, MEASURE_GPU, reason);
 	return false;
 }
 
@@ -161,9 +162,8 @@ static void fetch(struct monitor *monitor, bool is_due)
 	monitor->has_failed = true;
 	cupti.result_text(result, &text);
 	snprintf(warning, sizeof(warning),
-	         "Reading the GPU's counters failed with %s. If another tool took them at that "
-	         "moment, "
-	         "kernels are missing too: record again, or with --no-gpu-samples.",
+	         "Reading the GPU's counters failed with %s, so the rest of the run has nothing "
+	         "from inside its kernels.",
 	         text);
 	agent_enter_and_note(SPOOL_NOTE_WARNING, 0, warning);
 }
@@ -171,9 +171,8 @@ static void fetch(struct monitor *monitor, bool is_due)
 /* Stopping waits for the GPU, so a busy one's instrument is read and then left to CUPTI. */
 static void stop(struct monitor *monitor)
 {
-	if (getenv("X_NOSTOP")) usleep(25000);
 	fetch(monitor, true);
-	if (activity_is_idle() && !getenv("X_NOSTOP")) {
+	if (activity_is_idle()) {
 		instrument->stop(monitor->state);
 		agent_release(monitor->state, instrument->state_size);
 		claim_release(&monitor->claim);

@@ -51,6 +51,7 @@ enum pc_setting_kind {
 	PC_REASONS = 2,
 	PC_HARDWARE_BUFFER = 4,
 	PC_MODE = 5,
+	PC_EXPLICIT_START = 6,
 	PC_DATA_BUFFER = 8,
 	PC_WORKER_SLEEP = 9,
 };
@@ -177,6 +178,8 @@ struct pm_evaluate_call {
 	X(profiler_start, cuptiProfilerInitialize, call_head)                                      \
 	X(availability, cuptiProfilerGetCounterAvailability, buffer_call)                          \
 	X(pc_enable, cuptiPCSamplingEnable, subject_call)                                          \
+	X(pc_start, cuptiPCSamplingStart, subject_call)                                            \
+	X(pc_stop, cuptiPCSamplingStop, subject_call)                                              \
 	X(pc_disable, cuptiPCSamplingDisable, subject_call)                                        \
 	X(pc_count_reasons, cuptiPCSamplingGetNumStallReasons, word_call)                          \
 	X(pc_reasons, cuptiPCSamplingGetStallReasons, pc_reasons_call)                             \

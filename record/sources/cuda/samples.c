@@ -4,6 +4,7 @@
 
 #include "formats/base/memory.h"
 #include "record/agent/id_cache.h"
+#include "record/sources/cuda/claim.h"
 #include "record/sources/cuda/instrument.h"
 
 enum {
@@ -118,6 +119,7 @@ static int configure(struct samples *samples)
 		{ PC_PERIOD, .values = { PERIOD_LOG2 } },
 		{ PC_REASONS, .values = { samples->reason_count, (uintptr_t)samples->reasons } },
 		{ PC_MODE, .values = { PC_MODE_CONTINUOUS } },
+		{ PC_EXPLICIT_START, .values = { true } },
 		{ PC_DATA_BUFFER, .values = { (uintptr_t)samples->left_over } },
 		{ PC_HARDWARE_BUFFER, .values = { HARDWARE_BUFFER } },
 		{ PC_WORKER_SLEEP, .values = { WORKER_SLEEP_MS } },
@@ -153,9 +155,15 @@ static int start(void *state, void *context, int device)
 	samples->fetched = batch_new(samples);
 	samples->left_over = batch_new(samples);
 	result = result ?: configure(samples);
-	if (result != RESULT_SUCCESS)
+	/* Asked again at the last moment, since nothing after this can be undone. */
+	result = result ?: claim_ask_whether_free(context);
+	if (result != RESULT_SUCCESS) {
 		disable(samples, NULL);
-	return result;
+		return result;
+	}
+	/* After a failure here, stopping or disabling hangs or crashes. */
+	return cupti.pc_start(&SUBJECT_CALL(context)) == RESULT_SUCCESS ? RESULT_SUCCESS
+	                                                                : RESULT_TRACING_ENDED;
 }
 
 static void write_pcs(struct samples *samples, struct thread *thread, uint64_t time, size_t first)
@@ -261,6 +269,10 @@ static int fetch(void *state, bool is_due)
 
 static void stop(void *state)
 {
+	const struct samples *samples = state;
+
+	cupti.pc_stop(&SUBJECT_CALL(samples->context));
+	fetch(state, false);
 	disable(state, take);
 	end_round(state);
 }

@@ -18,7 +18,9 @@ struct scan {
 	struct loops *loops;
 	struct pool *texts;
 	VEC(struct open_loop) open;
-	VEC(char) text;             /* of the statement so far */
+	VEC(uint32_t) branches; /* the lines of the open #if */
+	VEC(char) text;         /* of the statement so far */
+	uint32_t branch;
 	uint32_t line, first, last; /* the line being read; those of that statement */
 	bool is_directive, is_continued;
 	unsigned long braces, parentheses;
@@ -87,8 +89,10 @@ static void append(struct scan *scan, char letter)
 
 	if (!scan->text.count && is_blank)
 		return;
-	if (!scan->text.count)
+	if (!scan->text.count) {
 		scan->first = scan->line;
+		scan->branch = scan->branches.count ? *vec_last(&scan->branches) : 0;
+	}
 	if (!is_blank)
 		scan->last = scan->line;
 	vec_push(&scan->text, letter);
@@ -109,8 +113,17 @@ static void add_statement(struct scan *scan, const char *text)
 {
 	if (*text)
 		vec_push(&scan->loops->statements,
-		         (struct statement){ scan->first, scan->last, innermost(scan), text,
-		                             scan->is_directive });
+		         (struct statement){ scan->first, scan->last, innermost(scan), scan->branch,
+		                             text, scan->is_directive });
+}
+
+/* Which branch was compiled is not known, so all are read. `text` follows the '#'. */
+static void follow_branches(struct scan *scan, const char *text)
+{
+	if (starts_with(after_blanks(text), "if"))
+		vec_push(&scan->branches, scan->line);
+	else if (starts_with(after_blanks(text), "endif") && scan->branches.count)
+		scan->branches.count--;
 }
 
 static void end_fortran_statement(struct scan *scan)
@@ -169,6 +182,8 @@ static void scan_fortran(struct scan *scan, const char *line)
 	                 !isspace((unsigned char)line[FIXED_MARK]) && line[FIXED_MARK] != '0' &&
 	                 (is_directive ? text == line : text == line + FIXED_MARK);
 
+	if (*line == '#')
+		follow_branches(scan, line + 1);
 	if (!*text || *line == '#' || (is_comment && !is_directive && !is_marked))
 		return;
 	if (is_directive)
@@ -248,6 +263,8 @@ static void scan_preprocessor(struct scan *scan, const char *text)
 {
 	const char *backslash = strrchr(text, '\\');
 
+	if (!scan->is_continued)
+		follow_branches(scan, text);
 	if (!scan->is_continued && is_word(text, "pragma") && is_word(after_word(text), "acc")) {
 		end_c_statement(scan);
 		scan->is_directive = true;
@@ -294,7 +311,8 @@ static void read_loops(struct loop_finder *finder, struct loops *loops,
                        const struct routine *routine)
 {
 	struct source_text text =
-		source_text_read(finder->profile->trace, routine->file, finder->profile->request.source_folders, SOURCE_TO_VIEW);
+		source_text_read(finder->profile->trace, routine->file,
+	                         finder->profile->request.source_folders, SOURCE_TO_VIEW);
 	bool is_fortran = routine_is_fortran(routine);
 	struct scan scan = { .loops = loops,
 		             .texts = &finder->texts,
@@ -308,6 +326,7 @@ static void read_loops(struct loop_finder *finder, struct loops *loops,
 		end_fortran_statement(&scan);
 	vec_free(&scan.open);
 	vec_free(&scan.text);
+	vec_free(&scan.branches);
 	source_text_free(&text);
 }
 

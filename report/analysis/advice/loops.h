@@ -16,7 +16,8 @@ struct loop {
 /* Its text has no comments or line breaks, and in Fortran no capitals. */
 struct statement {
 	uint32_t first, last;
-	uint32_t loop; /* the innermost one that it is in or begins, or TRACE_NONE */
+	uint32_t loop;   /* the innermost one that it is in or begins, or TRACE_NONE */
+	uint32_t branch; /* the line of the innermost #if around it, or 0 */
 	const char *text;
 	bool is_directive; /* of OpenACC; the text then starts after "acc" */
 };

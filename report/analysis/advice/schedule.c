@@ -133,12 +133,26 @@ static const char *directive_over(const struct construct *construct, const struc
 	return "";
 }
 
+/* Whether the preprocessor chooses among its loops or their directives. */
+static bool is_in_doubt(const struct construct *construct)
+{
+	vec_each (statement, construct)
+		if (statement->branch > construct->items->first &&
+		    (statement->is_directive ||
+		     (statement->loop != TRACE_NONE &&
+		      construct->file->all.items[statement->loop].first == statement->first)))
+			return true;
+	return false;
+}
+
 enum lanes lanes_of(const struct construct *construct, const struct statement *statement,
                     const struct loop **loop)
 {
 	const struct loop *innermost = loop_at(construct, statement->loop), *automatic = NULL;
 	bool is_spread = false, is_free = false;
 
+	if (is_in_doubt(construct))
+		return LANES_UNKNOWN;
 	for (*loop = innermost; *loop; *loop = loop_at(construct, (*loop)->parent)) {
 		const char *directive = directive_over(construct, *loop);
 		bool is_outer = find_clause(directive, "gang") || find_clause(directive, "worker");

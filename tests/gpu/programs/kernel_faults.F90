@@ -17,33 +17,43 @@ contains
   subroutine strided(a, b)
     real(8) :: a(n, n), b(n, n)
     integer :: i, j
-    !$acc parallel loop collapse(2) present(a, b)
 #ifdef MENDED
+    !$acc parallel loop collapse(2) present(a, b)
     do j = 1, n
       do i = 1, n
-#else
-    do i = 1, n
-      do j = 1, n
-#endif
         b(i, j) = a(i, j) + 2
       end do
     end do
+#else
+    !$acc parallel loop collapse(2) present(a, b)
+    do i = 1, n
+      do j = 1, n
+        b(i, j) = a(i, j) + 2
+      end do
+    end do
+#endif
   end subroutine
 
   subroutine one_lane(a, b)
     real(8) :: a(n, n), b(n, n)
     integer :: i, j
+#ifdef MENDED
     !$acc parallel loop gang present(a, b)
     do j = 1, n
-#ifdef MENDED
       !$acc loop vector
-#else
-      !$acc loop seq
-#endif
       do i = 1, n
         b(i, j) = a(i, j) + 3
       end do
     end do
+#else
+    !$acc parallel loop gang present(a, b)
+    do j = 1, n
+      !$acc loop seq
+      do i = 1, n
+        b(i, j) = a(i, j) + 3
+      end do
+    end do
+#endif
   end subroutine
 
   subroutine eight_gangs(a, b)

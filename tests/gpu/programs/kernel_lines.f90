@@ -66,6 +66,7 @@ program kernel_lines
   allocate (a(n), source=1d0)
   !$acc data copy(a)
   call two_loops(a, n, 9 * unit, unit)
+  call two_routines(a, n, 6 * unit, 2 * unit)
   call system_clock(start, rate)
   do step = 1, steps
     call two_loops(a, n, 9 * unit, unit)
@@ -75,5 +76,5 @@ program kernel_lines
   !$acc end data
   print '(a, f0.2)', 'microseconds ', 1d6 * (finish - start) / rate / max(2 * steps, 1)
   print '(a, i0)', 'expect two_loops kernels ', steps + 1
-  print '(a, i0)', 'expect two_routines kernels ', steps
+  print '(a, i0)', 'expect two_routines kernels ', steps + 1
 end program
