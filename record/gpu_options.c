@@ -1,5 +1,4 @@
-/* accrecord's options for the GPU, and the hidden --resolve by which the agent starts its helper.
- */
+/* accrecord's GPU options, and the hidden --resolve by which the agent starts its helper. */
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -31,8 +30,7 @@ static int prepare(struct recording *recording, struct error *error)
 {
 	if (chosen.counters && recording->summary)
 		return error_set(error, "--gpu-counters needs the time of each kernel, which "
-		                        "--summary does not keep; "
-		                        "leave one of them out");
+		                        "--summary does not keep; leave one of them out");
 	if (chosen.require_gpu)
 		setenv(ENV_REQUIRE_GPU, "1", 1);
 	if (chosen.no_samples)

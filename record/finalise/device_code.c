@@ -7,6 +7,8 @@
 
 enum { CANDIDATES_SHOWN = 8 };
 
+static const char own_body[] = "the region's own body";
+
 struct module {
 	VEC(char) bytes; /* until all of them are there */
 	struct cubin *cubin;
@@ -114,7 +116,7 @@ static const char *name_for_people(struct device_code *code, const char *symbol)
 	name = name_decode(&code->trace->strings, spelt);
 	free(spelt);
 	if (name.outlined)
-		return "the region's own body";
+		return own_body;
 	return *name.name == '_' || name_matches("gomp_* GOMP_* GOACC_*", name.name) ? ""
 	                                                                             : name.name;
 }
@@ -145,6 +147,7 @@ static void find_callees(struct device_code *code, struct kernel_code *kernel, s
 	for (size_t i = 0; i < callees.all.count; i++) {
 		const char *callee = callees.all.items[i], *name = name_for_people(code, callee);
 
+		kernel->calls_its_body |= name == own_body;
 		if (*name)
 			pool_id(&names, name);
 		if (is_users(code, kernel, cubin, callee))

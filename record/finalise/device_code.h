@@ -11,9 +11,10 @@ struct kernel_code {
 	const char *symbol, *label; /* the second is for people */
 	const char *near; /* the file of a line that launched it; NULL unless that is the user's */
 	bool has_lines;
-	bool calls_out; /* or may: time can pass in it that the samples do not place */
-	const char
-		*candidates; /* "a, b or c": the functions that it calls; "" if none has a name */
+	bool calls_out;      /* or may: time can pass in it that the samples do not place */
+	bool calls_its_body; /* as GCC's OpenMP kernels do */
+	/* "a, b or c": the functions that it calls; "" if none has a name. */
+	const char *candidates;
 	uint32_t root, nowhere; /* its own context, and that of [device code] below it */
 	uint32_t callees;       /* the context for its time in those functions */
 };

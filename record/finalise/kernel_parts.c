@@ -17,8 +17,7 @@ enum {
 	PHASE_MARGIN = 10,
 	/* A sample stands for at most this many periods of the fastest clock. */
 	SAMPLE_REACH = 4,
-	/* A kernel gets a warning if its hidden time is this much of its own, and of all kernels'.
-	 */
+	/* Hidden time gets a warning from this share of its kernel, and of all kernels. */
 	HIDDEN_PERCENT = 20,
 	NOTABLE_PERCENT = 5,
 };
@@ -333,14 +332,18 @@ static void share_out(struct kernel *kernel, struct stretch *phase)
 
 static void warn_of_hidden_time(struct trace *trace, const struct kernel_code *code)
 {
+	const char *cure = code->calls_its_body
+	                           ? "GCC links the body of an OpenMP target region so; the same "
+	                             "loop under an OpenACC directive has its lines"
+	                           : "To see the lines of a routine, define it in the file of the "
+	                             "kernel, so that it is inlined; for a large one, give GCC "
+	                             "--param=early-inlining-insns=100000";
+
 	if (*code->candidates)
-		trace_warn(
-			trace,
-			"The time that kernel %s spends in %s is in " DEVICE_CODE_NAME
-			", as samples cannot see into separately linked functions. To see the "
-			"lines of a routine, define it in the file of the kernel, so that it is "
-			"inlined; for a large one, give GCC --param=early-inlining-insns=100000.",
-			code->label, code->candidates);
+		trace_warn(trace,
+		           "The time that kernel %s spends in %s is in " DEVICE_CODE_NAME
+		           ", as samples cannot see into separately linked functions. %s.",
+		           code->label, code->candidates, cure);
 	else if (!code->has_lines && code->near)
 		trace_warn(
 			trace,

@@ -36,8 +36,7 @@ static uint64_t blocks_by_shared_memory(const struct spool_device_limits *device
 static void add_occupancy(const struct spool_device_limits *device, uint64_t warps,
                           struct attributes *attributes)
 {
-	/* Of equal limits the first is named, as the driver fits the shared memory to the others.
-	 */
+	/* The first of equal limits is named: the driver fits shared memory to the others. */
 	const uint64_t blocks[LIMIT_COUNT] = {
 		[LIMIT_BLOCK_SIZE] = device->warps / warps,
 		[LIMIT_BLOCKS] = device->blocks,

@@ -89,14 +89,14 @@ static size_t line_length(const char *text, size_t width)
 	return length ? length : strcspn(text + 1, " ") + 1;
 }
 
-static void print_paragraph(struct document *document, const char *raw)
+static void print_paragraph(struct document *document, const char *raw, size_t width)
 {
 	char *text = text_printable(raw);
 	const char *indent = "";
 
 	begin_text(document);
 	for (const char *rest = text; *rest; indent = "  ") {
-		size_t length = line_length(rest, page_width(document) - strlen(indent));
+		size_t length = line_length(rest, width - strlen(indent));
 
 		fprintf(document->stream, "%s%.*s\n", indent, (int)length, rest);
 		rest += length + strspn(rest + length, " ");
@@ -107,7 +107,16 @@ static void print_paragraph(struct document *document, const char *raw)
 void document_owned_note(struct document *document, char *text)
 {
 	if (document->options.format == FORMAT_TEXT)
-		print_paragraph(document, text);
+		print_paragraph(document, text, page_width(document));
+	free(text);
+}
+
+void document_code(struct document *document, const char *line, size_t length)
+{
+	char *text = mem_format("      %.*s", (int)length, line);
+
+	if (document->options.format == FORMAT_TEXT)
+		print_paragraph(document, text, SIZE_MAX);
 	free(text);
 }
 

@@ -53,6 +53,9 @@ void document_mention_column(struct document *document, const char *key);
 #define document_note(document, ...) document_owned_note(document, mem_format(__VA_ARGS__))
 void document_owned_note(struct document *document, char *text);
 
+/* A line to be pasted: indented, and never wrapped. Nothing in CSV and JSON. */
+void document_code(struct document *document, const char *line, size_t length);
+
 /* An empty line of text, unless the document is empty so far. */
 void document_gap(struct document *document);
 

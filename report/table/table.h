@@ -21,6 +21,8 @@ enum column_flags {
 	COLUMN_SEARCHED = 1 << 9,    /* by --filter, as labels are */
 	COLUMN_SPARE = 1 << 10,      /* as COLUMN_EXTRA where the first block lacks the room */
 	COLUMN_MAJOR_ROWS = 1 << 11, /* no reason to list a row under 1% in a further block */
+	COLUMN_EVERY_ROW = 1 << 12,  /* even its n/a is a reason to list a row there */
+	COLUMN_NO_PERCENT = 1 << 13, /* its whole only tells which rows are major */
 };
 
 struct column {

@@ -59,6 +59,7 @@ static char *format_cell(const struct layout *layout, const struct field *field,
 	const struct column *column = field->column;
 	union cell cell = table_cell(table, row, field->index);
 	bool has_data = cell_has_data(table, row, field->index);
+	bool shows_percent = column->whole && !(column->flags & COLUMN_NO_PERCENT);
 	struct cell_text number;
 
 	if (column->unit == UNIT_TEXT)
@@ -71,10 +72,10 @@ static char *format_cell(const struct layout *layout, const struct field *field,
 		number = seconds_text(cell.integer, layout->decimals);
 	else
 		number = integer_text(column->unit, cell.integer);
-	if (column->whole && has_data)
+	if (shows_percent && has_data)
 		return mem_format("%s %*.1f%%", number.text, SHARE_WIDTH - 2,
 		                  100 * cell_number(column->unit, cell) / column->whole);
-	return mem_format("%s%*s", number.text, column->whole ? SHARE_WIDTH : 0, "");
+	return mem_format("%s%*s", number.text, shows_percent ? SHARE_WIDTH : 0, "");
 }
 
 static void measure(const struct layout *layout, struct field *field, const uint32_t *rows,
@@ -215,6 +216,8 @@ static bool belongs_in(const struct layout *layout, const struct block *block, s
 	vec_each (field, &block->fields) {
 		unsigned flags = field->column->flags;
 
+		if (flags & COLUMN_EVERY_ROW)
+			return true;
 		if (!(flags & COLUMN_LABEL) && cell_has_data(selection->table, row, field->index) &&
 		    (!(flags & COLUMN_MAJOR_ROWS) || !selection->usual_rows ||
 		     row_is_major(selection, row)))

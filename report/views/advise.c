@@ -77,7 +77,7 @@ static void print_finding(struct document *document, size_t number, const char *
 	for (const char *rest = finding->code; *rest;) {
 		size_t length = strcspn(rest, "\n");
 
-		document_note(document, "      %.*s", (int)length, rest);
+		document_code(document, rest, length);
 		rest += length + !!rest[length];
 	}
 }

@@ -17,7 +17,7 @@ static const struct figure_choice figures[] = {
 	{ FIGURE_CPU, COLUMN_IF_ANY, false },
 	{ FIGURE_REGION, 0, true },
 	{ FIGURE_KERNEL, 0, true },
-	{ FIGURE_DEVICE, COLUMN_IF_ANY, false },
+	{ FIGURE_DEVICE, COLUMN_IF_ANY | COLUMN_NO_PERCENT, true },
 	{ FIGURE_COPY, COLUMN_IF_ANY, false },
 	{ FIGURE_MPI, COLUMN_IF_ANY, false },
 	{ FIGURE_GPU_WAIT, COLUMN_IF_ANY, false },

@@ -46,8 +46,9 @@ static void add_head(struct table *table, const struct profile *profile)
 
 static void add_inside_columns(struct table *table, const struct profile *profile)
 {
-	unsigned counted =
-		profile->trace->measures[MEASURE_GPU_COUNTERS].measured ? 0 : COLUMN_DATA_ONLY;
+	unsigned counted = profile->trace->measures[MEASURE_GPU_COUNTERS].measured
+	                           ? COLUMN_EVERY_ROW
+	                           : COLUMN_DATA_ONLY;
 
 	add_columns(table,
 	            { "occupancy", "Occupancy", UNIT_FRACTION, COLUMN_IF_ANY | COLUMN_BREAK, 0 },

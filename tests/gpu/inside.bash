@@ -11,6 +11,7 @@ build() {
 	gpu_compile kernel_faults $folder/kernel_faults.F90
 	gpu_compile kernel_faults-mended $folder/kernel_faults.F90 -DMENDED
 	gpu_compile triads $folder/triads.f90
+	cuda_compile long_kernels $folder/long_kernels.cu -lineinfo
 	cuda_compile habits $folder/habits.cu -lineinfo -L"$CUDA_HOME/lib64/stubs" -lcuda
 }
 

@@ -34,18 +34,16 @@ void claim_explain(int result, char reason[REASON_SIZE])
 		       "then reports no kernels; record again, or with --no-gpu-samples");
 	} else if (result == RESULT_BUSY) {
 		refuse(reason, "another tool holds the GPU's counters, such as DCGM or Nsight; "
-		               "stop it, or try "
-		               "`dcgmi profile --pause`");
+		               "stop it, or try `dcgmi profile --pause`");
 	} else if (result == RESULT_NO_PRIVILEGE) {
-		refuse(reason, "the GPU's counters are reserved for administrators, who can free "
-		               "them with the "
-		               "driver's option NVreg_RestrictProfilingToAdminUsers=0");
+		refuse(reason,
+		       "the GPU's counters are reserved for administrators, who can free them with "
+		       "the driver's option NVreg_RestrictProfilingToAdminUsers=0");
 	} else {
 		cupti.result_text(result, &text);
 		snprintf(reason, REASON_SIZE,
 		         "CUPTI refused with %s; it needs libnvperf_host.so and "
-		         "libnvperf_target.so beside "
-		         "it, and a GPU that it can profile",
+		         "libnvperf_target.so beside it, and a GPU that it can profile",
 		         text);
 	}
 }

@@ -201,8 +201,7 @@ static void warn_of_overflow(struct counters *counters)
 	if (!counters->has_warned)
 		agent_enter_and_note(SPOOL_NOTE_WARNING, 0,
 		                     "The GPU's counters came faster than they could be read, so "
-		                     "part of the run "
-		                     "has none; leave the process a spare core.");
+		                     "part of the run has none; leave the process a spare core.");
 	counters->has_warned = true;
 }
 

@@ -9,7 +9,7 @@ static void (*const finders[])(struct advisor *) = {
 	find_serial_kernels, find_slow_kernels,       find_async_waited_at_once,
 	find_launch_bound,   find_pageable_transfers, find_host_fallback,
 	find_port_next,      find_gpu_idle,           find_late_senders,
-	find_imbalance,
+	find_imbalance,      find_hot_kernels,
 };
 
 const char *finding_kind_name(enum finding_kind kind)
@@ -38,7 +38,10 @@ struct finding finding_at(enum finding_kind kind, uint32_t routine, const char *
 
 struct finding finding_at_site(enum finding_kind kind, const struct site *site)
 {
-	return finding_at(kind, site->routine, site->file, site->line);
+	struct finding finding = finding_at(kind, site->routine, site->file, site->line);
+
+	finding.site = site;
+	return finding;
 }
 
 bool routine_is_serial(const struct routine *routine)
@@ -161,6 +164,11 @@ static void note_gaps(struct advisor *advisor)
 		                 ? "slow-reduction"
 		                 : "slow-reduction, strided-access",
 		         "there are no samples from inside the kernels");
+	if (advisor->unread_file)
+		note_gap(advisor, "no-vector-loop, strided-access",
+		         phrase(advisor,
+		                "%s is missing or has changed (--source-dir says where it is)",
+		                basename(advisor->unread_file)));
 	if (profile->thread_count > 1 && preempted > wall / 100 * CROWDED_PERCENT)
 		note_gap(advisor, "late-sender and imbalance, as far as that explains the waiting",
 		         phrase(advisor, "threads were given no core for %s of their time",

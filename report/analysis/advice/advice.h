@@ -34,6 +34,7 @@ enum finding_kind {
 
 /* Texts are never NULL, and may hold any bytes that the trace's names do. */
 struct finding {
+	const struct site *site; /* NULL unless it is about one */
 	enum finding_kind kind;
 	uint32_t routine; /* in the profile */
 	uint32_t line;    /* or 0 */

@@ -32,8 +32,9 @@ struct advisor {
 	uint64_t working_time; /* of that, after the GPU and MPI have started */
 	uint64_t floor;        /* of that working time */
 	bool shares_gpu;
-	uint64_t *ported_next; /* by routine: what port-next has claimed, summed over ranks */
-	uint64_t *waited_for;  /* by routine: what late-sender has blamed on it, for one rank */
+	const char *unread_file; /* of the longest kernel whose source could not be read */
+	uint64_t *ported_next;   /* by routine: what port-next has claimed, summed over ranks */
+	uint64_t *waited_for;    /* by routine: what late-sender has blamed on it, for one rank */
 };
 
 /* In the order in which they claim. */
@@ -50,6 +51,7 @@ void find_port_next(struct advisor *advisor);
 void find_gpu_idle(struct advisor *advisor);
 void find_late_senders(struct advisor *advisor);
 void find_imbalance(struct advisor *advisor);
+void find_hot_kernels(struct advisor *advisor);
 
 /* After them all. */
 void name_largest_cost(struct advisor *advisor);

@@ -1,5 +1,4 @@
-/* Goes through the kernels, the longest first: a known fault, or else hot-kernel for a large one.
- */
+/* Gives each kernel a known fault, or else hot-kernel if it is large. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -145,6 +144,8 @@ static struct suspect suspect_of(struct advisor *advisor, const struct site *sit
 			suspect.placed = 0;
 	if (suspect.is_directive)
 		suspect.construct = construct_at(&advisor->loops, site);
+	if (suspect.is_directive && !suspect.construct.file->statements.count && *site->file)
+		advisor->unread_file = advisor->unread_file ?: site->file;
 	return suspect;
 }
 
@@ -182,8 +183,7 @@ static uint64_t unclaimed_time(const struct advisor *advisor, const struct site 
 static bool has_finding(const struct advisor *advisor, const struct site *site)
 {
 	vec_each (finding, &advisor->advice->findings)
-		if (finding->kind == FINDING_SERIAL_KERNEL && finding->routine == site->routine &&
-		    finding->line == site->line)
+		if (finding->site == site)
 			return true;
 	return false;
 }
@@ -193,18 +193,15 @@ static uint64_t judge(struct advisor *advisor, const struct site *site, uint64_t
 {
 	struct operation *operation = operation_of_site(&advisor->operations, site);
 	struct suspect suspect = suspect_of(advisor, site);
-	uint64_t time = unclaimed_time(advisor, site), claimed = time * find_fault(&suspect);
-	bool is_fault = per_rank(advisor, claimed) >= floor;
+	uint64_t claimed = unclaimed_time(advisor, site) * find_fault(&suspect);
 
-	if (!is_fault && per_rank(advisor, suspect.time) <= advisor->run_time / HOT_DIVISOR)
+	suspect.finding.cost = per_rank(advisor, claimed);
+	if (suspect.finding.cost < floor)
 		return 0;
-	if (!is_fault)
-		make_hot(&suspect);
-	suspect.finding.cost = per_rank(advisor, is_fault ? claimed : time);
 	if (operation)
-		operation->unclaimed.kernel_time -= is_fault ? claimed : time;
+		operation->unclaimed.kernel_time -= claimed;
 	advisor_add(advisor, &suspect.finding);
-	return is_fault ? suspect.finding.cost : 0;
+	return suspect.finding.cost;
 }
 
 /* A fault counts if it will matter once the larger ones are mended. */
@@ -227,4 +224,25 @@ void find_slow_kernels(struct advisor *advisor)
 		left -= MIN(left, at_stake);
 	}
 	vec_free(&kernels);
+}
+
+/* It names no change, so it comes last, with whatever time the others have left. */
+void find_hot_kernels(struct advisor *advisor)
+{
+	vec_each (site, &advisor->profile->sites) {
+		struct suspect suspect;
+
+		if (site->role != REGION_KERNEL || has_finding(advisor, site) ||
+		    per_rank(advisor, measured_or_0(site->totals.total)) <=
+		            advisor->run_time / HOT_DIVISOR)
+			continue;
+		suspect = suspect_of(advisor, site);
+		make_hot(&suspect);
+		suspect.finding.cost = per_rank(advisor, unclaimed_time(advisor, site));
+		if (unclaimed_time(advisor, site) < suspect.time / 2)
+			suspect.finding.evidence = phrase(
+				advisor, "%s Most of its time is at stake in another finding.",
+				suspect.finding.evidence);
+		advisor_add(advisor, &suspect.finding);
+	}
 }
