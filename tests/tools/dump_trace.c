@@ -130,8 +130,15 @@ static void on_recording(void *user, uint64_t time, bool on)
 
 static void dump_location(struct input *input, uint32_t index)
 {
-	static const struct event_sink sink = { on_enter,  on_leave, on_sample,   on_message,
-		                                on_metric, on_calls, on_recording };
+	static const struct event_sink sink = {
+		.enter = on_enter,
+		.leave = on_leave,
+		.sample = on_sample,
+		.message = on_message,
+		.metric = on_metric,
+		.calls = on_calls,
+		.recording = on_recording,
+	};
 	const struct location *location = &input->trace->locations.items[index];
 	struct dump dump = { .trace = input->trace, .location = index };
 

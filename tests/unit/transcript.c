@@ -96,8 +96,15 @@ static void on_recording(void *user, uint64_t time, bool on)
 	note((struct transcript *)user, "%llu recording %d\n", (number)time, on);
 }
 
-const struct event_sink transcript_sink = { on_enter,  on_leave, on_sample,   on_message,
-	                                    on_metric, on_calls, on_recording };
+const struct event_sink transcript_sink = {
+	.enter = on_enter,
+	.leave = on_leave,
+	.sample = on_sample,
+	.message = on_message,
+	.metric = on_metric,
+	.calls = on_calls,
+	.recording = on_recording,
+};
 
 void transcript_begin(struct transcript *transcript, const struct trace *trace, uint32_t rank)
 {

@@ -147,7 +147,12 @@ int cuptiActivityEnable(int kind)
 		return RESULT_NO_PRIVILEGE;
 	tracing = true;
 	if (kind == ACTIVITY_DEVICE)
-		add((union record){ .device = { .kind = kind, .name = "Stand-in GPU" } });
+		add((union record){ .device = { .kind = kind,
+		                                .name = "Stand-in GPU",
+		                                .kilohertz = 1000000,
+		                                .multiprocessors = getenv("FAKE_HARDWARE")
+		                                                           ? MULTIPROCESSORS
+		                                                           : 0 } });
 	return 0;
 }
 
@@ -197,6 +202,7 @@ uint32_t fake_enter(const char *function, const void *parameters)
 		.function = function,
 		.parameters = parameters,
 		.result = &result,
+		.context = CONTEXT,
 		.scratch = &scratch,
 		.correlation = __atomic_add_fetch(&correlation, 1, __ATOMIC_RELAXED),
 	};
@@ -240,6 +246,7 @@ void fake_kernel(struct kernel_record record)
 	record.start = now() > busy_until ? now() : busy_until;
 	record.end = record.start + (length ? strtoull(length, NULL, 10) : KERNEL_NS);
 	busy_until = length ? record.end : 0;
+	fake_sample(record.name, record.end - record.start);
 	if (getenv("FAKE_TIMES") && number < 3) {
 		record.end = (uint64_t[]){ 0, record.start - 1, UINT64_C(1) << 63 }[number];
 		record.start = number ? record.start : 0;

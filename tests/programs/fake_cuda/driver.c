@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "record/sources/cuda/profiling_abi.h"
 #include "tests/programs/fake_cuda/fake.h"
 
 #define NO_DEVICE 100
@@ -115,6 +116,8 @@ int cuInit(unsigned flags)
 int cuDeviceGetAttribute(int *value, int attribute, int device)
 {
 	*value = attribute == 10 ? 32 : attribute == 20 ? 0 : 65536;
+	if (attribute == DEVICE_USES_MPS)
+		*value = getenv("FAKE_MPS") != NULL;
 	return 0;
 }
 

@@ -7,6 +7,9 @@
  *   FAKE_SLOW     cuInit takes 0.3 s      FAKE_NO_DEVICE  and then fails
  *   FAKE_HALF     memsets are refused     FAKE_FAULT    waiting reports an illegal address
  * With FAKE_KERNEL_NS, kernels take that long, one after the other, and can be waited for.
+ * With FAKE_HARDWARE, which names a file that its user locks, they can be sampled:
+ *   FAKE_RIVAL    another tool takes the hardware after that many looks at it
+ *   FAKE_ADMINISTRATORS  it is reserved   FAKE_MIG, FAKE_MPS  it is shared
  */
 #ifndef FAKE_CUDA_FAKE_H
 #define FAKE_CUDA_FAKE_H
@@ -16,6 +19,7 @@
 #include "record/sources/cuda/cupti_abi.h"
 
 #define KERNEL_NS 1000
+#define MULTIPROCESSORS 2
 #define CONTEXT ((void *)1)
 
 /* Tells the subscriber that a call begins, and returns its correlation id. */
@@ -24,6 +28,8 @@ int fake_leave(void);
 void fake_resource(uint32_t id);
 
 void fake_kernel(struct kernel_record record);
+void fake_sample(const char *kernel, uint64_t time);
+int cuptiActivityDisable(int kind);
 bool fake_is_busy(void);
 void fake_transfer(struct transfer_record record, void *target, const void *source);
 
