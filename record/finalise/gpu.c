@@ -306,6 +306,7 @@ static struct launch launch_of(const struct gpu_work *gpu, const struct work *wo
 		                work->region,
 		                devices[gpu->streams.items[work->stream].device].ordinal,
 		                gpu->causes.items[work->cause].context,
+		                attribute_or(&attributes, ATTR_REPEAT, 1),
 		                extent_volume(attribute_or(&attributes, ATTR_GRID, 0)) };
 }
 

@@ -20,6 +20,11 @@ enum {
 	/* Hidden time gets a warning from this share of its kernel, and of all kernels. */
 	HIDDEN_PERCENT = 20,
 	NOTABLE_PERCENT = 5,
+	/* From this length on a launch has nearly all the samples that it has room for. */
+	LONG_LAUNCH_NS = 100000,
+	/* Ordinary kernels also cause unplaced samples, and lack some. */
+	STRAY_PERCENT = 5,
+	LACKING_PERCENT = 10,
 };
 
 struct round {
@@ -52,6 +57,8 @@ struct kernel {
 	uint32_t device;               /* in `devices` */
 	VEC(struct stretch) stretches; /* by round, and in the end the phases */
 	uint64_t time, hidden;         /* the second is without a line */
+	uint64_t launches;
+	struct stretch unsampled; /* the phase of launches outside every round */
 	const struct stretch *written;
 	size_t written_on; /* the location */
 };
@@ -112,6 +119,7 @@ void kernel_parts_free(struct kernel_parts *parts)
 			vec_free(&stretch->parts);
 		}
 		vec_free(&kernel->stretches);
+		vec_free(&kernel->unsampled.parts);
 	}
 	vec_each (device, &parts->devices)
 		vec_free(&device->rounds);
@@ -168,6 +176,8 @@ static struct kernel *add_kernel(struct kernel_parts *parts, const struct launch
 	struct kernel kernel = { device_code_kernel(parts->code, launch->region, launch->cause),
 		                 .device = device };
 
+	vec_push(&kernel.unsampled.parts,
+	         (struct kernel_part){ kernel.code.nowhere, KERNEL_WHOLE, STALL_UNKNOWN, true });
 	vec_extend(&kernel.stretches, parts->devices.items[device].rounds.count);
 	map_put(&parts->kernel_index, key_of_launch(parts, launch), parts->kernels.count);
 	vec_push(&parts->kernels, kernel);
@@ -191,6 +201,7 @@ void kernel_parts_see(struct kernel_parts *parts, const struct launch *launch)
 		return;
 	stretch->first_begin =
 		stretch->time ? MIN(stretch->first_begin, launch->begin) : launch->begin;
+	kernel->launches += launch->count;
 	stretch->time += duration;
 	stretch->last_end = MAX(stretch->last_end, launch->end);
 	stretch->capacity += duration / device->period *
@@ -284,6 +295,46 @@ static int compare_counts(const void *left, const void *right)
 	return ORDER(a->context, b->context) ?: ORDER(a->stall, b->stall);
 }
 
+static struct stretch whole_run_of(const struct kernel *kernel)
+{
+	struct stretch sum = { 0 };
+
+	vec_each (stretch, &kernel->stretches) {
+		sum.time += stretch->time;
+		sum.capacity += stretch->capacity;
+		sum.samples += stretch->samples;
+	}
+	return sum;
+}
+
+/*
+ * The code does not show a call through a pointer, nor samples that were dropped. What shows them
+ * is a kernel that lacks samples, while there are unplaced ones that no other kernel explains.
+ */
+static void find_unseen_calls(struct kernel_parts *parts)
+{
+	double unexplained = 0;
+
+	vec_each (device, &parts->devices)
+		vec_each (round, &device->rounds)
+			unexplained += round->unplaced;
+	vec_each (kernel, &parts->kernels) {
+		struct stretch run = whole_run_of(kernel);
+
+		unexplained -=
+			kernel->code.calls_out || run.time < kernel->launches * LONG_LAUNCH_NS
+				? fmax(run.capacity - run.samples, 0)
+				: run.samples * STRAY_PERCENT / 100;
+	}
+	vec_each (kernel, &parts->kernels) {
+		struct stretch run = whole_run_of(kernel);
+
+		kernel->code.calls_out |= run.time >= kernel->launches * LONG_LAUNCH_NS &&
+		                          fmin(run.capacity - run.samples, unexplained) >
+		                                  run.capacity * LACKING_PERCENT / 100;
+	}
+}
+
 /*
  * CUPTI only counts the samples in separately linked functions, and not by kernel. A kernel cannot
  * have had more of them than there were, nor more than its time had room for. Taking it to have had
@@ -359,6 +410,7 @@ void kernel_parts_conclude(struct kernel_parts *parts)
 	spool_each (record, parts->conversion->spool, SPOOL_ANY_STREAM,
 	            SPOOL_TYPE_BIT(SPOOL_GPU_SAMPLES))
 		load_samples(parts, record);
+	find_unseen_calls(parts);
 	vec_each (kernel, &parts->kernels) {
 		const struct sampled_device *device = &parts->devices.items[kernel->device];
 
@@ -385,6 +437,9 @@ void kernel_parts_write(struct kernel_parts *parts, const struct launch *launch,
 		return;
 	phase = last_at_or_below(&kernel->stretches, launch->end - 1);
 	phase = phase ? MIN(phase + 1, vec_last(&kernel->stretches)) : kernel->stretches.items;
+	if (!parts->conversion->trace->summary &&
+	    !round_at(&parts->devices.items[kernel->device], launch->end))
+		phase = &kernel->unsampled;
 	if (phase == kernel->written && location == kernel->written_on)
 		return;
 	kernel->written = phase;

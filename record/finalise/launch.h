@@ -9,6 +9,7 @@ struct launch {
 	uint64_t begin, end;     /* `end` is 0 if the times are unusable */
 	uint32_t region, device; /* the device's ordinal */
 	uint32_t cause;          /* a context, or TRACE_NONE */
+	uint64_t count;          /* in a summary, of the launches that it stands for */
 	uint64_t blocks;         /* 0 unless it is a kernel */
 };
 

@@ -69,6 +69,19 @@ schedules_are_judged() {
 	device_time_adds_up
 }
 
+@test "a part of the run that has kernels and no samples reads n/a" {
+	local rank
+	for rank in 0 1; do
+		OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=$rank PMIX_NAMESPACE=job \
+			accrecord -q -o trace ./app
+		export FAKE_ADMINISTRATORS=1
+	done
+	view flat trace --ranks 0
+	device_time_adds_up
+	view flat trace --ranks 1
+	holds '([.routines[].kernels] | add == 4) and all(.routines[]; .device_s == null)'
+}
+
 @test "--gpu-counters that cannot start costs no record, and is refused with --summary" {
 	gpu_profile --gpu-counters ./app
 	holds '([.routines[].kernels] | add == 4) and (.run.not_measured.gpu_counters | test("refused"))'
@@ -81,7 +94,14 @@ schedules_are_judged() {
 	schedules_are_judged "$ROOT"
 }
 
-@test "and from fixed-form Fortran in capitals, with either line end" {
+@test "what macros hide gets no finding, and a loop that sums is not to be collapsed" {
+	gpu_profile ./app more
+	advise trace --source-dir "$ROOT"
+	holds 'all(.findings[]; .routine != "behind_macros" or .kind == "hot-kernel")' advice.json
+	finds strided-access '.routine == "summing" and (.code | test("loop vector reduction"))'
+}
+
+@test "loops are read from fixed-form Fortran in capitals, with either line end" {
 	sed 's/$/\r/' "$PROGRAMS/schedules.f" >windows.f
 	for source in "$PROGRAMS/schedules.f" "$PWD/windows.f"; do
 		gfortran -O2 -g "${OFFLOAD_FLAGS[@]}" "$source" -o fixed

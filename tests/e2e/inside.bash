@@ -41,6 +41,8 @@ faults_are_found() {
 		["crowded_sum", "slow-reduction"], ["eight_gangs", "few-gangs"],
 		["one_lane", "no-vector-loop"], ["spilling", "register-spills"],
 		["strided", "strided-access"]]' advise.json
+	holds '.findings[] | select(.kind == "slow-reduction").code |
+		test("num_gangs.132. num_workers.16.")' advise.json
 }
 
 counters_fit_arithmetic() {

@@ -311,21 +311,23 @@ bool activity_flush(void)
 }
 
 /* Synchronising instead would hang a program that ends with a kernel still spinning. */
+bool activity_wait(uint64_t patience)
+{
+	uint64_t deadline = agent_now() + patience;
+	bool is_done;
+
+	while (!(is_done = activity_flush()) && !activity_has_faulted() && !has_given_up &&
+	       agent_now() < deadline)
+		nanosleep(&(struct timespec){ .tv_nsec = DRAIN_POLL_NS }, NULL);
+	return is_done && !activity_has_faulted() && !has_given_up;
+}
+
 void activity_drain(void)
 {
-	uint64_t deadline = agent_now() + DRAIN_PATIENCE_NS;
-
-	while (!activity_flush() && !activity_has_faulted() && !has_given_up) {
-		nanosleep(&(struct timespec){ .tv_nsec = DRAIN_POLL_NS }, NULL);
-		has_given_up = agent_now() >= deadline;
-	}
+	if (!activity_wait(DRAIN_PATIENCE_NS) && !activity_has_faulted())
+		has_given_up = true;
 	__atomic_store_n(&forcing, true, __ATOMIC_RELAXED);
 	cupti.flush(FLUSH_FORCED);
 	__atomic_store_n(&forcing, false, __ATOMIC_RELAXED);
 	count_dropped(NULL, 0);
-}
-
-bool activity_is_idle(void)
-{
-	return !has_given_up && !activity_has_faulted() && activity_flush();
 }

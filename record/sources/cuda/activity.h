@@ -23,8 +23,8 @@ bool activity_flush(void);
 /* Writes everything, giving running work a little time to finish. */
 void activity_drain(void);
 
-/* Whether all work that was queued so far is done. */
-bool activity_is_idle(void);
+/* Whether all work that was queued so far is done within that many nanoseconds. */
+bool activity_wait(uint64_t patience);
 
 /* One of CUPTI's time stamps on the spool's clock. 0 stays 0. */
 uint64_t activity_own_time(uint64_t stamp);

@@ -8,11 +8,10 @@
 #include "record/common/environment.h"
 #include "record/sources/cuda/activity.h"
 #include "record/sources/cuda/claim.h"
-#include "record/sources/cuda/cuda.h"
 #include "record/sources/cuda/instrument.h"
 #include "record/sources/offload/startup.h"
 
-enum { CONTEXTS_MAX = 64, PATIENCE_SECONDS = 3, EXIT_HANDLERS = 4 };
+enum { CONTEXTS_MAX = 64, PATIENCE_SECONDS = 3, EXIT_HANDLERS = 4, WORK_PATIENCE_NS = 1000000000 };
 
 struct monitor {
 	void *context; /* set once it has been decided; NULL if the entry is free */
@@ -101,12 +100,13 @@ static void end_before_libraries(void)
 	static int registered;
 
 	if (registered < EXIT_HANDLERS && ++registered)
-		atexit(cuda_drain);
+		atexit(monitor_finish);
 }
 
 static void decide(struct monitor *monitor, void *context)
 {
-	char reason[REASON_SIZE];
+	char reason[REASON_SIZE], warning[2 * REASON_SIZE];
+	static bool has_warned;
 
 	if (instrument == &gpu_counters)
 		agent_enter_and_note(SPOOL_NOTE_NOT_MEASURED, MEASURE_GPU_SAMPLES,
@@ -118,6 +118,11 @@ static void decide(struct monitor *monitor, void *context)
 		agent_enter_and_note(SPOOL_NOTE_MEASURED, instrument->measure, NULL);
 	} else if (!has_run) {
 		agent_enter_and_note(SPOOL_NOTE_NOT_MEASURED, instrument->measure, reason);
+	} else if (!has_warned) {
+		has_warned = true;
+		snprintf(warning, sizeof(warning),
+		         "The kernels of a further GPU context were not looked into: %s.", reason);
+		agent_enter_and_note(SPOOL_NOTE_WARNING, 0, warning);
 	}
 	__atomic_store_n(&monitor->context, context, __ATOMIC_RELEASE);
 }
@@ -168,15 +173,17 @@ static void fetch(struct monitor *monitor, bool is_due)
 	agent_enter_and_note(SPOOL_NOTE_WARNING, 0, warning);
 }
 
-/* Stopping waits for the GPU, so a busy one's instrument is read and then left to CUPTI. */
+/* Stopping waits for the GPU, so one that stays busy has its instrument read and left to CUPTI. */
 static void stop(struct monitor *monitor)
 {
+	bool is_idle = activity_wait(WORK_PATIENCE_NS);
+
 	fetch(monitor, true);
-	if (activity_is_idle()) {
+	if (is_idle) {
 		instrument->stop(monitor->state);
 		agent_release(monitor->state, instrument->state_size);
-		claim_release(&monitor->claim);
 	}
+	claim_release(&monitor->claim);
 	monitor->state = NULL;
 }
 

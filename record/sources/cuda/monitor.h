@@ -11,8 +11,8 @@ void monitor_choose(void);
 bool monitor_needs_lines(void);
 
 /*
- * CUPTI reserves the hardware only when a kernel starts, so the first launch is the time to ask
- * whether it is free. A rank's idle context on another rank's GPU then claims nothing.
+ * The hardware is claimed at the first launch, so that a rank's idle context on another rank's GPU
+ * claims nothing.
  */
 void monitor_before_launch(void *context);
 /* Nothing is started while a stream is being captured into a graph, as that would spoil it. */

@@ -124,6 +124,7 @@ static void make_hot(struct suspect *suspect)
 static struct suspect suspect_of(struct advisor *advisor, const struct site *site)
 {
 	const struct profile *profile = advisor->profile;
+	uint64_t in_callees = 0;
 	struct suspect suspect = {
 		.advisor = advisor,
 		.site = site,
@@ -136,12 +137,13 @@ static struct suspect suspect_of(struct advisor *advisor, const struct site *sit
 		                role_is(profile->sites.items[site->directive].role, IS_COMPUTE),
 	};
 
-	vec_each (line, &suspect.lines)
-		suspect.placed += line->line ? line->time : 0;
+	vec_each (line, &suspect.lines) {
+		suspect.placed += line->line || *line->candidates ? line->time : 0;
+		in_callees += *line->candidates ? line->time : 0;
+	}
 	/* Where most of the time is in functions that it calls, its own lines say nothing. */
-	vec_each (line, &suspect.lines)
-		if (*line->candidates && line->time > suspect.placed * MAX(profile->ranks, 1))
-			suspect.placed = 0;
+	if (in_callees > suspect.placed / 2)
+		suspect.placed = 0;
 	if (suspect.is_directive)
 		suspect.construct = construct_at(&advisor->loops, site);
 	if (suspect.is_directive && !suspect.construct.file->statements.count && *site->file)

@@ -36,6 +36,19 @@ static const char *clause_of(const struct suspect *suspect, const char *clause)
 	return found ? intern_owned(&suspect->advisor->advice->texts, found) : NULL;
 }
 
+/* The user's own directive with some clauses replaced or, if that cannot be had, a pattern. */
+static const char *changed_directive(const struct suspect *suspect, const char *dropped,
+                                     const char *added)
+{
+	char *kept = construct_without(&suspect->construct, dropped);
+	const char *text =
+		phrase(suspect->advisor, "%s %s%s%s%s", sentinel(suspect), kept ?: "parallel loop",
+	               *added ? " " : "", added, kept ? "" : " ...");
+
+	free(kept);
+	return text;
+}
+
 /* NULL for a line outside the construct, as of a routine that it calls. */
 static const struct statement *statement_of(const struct suspect *suspect,
                                             const struct kernel_line *line)
@@ -91,11 +104,10 @@ double judge_reduction(struct suspect *suspect)
 	suspect->finding.change = "Run one gang for each multiprocessor, and let many workers in "
 				  "each do the work, so that few results are left to join. In a "
 				  "loop nest, give gang and worker to the outer loop.";
-	suspect->finding.code = phrase(
-		advisor,
-		"%s parallel loop gang worker vector num_gangs(%u) num_workers(16) reduction(%s)",
-		sentinel(suspect), site->totals.multiprocessors ?: USUAL_MULTIPROCESSORS,
-		clause ? clause : "...");
+	suspect->finding.code = changed_directive(
+		suspect, "gang worker vector num_gangs num_workers",
+		phrase(advisor, "gang worker vector num_gangs(%u) num_workers(16)",
+	               site->totals.multiprocessors ?: USUAL_MULTIPROCESSORS));
 	return share_of_placed(suspect, joining);
 }
 
@@ -121,7 +133,8 @@ double judge_gangs(struct suspect *suspect)
 		multiprocessors);
 	if (!suspect->is_directive) {
 		suspect->finding.change =
-			"Launch it with a grid of several blocks for each multiprocessor.";
+			"Launch it with a grid of several blocks for each multiprocessor. If a "
+			"library launches it, give that more work in each call.";
 		return 1 - fmin(used, filled);
 	}
 	suspect->finding.change =
@@ -129,8 +142,9 @@ double judge_gangs(struct suspect *suspect)
 	                       "Remove num_gangs(%s), so that the runtime fills the device.", limit)
 		      : "Give the gangs more iterations to share: collapse the loop with those "
 			"inside it, and remove any num_gangs.";
-	suspect->finding.code = phrase(advisor, "%s parallel loop gang vector%s", sentinel(suspect),
-	                               limit ? "" : " collapse(2)");
+	suspect->finding.code =
+		limit ? changed_directive(suspect, "num_gangs", "")
+		      : phrase(advisor, "%s parallel loop collapse(2) ...", sentinel(suspect));
 	return 1 - fmin(used, filled);
 }
 
@@ -171,7 +185,8 @@ static bool leaves_lanes_idle(struct suspect *suspect, const struct statement *s
 	const struct loop *loop;
 
 	if (lanes_of(&suspect->construct, statement, &loop) != LANES_IDLE ||
-	    find_word(statement->text, "call"))
+	    (suspect->construct.is_fortran ? find_word(statement->text, "call") != NULL
+	                                   : !suspect->placed && strchr(statement->text, '(')))
 		return false;
 	suspect->finding.evidence = phrase(suspect->advisor,
 	                                   "%s. No loop around line %u is a vector loop, so one "
@@ -197,15 +212,27 @@ double judge_lanes(struct suspect *suspect)
 	return share >= MOST ? share : 0;
 }
 
-static const char *loop_order(struct suspect *suspect, const char *outer, const char *inner)
+static const char *loop_line(struct suspect *suspect, const struct loop *loop)
 {
-	if (suspect->construct.is_fortran)
-		return phrase(suspect->advisor,
-		              "!$acc parallel loop collapse(2)\ndo %s = ...\n  do %s = ...", outer,
-		              inner);
 	return phrase(suspect->advisor,
-	              "#pragma acc parallel loop collapse(2)\nfor (%s = ...)\n  for (%s = ...)",
-	              outer, inner);
+	              suspect->construct.is_fortran ? "do %s = ..." : "for (%s = ...)",
+	              loop->variable);
+}
+
+/* A loop that sums cannot be collapsed with another. */
+static const char *loop_order(struct suspect *suspect, const struct statement *statement,
+                              const struct loop *outer, const struct loop *inner)
+{
+	if (sums_over(statement, outer))
+		return "";
+	if (sums_over(statement, inner))
+		return phrase(
+			suspect->advisor,
+			"%s parallel loop gang ...\n%s\n  %s loop vector reduction(...)\n  %s",
+			sentinel(suspect), loop_line(suspect, outer), sentinel(suspect),
+			loop_line(suspect, inner));
+	return phrase(suspect->advisor, "%s parallel loop collapse(2) ...\n%s\n  %s",
+	              sentinel(suspect), loop_line(suspect, outer), loop_line(suspect, inner));
 }
 
 static bool is_strided(struct suspect *suspect, const struct statement *statement)
@@ -226,7 +253,7 @@ static bool is_strided(struct suspect *suspect, const struct statement *statemen
 	               "Make the loop over %s the vector loop, inside that over %s. If its "
 	               "iterations depend on each other, exchange the array's dimensions instead.",
 	               stride.better->variable, vector->variable);
-	suspect->finding.code = loop_order(suspect, vector->variable, stride.better->variable);
+	suspect->finding.code = loop_order(suspect, statement, vector, stride.better);
 	return true;
 }
 
@@ -289,8 +316,12 @@ double judge_spills(struct suspect *suspect)
 	                                      stalls_known(&suspect->stalls)
 	                            : 1;
 
-	/* A stack may be only for calls that are never made, such as those that print an error. */
+	/*
+	 * A stack may be only for calls that are never made, such as those that print an error. A
+	 * kernel with neither a directive nor lines may be a library's.
+	 */
 	if (bytes < LEAST_LOCAL_BYTES || waiting < MOST ||
+	    (!suspect->is_directive && !suspect->placed) ||
 	    (registers < MOST_REGISTERS && !(has_stalls && waits_on_private_arrays(suspect))))
 		return 0;
 	suspect->finding.kind = FINDING_REGISTER_SPILLS;

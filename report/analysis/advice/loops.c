@@ -273,9 +273,14 @@ static void scan_preprocessor(struct scan *scan, const char *text)
 	scan->is_continued = backslash && !*after_blanks(backslash + 1);
 	if (!scan->is_directive)
 		return;
-	for (; *text && text != backslash && !starts_with(text, "//") && !starts_with(text, "/*");
-	     text++)
-		append(scan, *text);
+	for (; *text && text != backslash && !starts_with(text, "//"); text++) {
+		const char *end = starts_with(text, "/*") ? strstr(text + 2, "*/") : text;
+
+		if (!end)
+			break;
+		append(scan, end == text ? *text : ' ');
+		text = end + (end != text);
+	}
 	append(scan, ' ');
 	if (!scan->is_continued) {
 		end_c_statement(scan);
@@ -317,7 +322,8 @@ static void read_loops(struct loop_finder *finder, struct loops *loops,
 	struct scan scan = { .loops = loops,
 		             .texts = &finder->texts,
 		             .is_fixed_form = name_matches(
-				     "*.[fF] *.for *.FOR *.ftn *.FTN *.[fF]77", routine->file) };
+				     "*.[fF] *.for *.FOR *.ftn *.FTN *.[fF]77 *.fpp *.FPP",
+				     routine->file) };
 
 	loops->known = text.path && !text.changed;
 	for (scan.line = 1; loops->known && scan.line <= text.lines.count; scan.line++)

@@ -3,6 +3,19 @@
 #include <ctype.h>
 
 #include "formats/base/text.h"
+#include "report/analysis/profile/kernels.h"
+
+#define KEYWORDS "if else endif enddo continue do for while"
+#define INTRINSICS "abs dble float if int max merge min mod modulo real sign"
+
+static bool starts_with_one_of(const char *text, const char *words)
+{
+	char *word = mem_strndup(text, word_length(text));
+	bool found = find_word(words, word);
+
+	free(word);
+	return found;
+}
 
 static const struct loop *loop_at(const struct construct *construct, uint32_t index)
 {
@@ -50,6 +63,8 @@ struct construct construct_at(struct loop_finder *finder, const struct site *sit
 			construct.items = statement;
 		construct.count += construct.items != NULL;
 	}
+	construct.is_literal = construct.items && kernel_is_from_gcc(site) &&
+	                       !starts_with(construct.items->text, "kernels");
 	return construct;
 }
 
@@ -100,6 +115,31 @@ char *construct_clause(const struct construct *construct, const char *clause)
 	return NULL;
 }
 
+char *construct_without(const struct construct *construct, const char *clauses)
+{
+	const char *at = construct->items ? construct->items->text : "";
+	char *kept;
+
+	vec_each (statement, construct)
+		if (statement->is_directive && statement != construct->items)
+			return NULL;
+	if (!starts_with(at, "parallel") || !find_clause(at, "loop"))
+		return NULL;
+	for (kept = mem_strdup(""); *(at += strspn(at, " ,\t\r"));) {
+		const char *next = after_blanks(at + word_length(at));
+		const char *end = *next == '(' ? after_brackets(next) : at + (word_length(at) ?: 1);
+		char *before = kept;
+
+		if (!starts_with_one_of(at, clauses)) {
+			kept = mem_format("%s%s%.*s", before, *before ? " " : "", (int)(end - at),
+			                  at);
+			free(before);
+		}
+		at = end;
+	}
+	return kept;
+}
+
 static bool mentions(const char *text, const char *end, const char *variable)
 {
 	const char *found = find_word(text, variable);
@@ -133,15 +173,39 @@ static const char *directive_over(const struct construct *construct, const struc
 	return "";
 }
 
-/* Whether the preprocessor chooses among its loops or their directives. */
+static bool begins_loop(const struct construct *construct, const struct statement *statement)
+{
+	return statement < construct->items + construct->count && statement->loop != TRACE_NONE &&
+	       construct->file->all.items[statement->loop].first == statement->first;
+}
+
+/* A lone name, with or without arguments, that is no keyword. */
+static bool may_be_macro(const char *text)
+{
+	const char *rest = after_blanks(text + word_length(text));
+
+	return !starts_with_one_of(text, KEYWORDS) &&
+	       !*after_blanks(*rest == '(' ? after_brackets(rest) : rest);
+}
+
+/* Whether the preprocessor chooses or hides some of its loops or of their directives. */
 static bool is_in_doubt(const struct construct *construct)
 {
-	vec_each (statement, construct)
+	vec_each (statement, construct) {
+		const char *text = statement->text, *collapse = find_clause(text, "collapse");
+		bool precedes_loop = begins_loop(construct, statement + 1);
+
 		if (statement->branch > construct->items->first &&
-		    (statement->is_directive ||
-		     (statement->loop != TRACE_NONE &&
-		      construct->file->all.items[statement->loop].first == statement->first)))
+		    (statement->is_directive || begins_loop(construct, statement)))
 			return true;
+		if (!statement->is_directive
+		            ? precedes_loop && may_be_macro(text)
+		            : !starts_with(text, "end") && find_clause(text, "loop") &&
+		                      (!precedes_loop ||
+		                       (collapse && !isdigit((unsigned char)*after_blanks(
+							    collapse + !!*collapse)))))
+			return true;
+	}
 	return false;
 }
 
@@ -167,8 +231,7 @@ enum lanes lanes_of(const struct construct *construct, const struct statement *s
 		is_free |= !*directive && !automatic;
 	}
 	*loop = automatic ? automatic : innermost;
-	/* In a kernels construct the compiler may take any loop that has no directive. */
-	if (is_free && starts_with(construct->items->text, "kernels"))
+	if (is_free && !construct->is_literal)
 		return LANES_UNKNOWN;
 	return automatic ? LANES_SHARED : is_spread ? LANES_IDLE : LANES_UNKNOWN;
 }
@@ -202,7 +265,8 @@ static bool next_reference(const char *text, bool is_fortran, struct reference *
 
 	for (; *at; at += word_length(at) ?: 1)
 		if (isalpha((unsigned char)*at) &&
-		    *after_blanks(at + word_length(at)) == (is_fortran ? '(' : '['))
+		    *after_blanks(at + word_length(at)) == (is_fortran ? '(' : '[') &&
+		    !(is_fortran && starts_with_one_of(at, INTRINSICS)))
 			break;
 	if (!*at)
 		return false;
@@ -240,6 +304,11 @@ static int gain_of(const struct construct *construct, const struct statement *st
 			*stride = (struct stride){ found.start, found.end - found.start, loop };
 	}
 	return gain;
+}
+
+bool sums_over(const struct statement *statement, const struct loop *loop)
+{
+	return !mentions(statement->text, strchrnul(statement->text, '='), loop->variable);
 }
 
 bool find_stride(const struct construct *construct, const struct statement *statement,

@@ -10,6 +10,7 @@ struct construct {
 		*items; /* from its directive on; NULL if the source does not show it */
 	size_t count;
 	bool is_fortran;
+	bool is_literal; /* the compiler shares out only loops that have a directive */
 };
 
 /* The construct whose directive covers the site's line. Valid as long as loops_near's result. */
@@ -20,6 +21,12 @@ const struct statement *construct_statement(const struct construct *construct, u
 
 /* What stands in brackets after the first such clause of its directives, or NULL. Free it. */
 char *construct_clause(const struct construct *construct, const char *clause);
+
+/*
+ * The text of its directive less those clauses, of which blanks separate several. NULL unless it is
+ * a parallel loop with no other directive in it. Free it.
+ */
+char *construct_without(const struct construct *construct, const char *clauses);
 
 /* Whether any such clause names the variable. */
 bool construct_names(const struct construct *construct, const char *clause, const char *variable);
@@ -33,6 +40,9 @@ enum lanes {
 /* `loop` gets that loop, or for idle lanes the innermost one. */
 enum lanes lanes_of(const struct construct *construct, const struct statement *statement,
                     const struct loop **loop);
+
+/* Whether all iterations of the loop assign to the same place. */
+bool sums_over(const struct statement *statement, const struct loop *loop);
 
 /* An element of an array whose neighbours in memory do not go to neighbouring lanes. */
 struct stride {

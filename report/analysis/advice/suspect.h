@@ -13,7 +13,7 @@ struct suspect {
 	uint64_t gangs, warps; /* of its largest launch; the warps are those of one gang */
 	struct kernel_lines lines;
 	struct stall_times stalls;
-	uint64_t placed; /* the time that is on lines */
+	uint64_t placed; /* the time that is on lines or in known callees */
 	struct construct construct;
 	bool is_directive;
 	struct finding finding;

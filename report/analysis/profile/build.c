@@ -23,6 +23,20 @@ static bool has_partial_gpu_work(const struct trace *trace)
 	return false;
 }
 
+/* The ranks and times that were chosen may have kernels, and not one sample in them. */
+static bool has_gpu_samples(const struct build *build)
+{
+	bool has_kernels = false;
+
+	vec_each (node, &build->tally->times.nodes) {
+		if (node->device && (node->path->region != build->tree->device_code ||
+		                     path_stall(node->path) != STALL_UNKNOWN))
+			return true;
+		has_kernels |= node->device > 0;
+	}
+	return build->tree->device_code != TRACE_NONE && !has_kernels;
+}
+
 /* Whatever was seen is shown, even where the trace does not vouch for all of it. */
 static void find_what_was_measured(struct build *build)
 {
@@ -39,8 +53,7 @@ static void find_what_was_measured(struct build *build)
 		[STATES] = measures[MEASURE_STATES].measured,
 		[DIRECTIVES] = measures[MEASURE_DIRECTIVES].measured,
 		[GPU] = measures[MEASURE_GPU].measured,
-		[GPU_SAMPLES] =
-			build->tree->device_code != TRACE_NONE && measures[MEASURE_GPU].measured,
+		[GPU_SAMPLES] = has_gpu_samples(build) && measures[MEASURE_GPU].measured,
 		[MPI] = measures[MEASURE_MPI].measured,
 		[GPU_CALLS] = sees_runtimes || measures[MEASURE_DIRECTIVES].measured ||
 		              measures[MEASURE_GPU].measured,
@@ -52,10 +65,8 @@ static void find_what_was_measured(struct build *build)
 	vec_each (sum, &build->routines.sums)
 		figures_add(total, &sum->own);
 	for (int i = 0; i < FIGURE_COUNT; i++) {
-		build->measured[i] =
-			is_met[needs[i]] ||
-			(total->of[i] &&
-		         !((needs[i] == GPU || needs[i] == GPU_SAMPLES) && is_partial));
+		build->measured[i] = is_met[needs[i]] || (total->of[i] && needs[i] != GPU_SAMPLES &&
+		                                          !(needs[i] == GPU && is_partial));
 		if (!build->measured[i])
 			total->of[i] = NOT_MEASURED;
 	}

@@ -49,7 +49,8 @@ static void merge_equal(struct profile *profile)
 	struct kernel_line *kept = NULL;
 
 	vec_each (line, &profile->kernel_lines) {
-		if (kept && kept->site == line->site && !compare_places(kept, line)) {
+		if (kept && kept->site == line->site && !compare_places(kept, line) &&
+		    !strcmp(kept->candidates, line->candidates)) {
 			kept->time += line->time;
 			stalls_add(&kept->stalls, &line->stalls);
 		} else {

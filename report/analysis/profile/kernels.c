@@ -1,6 +1,7 @@
 #include "report/analysis/profile/kernels.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* A kernel that reaches this much of a peak is bound by it. */
@@ -12,14 +13,20 @@ static bool is_sibling(const struct site *a, const struct site *b)
 	       a->file == b->file;
 }
 
+bool kernel_is_from_gcc(const struct site *site)
+{
+	return strstr(site->name, "_omp_fn") != NULL;
+}
+
 const char *kernel_label(const struct profile *profile, const char **labels,
                          const struct site *site)
 {
 	const struct site *sites = profile->sites.items, *first = site;
 	struct pool *pool = &profile->trace->strings;
 
-	if (site->directive == TRACE_NONE || !role_is(sites[site->directive].role, IS_COMPUTE) ||
-	    !site->line)
+	if (!site->line ||
+	    !(kernel_is_from_gcc(site) ||
+	      (site->directive != TRACE_NONE && role_is(sites[site->directive].role, IS_COMPUTE))))
 		return site->name;
 	while (first > sites && is_sibling(site, first - 1))
 		first--;
