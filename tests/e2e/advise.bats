@@ -69,6 +69,12 @@ on_two_ranks() {
 	finds gpu-idle '.routine == "await_input"'
 }
 
+@test "gpu-idle is not hidden by the start of sampling" {
+	on_stand_in
+	touch hardware
+	FAKE_HARDWARE=hardware FAKE_SLOW=1 FAKE_KERNEL_NS=10000000 provoked gpu-idle ./app
+}
+
 @test "pageable-transfer" {
 	on_stand_in
 	provoked pageable-transfer ./app

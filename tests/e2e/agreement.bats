@@ -21,6 +21,7 @@ agree() {
 	mapfile -t unfinished < <(find unpacked-* -name spool -printf '%h\n')
 	((${#unfinished[@]} >= 2))
 	agree "$ROOT"/tests/traces/h100/{acc_data,acc_timing,work}.tar.zst \
+		"$ROOT"/tests/traces/inside/{kernel_lines,column_model}.tar.zst \
 		"$ROOT/tests/traces/version-1" "${unfinished[@]}"
 }
 

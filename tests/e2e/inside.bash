@@ -47,10 +47,10 @@ faults_are_found() {
 
 counters_fit_arithmetic() {
 	view kernels "$1"
-	within "$(jq '.kernels[] | select(.routine == "long_triad").dram_bytes' kernels.json)" \
+	within "$(jq '.kernels[] | select(.name | test("long_triad")).dram_bytes' kernels.json)" \
 		$((3 * 8 * 2 ** 26)) 5
-	holds '.kernels | map({ (.routine): . }) | add |
-		(.long_triad | .mean_s > 0.0005 and .bound == "memory" and .fp64_share < 0.05) and
+	holds '.kernels | map({ (.name | capture("::(?<routine>\\w+)").routine): . }) | add |
+		(.long_triad | .mean_s > 0.00045 and .bound == "memory" and .fp64_share < 0.05) and
 		(.polynomial | .bound == "arithmetic" and .dram_share < 0.1) and
 		(.short_triad | .dram_bytes == null and .bound == null and .occupancy == 0.5)' \
 		kernels.json

@@ -39,7 +39,8 @@ struct survey {
 	struct sequence *sequences;     /* by operation */
 	VEC(struct host_time) host_times;
 	uint64_t *preempted; /* by location; outside runtime calls, as no more is recorded */
-	uint64_t gpu_phase, gpu_busy; /* from first to last GPU work; of that. Sums over ranks */
+	/* From the first GPU work to the last, less start-up; of that. Sums over ranks. */
+	uint64_t gpu_phase, gpu_busy;
 };
 
 bool survey_is_possible(const struct trace *trace);

@@ -36,6 +36,8 @@ struct host_thread {
 	uint64_t async_steps; /* since the last wait */
 	struct exchange exchange;
 	size_t next_busy;
+	struct interval startup_gap; /* from an open start-up to the next GPU work */
+	uint64_t late_startup;       /* between GPU work, as at the first launch */
 	uint64_t preempted;
 	struct movements predictions;
 	VEC(struct site_sequence) sequences;
@@ -70,12 +72,32 @@ static void note_prediction(struct host_thread *thread, const struct path *path,
 	                           .variable = "" });
 }
 
+static bool is_between_gpu_work(struct host_thread *thread, uint64_t time)
+{
+	const struct interval *busy = thread->gpu->busy.items;
+	size_t count = thread->gpu->busy.count;
+
+	while (thread->next_busy < count && busy[thread->next_busy].end < time)
+		thread->next_busy++;
+	return thread->next_busy && thread->next_busy < count &&
+	       time <= busy[thread->next_busy].begin;
+}
+
+static bool begins_startup(const struct path *path)
+{
+	return path->role == REGION_GPU_STARTUP && !path->parent->in_startup;
+}
+
 static void on_enter(void *state, const struct frame *frame, const struct entry *entry)
 {
 	struct host_thread *thread = state;
 	const struct path *path = frame->path;
 	uint32_t site = thread->step_depth ? TRACE_NONE : operation_site(path);
 
+	if (thread->is_main && begins_startup(path) && is_between_gpu_work(thread, entry->time))
+		thread->startup_gap =
+			(struct interval){ entry->time,
+			                   thread->gpu->busy.items[thread->next_busy].begin };
 	if (site == TRACE_NONE)
 		return;
 	thread->step_depth = frame->depth;
@@ -138,6 +160,11 @@ static void on_leave(void *state, const struct frame *frame, uint64_t time,
 {
 	struct host_thread *thread = state;
 
+	if (begins_startup(frame->path)) {
+		thread->late_startup +=
+			MIN(time, thread->startup_gap.end) - thread->startup_gap.begin;
+		thread->startup_gap = (struct interval){ 0 };
+	}
 	if (frame->depth != thread->step_depth)
 		return;
 	thread->step_depth = 0;
@@ -163,17 +190,6 @@ static void on_message(void *state, const struct frame *frame, uint64_t time,
 	exchange->unsent_count = 0;
 	if (exchange->download != TRACE_NONE)
 		sequence_of(thread, exchange->download)->message_bytes += message->bytes;
-}
-
-static bool is_between_gpu_work(struct host_thread *thread, uint64_t time)
-{
-	const struct interval *busy = thread->gpu->busy.items;
-	size_t count = thread->gpu->busy.count;
-
-	while (thread->next_busy < count && busy[thread->next_busy].end < time)
-		thread->next_busy++;
-	return thread->next_busy && thread->next_busy < count &&
-	       time <= busy[thread->next_busy].begin;
 }
 
 static void on_sample(void *state, const struct frame *frame, const struct sample *sample,
@@ -225,6 +241,7 @@ static void on_finish(void *state)
 
 	pthread_mutex_lock(&surveyor->lock);
 	surveyor->survey.preempted[thread->location] = thread->preempted;
+	surveyor->survey.gpu_phase -= thread->late_startup;
 	vec_each (sequence, &thread->sequences)
 		vec_push(&surveyor->sequences, *sequence);
 	vec_each (place, &thread->places)

@@ -1,9 +1,9 @@
-// Prints the microseconds that each of a series of kernels takes, by CUDA's events: a little over
-// half a millisecond on an H100. The series is as long as the argument says.
+// Prints the microseconds that each of a series of kernels takes, by CUDA's events: between half
+// a millisecond and one on an H100 or H200. The series is as long as the argument says.
 #include <cstdio>
 #include <cstdlib>
 
-constexpr int LENGTH = 1 << 26, BLOCK = 256;
+constexpr int LENGTH = 3 << 25, BLOCK = 256;
 
 __global__ void triad(double *a, const double *b, const double *c)
 {

@@ -10,6 +10,7 @@
  * With FAKE_HARDWARE, which names a file that its user locks, they can be sampled:
  *   FAKE_RIVAL    another tool takes the hardware after that many looks at it
  *   FAKE_ADMINISTRATORS  it is reserved   FAKE_MIG, FAKE_MPS  it is shared
+ *   FAKE_SLOW     starting takes a second
  */
 #ifndef FAKE_CUDA_FAKE_H
 #define FAKE_CUDA_FAKE_H

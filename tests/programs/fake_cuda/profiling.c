@@ -103,7 +103,7 @@ int cuptiPCSamplingSetConfigurationAttribute(void)
 
 int cuptiPCSamplingStart(void)
 {
-	usleep(STARTING_US);
+	usleep(getenv("FAKE_SLOW") ? 50 * STARTING_US : STARTING_US);
 	hardware = take_hardware();
 	has_failed_to_start = hardware < 0;
 	if (has_failed_to_start)
