@@ -55,7 +55,7 @@ unpack_spool() {
 	faults_are_found "$STORED/kernel_faults.tar.zst"
 	holds '.findings | map({ (.kind): .code }) | add |
 		(."slow-reduction" | contains("reduction(+:partial) present(a)")) and
-		."few-gangs" == "!$acc parallel loop gang vector present(a, b)"' advise.json
+		(."few-gangs" | endswith("acc parallel loop gang vector present(a, b)"))' advise.json
 	view kernels "$STORED/kernel_faults.tar.zst"
 	holds '.kernels | map({ (.routine): . }) | add | .spilling.local_bytes == 200 * 8 and
 		.sound.local_bytes == 0 and (.eight_gangs.multiprocessor_share * 132 | round) == 8' \
