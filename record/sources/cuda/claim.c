@@ -97,8 +97,7 @@ static bool lock(struct claim *claim, const uint8_t uuid[UUID_SIZE], char reason
 		reason,
 		is_taken
 			? "another recorded process or context on the same GPU has its counters, "
-			  "which serve "
-			  "one"
+			  "which serve one"
 			: "no socket could be made to keep other processes off the GPU's counters");
 }
 

@@ -98,7 +98,7 @@ static void drain_then_trace(bool goes_on)
 	pthread_mutex_unlock(&flush_lock);
 }
 
-void cuda_drain(void)
+static void drain(void)
 {
 	drain_then_trace(true);
 }
@@ -115,7 +115,7 @@ static void on_resource(uint32_t id, const struct resource_data *data)
 	/* Handlers run last to first, so this precedes the runtime's, which ends the context. */
 	if (id == RESOURCE_CONTEXT_CREATED &&
 	    !__atomic_exchange_n(&has_had_context, true, __ATOMIC_RELAXED))
-		atexit(cuda_drain);
+		atexit(drain);
 	if (id == RESOURCE_CONTEXT_CREATED)
 		activity_set_faulted(false);
 	if (id == RESOURCE_CONTEXT_ENDING) {

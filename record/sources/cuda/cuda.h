@@ -5,7 +5,4 @@
 /* Stops tracing for good and leaves CUPTI to the program. The GPU then reads n/a. */
 void cuda_hand_over(void);
 
-/* An exit handler: writes the records that are left, and ends sampling. */
-void cuda_drain(void);
-
 #endif

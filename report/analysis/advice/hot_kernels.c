@@ -133,8 +133,7 @@ static struct suspect suspect_of(struct advisor *advisor, const struct site *sit
 		.warps = howmany(extents_volume(&site->totals.block), WARP),
 		.lines = kernel_lines_of(profile, site),
 		.stalls = kernel_stalls(profile, site),
-		.is_directive = site->directive != TRACE_NONE &&
-		                role_is(profile->sites.items[site->directive].role, IS_COMPUTE),
+		.is_directive = kernel_is_of_construct(profile, site),
 	};
 
 	vec_each (line, &suspect.lines) {

@@ -46,28 +46,6 @@ static bool is_inside(const struct construct *construct, const struct statement 
 	return statement->loop != head->loop && loop_at(construct, statement->loop);
 }
 
-struct construct construct_at(struct loop_finder *finder, const struct site *site)
-{
-	const struct routine *routine = &finder->profile->routines.items[site->routine];
-	struct construct construct = { loops_near(finder, site->routine),
-		                       .is_fortran = routine_is_fortran(routine) };
-
-	if (strcmp(site->file, routine->file) != 0)
-		return construct;
-	vec_each (statement, &construct.file->statements) {
-		if (construct.items && !is_inside(&construct, statement))
-			break;
-		if (!construct.items && statement->is_directive &&
-		    begins_construct(statement->text) && statement->first <= site->line &&
-		    site->line <= statement->last)
-			construct.items = statement;
-		construct.count += construct.items != NULL;
-	}
-	construct.is_literal = construct.items && kernel_is_from_gcc(site) &&
-	                       !starts_with(construct.items->text, "kernels");
-	return construct;
-}
-
 const struct statement *construct_statement(const struct construct *construct, uint32_t line)
 {
 	const struct statement *found = NULL;
@@ -188,25 +166,55 @@ static bool may_be_macro(const char *text)
 	       !*after_blanks(*rest == '(' ? after_brackets(rest) : rest);
 }
 
-/* Whether the preprocessor chooses or hides some of its loops or of their directives. */
+/* A loop directive with no loop to be seen after it, or that collapses a named number of them. */
+static bool is_unclear_loop_directive(const char *text, bool precedes_loop)
+{
+	const char *collapse = find_clause(text, "collapse");
+
+	if (starts_with(text, "end") || !find_clause(text, "loop"))
+		return false;
+	return !precedes_loop ||
+	       (collapse && !isdigit((unsigned char)*after_blanks(collapse + !!*collapse)));
+}
+
 static bool is_in_doubt(const struct construct *construct)
 {
 	vec_each (statement, construct) {
-		const char *text = statement->text, *collapse = find_clause(text, "collapse");
 		bool precedes_loop = begins_loop(construct, statement + 1);
 
 		if (statement->branch > construct->items->first &&
 		    (statement->is_directive || begins_loop(construct, statement)))
 			return true;
-		if (!statement->is_directive
-		            ? precedes_loop && may_be_macro(text)
-		            : !starts_with(text, "end") && find_clause(text, "loop") &&
-		                      (!precedes_loop ||
-		                       (collapse && !isdigit((unsigned char)*after_blanks(
-							    collapse + !!*collapse)))))
+		if (statement->is_directive &&
+		    is_unclear_loop_directive(statement->text, precedes_loop))
+			return true;
+		if (!statement->is_directive && precedes_loop && may_be_macro(statement->text))
 			return true;
 	}
 	return false;
+}
+
+struct construct construct_at(struct loop_finder *finder, const struct site *site)
+{
+	const struct routine *routine = &finder->profile->routines.items[site->routine];
+	struct construct construct = { loops_near(finder, site->routine),
+		                       .is_fortran = routine_is_fortran(routine) };
+
+	if (strcmp(site->file, routine->file) != 0)
+		return construct;
+	vec_each (statement, &construct.file->statements) {
+		if (construct.items && !is_inside(&construct, statement))
+			break;
+		if (!construct.items && statement->is_directive &&
+		    begins_construct(statement->text) && statement->first <= site->line &&
+		    site->line <= statement->last)
+			construct.items = statement;
+		construct.count += construct.items != NULL;
+	}
+	construct.is_literal = construct.items && kernel_is_from_gcc(site) &&
+	                       !starts_with(construct.items->text, "kernels");
+	construct.is_in_doubt = is_in_doubt(&construct);
+	return construct;
 }
 
 enum lanes lanes_of(const struct construct *construct, const struct statement *statement,
@@ -215,7 +223,7 @@ enum lanes lanes_of(const struct construct *construct, const struct statement *s
 	const struct loop *innermost = loop_at(construct, statement->loop), *automatic = NULL;
 	bool is_spread = false, is_free = false;
 
-	if (is_in_doubt(construct))
+	if (construct->is_in_doubt)
 		return LANES_UNKNOWN;
 	for (*loop = innermost; *loop; *loop = loop_at(construct, (*loop)->parent)) {
 		const char *directive = directive_over(construct, *loop);

@@ -10,7 +10,8 @@ struct construct {
 		*items; /* from its directive on; NULL if the source does not show it */
 	size_t count;
 	bool is_fortran;
-	bool is_literal; /* the compiler shares out only loops that have a directive */
+	bool is_literal;  /* the compiler shares out only loops that have a directive */
+	bool is_in_doubt; /* the preprocessor chooses or hides some loops or directives */
 };
 
 /* The construct whose directive covers the site's line. Valid as long as loops_near's result. */

@@ -18,15 +18,19 @@ bool kernel_is_from_gcc(const struct site *site)
 	return strstr(site->name, "_omp_fn") != NULL;
 }
 
+bool kernel_is_of_construct(const struct profile *profile, const struct site *site)
+{
+	return site->directive != TRACE_NONE &&
+	       role_is(profile->sites.items[site->directive].role, IS_COMPUTE);
+}
+
 const char *kernel_label(const struct profile *profile, const char **labels,
                          const struct site *site)
 {
 	const struct site *sites = profile->sites.items, *first = site;
 	struct pool *pool = &profile->trace->strings;
 
-	if (!site->line ||
-	    !(kernel_is_from_gcc(site) ||
-	      (site->directive != TRACE_NONE && role_is(sites[site->directive].role, IS_COMPUTE))))
+	if (!site->line || !(kernel_is_from_gcc(site) || kernel_is_of_construct(profile, site)))
 		return site->name;
 	while (first > sites && is_sibling(site, first - 1))
 		first--;

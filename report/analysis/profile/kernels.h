@@ -7,6 +7,9 @@
 /* Whether GCC made it of an OpenACC or OpenMP directive. */
 bool kernel_is_from_gcc(const struct site *site);
 
+/* Whether a recorded compute construct launched it. */
+bool kernel_is_of_construct(const struct profile *profile, const struct site *site);
+
 /* "solve:42" for a directive's kernel, as its symbol says nothing more. Otherwise its name. */
 const char *kernel_label(const struct profile *profile, const char **labels,
                          const struct site *site);
