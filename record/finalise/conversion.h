@@ -50,6 +50,7 @@ bool calls_reach_user(struct conversion *conversion, const struct spool_thread *
 
 /* Adds what the agent noted, its losses, the estimated overhead and the source files' sums. */
 void notes_add(struct conversion *conversion);
+void overhead_estimate(const struct conversion *conversion);
 
 /* Adds the spool's to the trace. `indices` gets the index of each sound one, by its id. */
 void communicators_define(const struct spool *spool, struct trace *trace, struct map *indices);

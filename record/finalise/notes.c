@@ -12,13 +12,6 @@
 
 #define SOURCE_MAX (256 << 20)
 
-/* What the agent takes from the program for each record, in nanoseconds. */
-static const double record_costs[SPOOL_TYPE_LIMIT] = {
-	[SPOOL_SAMPLE] = 10000, [SPOOL_ENTER] = 40,      [SPOOL_LEAVE] = 20,
-	[SPOOL_MESSAGE] = 80,   [SPOOL_GPU_WORK] = 1500,
-};
-static const double counted_call_cost = 7;
-
 static void take_fact(struct trace *trace, const char *text)
 {
 	const char *equals = strchr(text, '=');
@@ -55,19 +48,6 @@ static void take_notes(const struct spool *spool, struct trace *trace)
 			};
 		}
 	}
-}
-
-/* The watcher's samples are taken on its own thread, and cost the program nothing. */
-static void estimate_overhead(const struct conversion *conversion)
-{
-	const struct spool *spool = conversion->spool;
-	double total = (double)conversion->counted_calls * counted_call_cost;
-
-	for (int type = 0; type < SPOOL_TYPE_LIMIT; type++)
-		total += (double)spool->counts[type] * record_costs[type];
-	vec_each (thread, &spool->threads)
-		total -= (double)thread->watched.count * record_costs[SPOOL_SAMPLE];
-	trace_set_fact(conversion->trace, "overhead_s", "%.6f", total / 1e9);
 }
 
 static void add_source(struct trace *trace, const char *path)
@@ -133,7 +113,7 @@ void notes_add(struct conversion *conversion)
 	struct trace *trace = conversion->trace;
 
 	take_notes(spool, trace);
-	estimate_overhead(conversion);
+	overhead_estimate(conversion);
 	if (!spools_are_doubted || is_own_recording(spool))
 		add_sources(trace);
 	for (int loss = 0; loss < SPOOL_LOSS_COUNT; loss++)

@@ -2,8 +2,11 @@
 
 #include <string.h>
 
-/* Of a deeper path only the innermost frames are kept. */
-#define DEPTH_MAX 2048
+/*
+ * Of a deeper path only the innermost frames are kept. A thread's own stack, of up to 4,096 frames,
+ * may continue those of the threads that started it.
+ */
+#define DEPTH_MAX 16384
 
 enum placeholder {
 	PLACE_START_UP,
