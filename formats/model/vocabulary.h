@@ -160,6 +160,13 @@ struct message {
 	uint64_t repeat; /* in a summary, how many it stands for, with their bytes; else 0 */
 };
 
+/* Whether a sample was taken in a compute construct that ran on the host. */
+enum sample_side {
+	SIDE_UNKNOWN, /* the thread has run none yet, or the recorder did not tell */
+	SIDE_OUTSIDE,
+	SIDE_INSIDE,
+};
+
 /* How a thread spent the time that a sample covers, in nanoseconds. */
 struct weights {
 	uint64_t cpu, blocked, preempted;

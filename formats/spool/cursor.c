@@ -38,6 +38,7 @@ static const struct layout layouts[SPOOL_TYPE_LIMIT] = {
 	[SPOOL_GPU_SAMPLES] = { sizeof(struct spool_gpu_samples), TAIL_NONE, true },
 	[SPOOL_GPU_ROUND] = { sizeof(struct spool_gpu_round), TAIL_NONE, true },
 	[SPOOL_GPU_COUNTERS] = { sizeof(struct spool_gpu_counters), TAIL_NONE, true },
+	[SPOOL_SIGHTING] = { sizeof(struct spool_sighting), TAIL_NONE, false },
 };
 
 static bool tail_is_sound(enum tail tail, const void *start, size_t size)

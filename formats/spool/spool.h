@@ -86,6 +86,9 @@ struct spool_header {
 	uint64_t world;  /* not 0 under MPI_Comm_spawn, whose processes have ranks of their own */
 	uint64_t mapped; /* 1 if records reach the file at once, and not twice a second */
 	uint64_t stray_cpu; /* of threads that could not be followed, at least */
+	/* The agent's own time in the program's threads: what it clocked, and what samples found.
+	 */
+	_Atomic uint64_t overhead_clocked, overhead_sampled;
 };
 
 enum spool_process_event_kind {
@@ -136,6 +139,7 @@ enum spool_type {
 	SPOOL_GPU_SAMPLES,
 	SPOOL_GPU_ROUND,
 	SPOOL_GPU_COUNTERS,
+	SPOOL_SIGHTING,
 };
 
 /* Every record starts so. Texts at the end of a record end in a NUL. */
@@ -199,6 +203,7 @@ struct spool_module {
 #define SPOOL_TRUNCATED 0xffffffffu /* the frames above this one could not be found */
 #define SPOOL_FORKED 0xfffffffeu    /* above: the thread that forked this one; below: its own */
 #define SPOOL_STARTUP 0xfffffffdu   /* loading, before any code of the program ran */
+#define SPOOL_RECORDER 0xfffffffcu  /* the agent's own work, for the frames above */
 
 /* One frame. The agent's own frames are left out. */
 struct spool_path {
@@ -221,6 +226,7 @@ enum spool_thread_role {
 	SPOOL_THREAD_MAIN,
 	SPOOL_THREAD_CREATED, /* by pthread_create */
 	SPOOL_THREAD_ADOPTED, /* first seen when it called the agent */
+	SPOOL_THREAD_WORKER,  /* created for a team, as of an OpenMP parallel region */
 };
 
 /* Streams without one of these, the watcher's among them, are no location. */
@@ -245,8 +251,23 @@ struct spool_sample {
 	struct spool_record head; /* the thread sampled */
 	uint64_t time;
 	uint32_t path; /* 0 if it has none */
-	uint32_t sequence : 31, idle : 1;
+	uint32_t sequence : 29, side : 2, idle : 1;
 	struct weights weights;
+};
+
+/* Sightings are written until those of a thread in one state add up to this. */
+#define SPOOL_SIGHTINGS_SPAN UINT64_C(100000000)
+
+/*
+ * A look that found a young thread, and the time that such a look stands for. A thread's samples
+ * can hold only its own time, however much of other threads' no look has found. The first sighting
+ * stands for no time, and its path is the thread's start routine, or 0 for the main thread.
+ */
+struct spool_sighting {
+	struct spool_record head; /* the thread */
+	uint64_t claim;
+	uint32_t path;
+	uint8_t asleep, side, idle, unused;
 };
 
 /* Writes the `wanted` attributes in the layout below. Returns the number of words. */
@@ -402,7 +423,7 @@ enum { SPOOL_TOTAL_AMOUNTS = 3 };
  * Under --summary, all events of one kind. Updated in place; records with one key add.
  *
  *   type            what          where   detail                  amounts
- *   SPOOL_SAMPLE                  path                            cpu, blocked, preempted
+ *   SPOOL_SAMPLE                  path    side                    cpu, blocked, preempted
  *   SPOOL_ENTER     region        path                            the summed attributes
  *   SPOOL_MESSAGE   communicator  peer    operation << 16 | kind  bytes, bytes received
  *   SPOOL_GPU_WORK  region        device  stream                  the summed attributes

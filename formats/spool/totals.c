@@ -182,6 +182,7 @@ static void put_sample(struct unfolding *unfolding, const struct spool_total *to
 		                       .time = time,
 		                       .path = total->where,
 		                       .sequence = sequence,
+		                       .side = total->detail,
 		                       .idle = !!(total->flags & SPOOL_TOTAL_IDLE),
 		                       .weights = { total->amounts[0], total->amounts[1],
 		                                    total->amounts[2] } };

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "record/agent/definitions.h"
 #include "record/agent/teams.h"
 #include "record/common/system_call.h"
 
@@ -34,8 +35,46 @@ struct look account_look(const struct thread *thread, uint64_t time, uint64_t cp
 		.is_clocked = clocked & 1,
 		.may_have_slept = true,
 		.sighting = NOT_SEEN,
-		.place = { thread->last_path, team_is_idle(thread) },
+		.place = { thread->last_path, team_is_idle(thread), thread->side },
 	};
+}
+
+static void write_sighting(struct thread *writer, const struct thread *thread, struct place place,
+                           bool asleep, uint64_t claim)
+{
+	struct spool_sighting *record =
+		agent_record(writer, SPOOL_SIGHTING, thread->stream.id, sizeof(*record));
+
+	if (!record)
+		return;
+	*record = (struct spool_sighting){ record->head, claim,      place.path, asleep,
+		                           place.side,   place.idle, 0 };
+	agent_commit(writer);
+}
+
+void account_write_origin(struct thread *thread, uint32_t start_routine)
+{
+	write_sighting(thread, thread, (struct place){ .path = start_routine }, false, 0);
+}
+
+static bool wants_sighting(struct account *account, bool asleep, uint64_t claim)
+{
+	if (!claim || account->sighted[asleep] >= SPOOL_SIGHTINGS_SPAN)
+		return false;
+	account->sighted[asleep] += claim;
+	return true;
+}
+
+void account_sight_sleep(struct thread *writer, struct thread *thread, struct place place,
+                         uint64_t claim)
+{
+	if (wants_sighting(&thread->account, true, claim))
+		write_sighting(writer, thread, place, true, claim);
+}
+
+void account_add_overhead(uint64_t since)
+{
+	agent.header->overhead_clocked += agent_now() - since;
 }
 
 void account_write(struct thread *writer, struct thread *thread, const struct built_sample *sample)
@@ -53,20 +92,55 @@ void account_write(struct thread *writer, struct thread *thread, const struct bu
 		                         .time = sample->time,
 		                         .path = sample->place.path,
 		                         .sequence = thread->account.sequence++,
+		                         .side = sample->place.side,
 		                         .idle = sample->place.idle,
 		                         .weights = sample->weights };
 	stream_commit(&writer->stream);
 }
 
+static void write_out(struct thread *writer, struct thread *thread)
+{
+	struct account *account = &thread->account;
+
+	for (unsigned i = 0; i < account->unwritten_count; i++) {
+		struct unwritten *next = &account->unwritten[i];
+		struct place *place = &next->sample.place;
+
+		if (place->in_recorder)
+			place->path = definition_path(writer, place->path, SPOOL_RECORDER, 0);
+		if (next->claim)
+			write_sighting(writer, thread, *place, false, next->claim);
+		else
+			account_write(writer, thread, &next->sample);
+	}
+	account->unwritten_count = 0;
+}
+
+/* Without room the look is dropped, and the next one covers its time. */
+void account_enter_later(struct thread *thread, const struct look *look)
+{
+	struct account *account = &thread->account;
+	struct built_sample samples[BUILT_SAMPLES_MAX];
+	unsigned ticks = account->builder.ticks;
+	int count;
+
+	if (!account->open || account->unwritten_count + BUILT_SAMPLES_MAX >= UNWRITTEN_MAX)
+		return;
+	count = sample_builder_advance(&account->builder, look, samples);
+	for (int i = 0; i < count; i++)
+		account->unwritten[account->unwritten_count++] =
+			(struct unwritten){ samples[i], 0 };
+	if (account->builder.ticks != ticks &&
+	    wants_sighting(account, false, account->builder.last_claim))
+		account->unwritten[account->unwritten_count++] =
+			(struct unwritten){ { .place = look->place }, account->builder.last_claim };
+}
+
 void account_enter(struct thread *writer, struct thread *thread, const struct look *look)
 {
-	struct built_sample samples[BUILT_SAMPLES_MAX];
-	int count = thread->account.open
-	                    ? sample_builder_advance(&thread->account.builder, look, samples)
-	                    : 0;
-
-	for (int i = 0; i < count; i++)
-		account_write(writer, thread, &samples[i]);
+	write_out(writer, thread);
+	account_enter_later(thread, look);
+	write_out(writer, thread);
 }
 
 void account_open(struct thread *thread, uint64_t time)

@@ -15,6 +15,14 @@ bool account_has_slept(struct thread *thread);
 struct look account_look(const struct thread *thread, uint64_t time, uint64_t cpu);
 /* The caller holds the account's lock. */
 void account_enter(struct thread *writer, struct thread *thread, const struct look *look);
+/* Likewise, for the calling thread while the guard is held by the code that a signal stopped. */
+void account_enter_later(struct thread *thread, const struct look *look);
+/* A look of the watcher's found the thread asleep there, for the first time or again. */
+void account_sight_sleep(struct thread *writer, struct thread *thread, struct place place,
+                         uint64_t claim);
+void account_write_origin(struct thread *thread, uint32_t start_routine);
+/* The agent has kept the calling thread from then until now, where no sample could find it. */
+void account_add_overhead(uint64_t since);
 void account_write(struct thread *writer, struct thread *thread, const struct built_sample *sample);
 
 /* These take the lock themselves. */

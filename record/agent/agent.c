@@ -48,7 +48,6 @@ static void write_loading(struct thread *thread, uint64_t begin, uint64_t now)
 		                        .weights = { .cpu = cpu < span ? cpu : span,
 		                                     .blocked = cpu < span ? span - cpu : 0 } };
 
-	thread->last_path = loading.place.path;
 	if (span)
 		account_write(thread, thread, &loading);
 }
@@ -71,8 +70,12 @@ static bool begin_main_thread(uint64_t begin, bool recording)
 	agent_gate.recording = false;
 	if (!thread_begin(thread_new(), SPOOL_THREAD_MAIN, begin) || !(thread = agent_enter()))
 		return false;
-	now = agent_now();
 	agent_note(thread, SPOOL_NOTE_MEASURED, MEASURE_STATES, NULL);
+	if (!keeper_start())
+		agent_note(thread, SPOOL_NOTE_WARNING, 0,
+		           "The recorder could not start its own threads, so sleep is charged to "
+		           "the routines that ran next; raise `ulimit -u` or `-v`.");
+	now = agent_now();
 	if (recording) {
 		write_loading(thread, begin, now);
 		account_open(thread, now);
@@ -80,15 +83,11 @@ static bool begin_main_thread(uint64_t begin, bool recording)
 		switch_write(thread, begin, false);
 	}
 	agent_gate.recording = recording;
-	if (!keeper_start())
-		agent_note(thread, SPOOL_NOTE_WARNING, 0,
-		           "The recorder could not start its own threads, so sleep is charged to "
-		           "the routines that ran next; raise `ulimit -u` or `-v`.");
 	agent_leave(thread);
 	return true;
 }
 
-static void attach(bool forked, bool recording)
+static void attach(bool forked, bool recording, uint64_t since)
 {
 	agent.pid = getpid();
 	definitions_reset();
@@ -102,6 +101,7 @@ static void attach(bool forked, bool recording)
 	*agent_gate.attached = true;
 	if (begin_main_thread(agent.header->begin, recording))
 		sources_start(forked);
+	account_add_overhead(since);
 }
 
 static void detach_child(void)
@@ -118,11 +118,13 @@ static bool is_second_copy(void)
 
 bool agent_start(void)
 {
+	uint64_t since;
 	bool *page;
 
 	if (tried || atomic_exchange(&tried, true))
 		return *agent_gate.attached;
 	clock_start();
+	since = agent_now();
 	sleeps_start();
 	real_start();
 	if (is_second_copy() || !settings_read(&agent.settings) ||
@@ -136,14 +138,14 @@ bool agent_start(void)
 		agent.settings.launch = agent_now(); /* on another node than accrecord */
 	pthread_atfork(NULL, NULL, detach_child);
 	exit_start();
-	attach(false, !is_paused_at(agent_now()));
+	attach(false, !is_paused_at(agent_now()), since);
 	dlerror();
 	return *agent_gate.attached;
 }
 
 void agent_restart(void)
 {
-	attach(true, agent_recording());
+	attach(true, agent_recording(), agent_now());
 }
 
 void agent_finish(void)

@@ -50,7 +50,8 @@ static struct inheritance begin_created(struct thread *thread)
 	struct inheritance inheritance = thread->inheritance;
 
 	if (*agent_gate.attached && !agent_thread) {
-		thread_begin(thread, SPOOL_THREAD_CREATED, agent_now());
+		thread_begin(thread, inheritance.team ? SPOOL_THREAD_WORKER : SPOOL_THREAD_CREATED,
+		             agent_now());
 		thread_count_down();
 	} else {
 		abandon(thread);

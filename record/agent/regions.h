@@ -25,6 +25,10 @@ static inline void regions_push(struct thread *thread, uint64_t time, enum regio
 		thread->clocked_depth = thread->depth;
 		switch_clocked(thread, time, true);
 	}
+	if (role == REGION_HOST_COMPUTE && !thread->host_region_depth) {
+		thread->host_region_depth = thread->depth;
+		atomic_store_explicit(&thread->side, SIDE_INSIDE, memory_order_relaxed);
+	}
 }
 
 /* 0 if there is none, or it lies too deep to be remembered. */
@@ -35,6 +39,10 @@ static inline uint32_t regions_innermost(const struct thread *thread)
 
 static inline void regions_pop(struct thread *thread, uint64_t time)
 {
+	if (thread->host_region_depth == thread->depth) {
+		thread->host_region_depth = 0;
+		atomic_store_explicit(&thread->side, SIDE_OUTSIDE, memory_order_relaxed);
+	}
 	if (thread->clocked_depth == thread->depth--) {
 		thread->clocked_depth = 0;
 		switch_clocked(thread, time, false);

@@ -83,6 +83,11 @@ static struct place trusted_or(const struct sample_builder *builder,
 	return remembered->place;
 }
 
+static uint64_t place_key(struct place place)
+{
+	return (uint64_t)place.path << 4 | place.side << 2 | place.idle << 1 | place.in_recorder;
+}
+
 static int append(struct built_sample *samples, int count, struct place place,
                   struct weights weights)
 {
@@ -90,7 +95,7 @@ static int append(struct built_sample *samples, int count, struct place place,
 
 	if (!weights_total(&weights))
 		return count;
-	if (count && last->place.path == place.path && last->place.idle == place.idle) {
+	if (count && place_key(last->place) == place_key(place)) {
 		weights_add(&last->weights, &weights);
 		return count;
 	}
@@ -109,7 +114,7 @@ static struct place present_place(const struct sample_builder *builder, const st
 
 static int64_t *owed_to(struct sample_builder *builder, struct place place)
 {
-	return &builder->owed[place.path % BUILDER_CLAIMS];
+	return &builder->owed[place_key(place) % BUILDER_CLAIMS];
 }
 
 static void pay(struct sample_builder *builder, struct place place, uint64_t cpu)
@@ -139,6 +144,22 @@ static uint64_t take_arrears(struct sample_builder *builder, struct place here, 
 	return arrears;
 }
 
+/*
+ * Where a thread ran before a sleep, with no tick since it woke. One that works in short bursts has
+ * many of these for each tick, and they are the only time from which claims can be met.
+ */
+static struct place place_before_sleep(struct sample_builder *builder, uint64_t cpu,
+                                       struct place asleep)
+{
+	for (unsigned age = 1; age <= MIN(builder->ticks, BUILDER_CREDITORS); age++) {
+		struct place place = builder->creditors[(builder->ticks - age) % BUILDER_CREDITORS];
+
+		if (*owed_to(builder, place) > (int64_t)cpu / 2)
+			return place;
+	}
+	return cpu > WAKING_NS ? trusted_or(builder, &builder->running, cpu, asleep) : asleep;
+}
+
 /* In order of time: the end of an earlier sleep, running, the start of the present sleep. */
 static int share_out(struct sample_builder *builder, const struct look *look,
                      struct built_sample *samples)
@@ -152,8 +173,7 @@ static int share_out(struct sample_builder *builder, const struct look *look,
 	if (look->sighting == SEEN_ASLEEP) {
 		after.blocked = take(&before.blocked,
 		                     builder->left_asleep ? before.blocked / 2 : UINT64_MAX);
-		if (awake.cpu > WAKING_NS)
-			ran = trusted_or(builder, &builder->running, awake.cpu, here);
+		ran = place_before_sleep(builder, awake.cpu, here);
 	} else if (!builder->left_asleep) {
 		slept = trusted_or(builder, &builder->sleeping, before.blocked, here);
 	}
@@ -185,14 +205,18 @@ static void count_tick(struct sample_builder *builder, const struct look *look)
 {
 	int64_t claim = (int64_t)growth(look->cpu, builder->tick_cpu);
 
-	if (builder->running.known && look->clocked == builder->tick_clocked)
+	if (look->claim)
+		claim = (int64_t)look->claim;
+	else if (builder->running.known && look->clocked == builder->tick_clocked)
 		builder->tick_spacing += (claim - builder->tick_spacing) / SHARING_TICKS;
 	else
 		claim = builder->tick_spacing;
 	builder->tick_cpu = look->cpu;
 	builder->tick_clocked = look->clocked;
+	builder->last_claim = claim;
 	if (look->is_clocked)
 		return;
+	builder->creditors[builder->ticks++ % BUILDER_CREDITORS] = look->place;
 	claim -= builder->all_owed / SHARING_TICKS;
 	*owed_to(builder, look->place) += claim;
 	builder->all_owed += claim;

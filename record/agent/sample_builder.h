@@ -15,11 +15,13 @@
 
 #include "formats/model/vocabulary.h"
 
-enum { BUILT_SAMPLES_MAX = 3, BUILDER_CLAIMS = 251 };
+enum { BUILT_SAMPLES_MAX = 3, BUILDER_CLAIMS = 251, BUILDER_CREDITORS = 4 };
 
 struct place {
 	uint32_t path;
 	bool idle;
+	uint8_t side;     /* enum sample_side */
+	bool in_recorder; /* the agent was at work, for the code at `path` */
 };
 
 enum sighting { SEEN_RUNNING, SEEN_ASLEEP, NOT_SEEN };
@@ -28,6 +30,7 @@ struct look {
 	uint64_t time;
 	uint64_t cpu, run_queue, clocked; /* totals so far; run_queue may lag unless seen asleep */
 	uint64_t clocked_edge;            /* when it last entered or left clocked time */
+	uint64_t claim; /* the CPU time that it stands for; 0 for that since the previous tick */
 	bool is_clocked;
 	bool may_have_slept;    /* since the last look */
 	enum sighting sighting; /* NOT_SEEN is the last look, with `place` as the last resort */
@@ -58,6 +61,9 @@ struct sample_builder {
 	int64_t tick_spacing;            /* in CPU time; a running mean */
 	int64_t owed[BUILDER_CLAIMS];    /* claims less payments; paths may share an entry */
 	int64_t all_owed;
+	uint64_t last_claim;
+	struct place creditors[BUILDER_CREDITORS]; /* the latest ticks' places */
+	unsigned ticks;
 };
 
 void sample_builder_open(struct sample_builder *builder, uint64_t period, const struct look *first);

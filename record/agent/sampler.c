@@ -1,24 +1,25 @@
 #include "record/agent/sampler.h"
 
-#include <fcntl.h>
-#include <linux/perf_event.h>
-#include <sys/mman.h>
+#include <sys/param.h>
 
 #include "record/agent/account.h"
+#include "record/agent/call_gate.h"
+#include "record/agent/claims.h"
+#include "record/agent/definitions.h"
 #include "record/agent/pace.h"
 #include "record/agent/sample_signal.h"
 #include "record/agent/watcher.h"
-#include "record/common/system_call.h"
 
 /* After a slow sample, as of a very deep stack, ticks are skipped for this many times as long. */
 enum { RESPITE = 10 };
 
-/* Each thread's timer takes a place in the queue of signals, which all of a user's jobs share. */
-enum { LEAST_QUEUE = 1024 };
+/* What the kernel takes to deliver a signal and to return from it, in nanoseconds. */
+enum { DELIVERY_NS = 5000 };
 
 /* CPU time: far more than a call needs to fall asleep, and than lies between two ticks. */
 #define POSTPONEMENT (20 * AGENT_MILLISECOND)
-#define LONGEST_SILENCE (100 * AGENT_MILLISECOND)
+
+extern AGENT_HIDDEN const char __ehdr_start[], _etext[];
 
 /* For long enough to be worth the watcher's looks; a brief nap at a barrier is not. */
 static bool was_off_core(const struct look *before, const struct look *now)
@@ -26,34 +27,129 @@ static bool was_off_core(const struct look *before, const struct look *now)
 	return now->time - before->time > now->cpu - before->cpu + agent.settings.period / 8;
 }
 
-static void take_sample(struct thread *thread, const ucontext_t *context)
+/* Also notes a sleep that no gated call accounts for, since a signal could have cut it short. */
+static bool has_slept(struct thread *thread, const struct look *look)
 {
 	struct sampling *sampling = &thread->sampling;
-	struct look look = account_look(thread, agent_now(), account_cpu_time(thread));
+	long before = thread->account.voluntary_switches;
+	unsigned calls = sampling->gated_calls - sampling->gated_calls_before;
+	bool slept = account_has_slept(thread);
 
-	if (look.cpu < sampling->resume_cpu)
-		return;
-	look.may_have_slept = account_has_slept(thread);
-	if (look.may_have_slept && was_off_core(&thread->account.builder.last, &look))
-		watcher_expect_sleep(thread, look.time);
-	sampling->last_tick = look.time;
-	look.sighting = SEEN_RUNNING;
-	look.place.path =
-		look.is_clocked || look.place.idle ? 0 : walk_interrupted(thread, context);
-	account_enter(thread, thread, &look);
-	if (agent_now() - look.time > agent.settings.period / RESPITE)
-		sampling->resume_cpu = look.cpu + RESPITE * (account_cpu_time(thread) - look.cpu);
+	sampling->gated_calls_before = sampling->gated_calls;
+	if (thread->account.voluntary_switches - before > (long)calls + gate_is_in_call(thread) &&
+	    look->clocked == thread->account.builder.tick_clocked)
+		sampling->ungated_sleep = look->time;
+	if (slept && was_off_core(&thread->account.builder.last, look))
+		watcher_expect_sleep(thread, look->time);
+	return slept;
 }
 
-/* Returns the time that was left until the next tick. */
-static uint64_t set_timer(const struct thread *thread, uint64_t first)
+/* Fills in all but the path. False if no sample is to be taken. */
+static bool begin_look(struct thread *thread, enum sample_cause cause, const ucontext_t *context,
+                       struct look *look)
+{
+	*look = account_look(thread, agent_now(), account_cpu_time(thread));
+	if (!thread->account.open || !claims_admit(thread, cause, context, look) ||
+	    look->cpu < thread->sampling.resume_cpu)
+		return false;
+	look->may_have_slept = has_slept(thread, look);
+	look->sighting = SEEN_RUNNING;
+	if (cause == CAUSE_REQUEST)
+		look->claim = claims_of_request(thread, look->may_have_slept);
+	thread->sampling.last_tick = look->time;
+	return true;
+}
+
+static bool needs_path(const struct look *look)
+{
+	return !look->is_clocked && !look->place.idle;
+}
+
+/* A thread that was woken and still waited for a core was not running at that instant. */
+static bool was_only_waking(const struct thread *thread, enum sample_cause cause,
+                            const struct look *look)
+{
+	return cause == CAUSE_REQUEST && thread->sampling.request.off_core &&
+	       look->may_have_slept &&
+	       look->place.path == thread->account.builder.sleeping.place.path;
+}
+
+/* With the guard held by the stopped code, its stack is not walked and nothing is written. */
+static void take_sample(struct thread *thread, enum sample_cause cause, const ucontext_t *context,
+                        bool has_guard)
+{
+	const char *pc = (const char *)machine_interrupted(context).pc;
+	bool in_recorder = !has_guard || (pc >= __ehdr_start && pc < _etext);
+	struct look look;
+
+	if (!begin_look(thread, cause, context, &look))
+		return;
+	look.place.in_recorder = in_recorder && needs_path(&look);
+	if (!needs_path(&look))
+		look.place.path = 0;
+	else if (has_guard)
+		look.place.path = walk_interrupted(thread, context);
+	if (was_only_waking(thread, cause, &look))
+		return;
+	if (has_guard)
+		account_enter(thread, thread, &look);
+	else
+		account_enter_later(thread, &look);
+	if (in_recorder)
+		agent.header->overhead_sampled += thread->account.builder.last_claim;
+	if (agent_now() - look.time > agent.settings.period / RESPITE)
+		thread->sampling.resume_cpu =
+			look.cpu + RESPITE * (account_cpu_time(thread) - look.cpu);
+	agent.header->overhead_clocked +=
+		DELIVERY_NS + MIN(agent_now() - look.time, agent.settings.period / RESPITE);
+}
+
+static uint32_t path_into(struct thread *thread, const void *function)
+{
+	uint64_t address;
+	uint32_t module = agent_module(thread, (uintptr_t)function, &address);
+
+	return definition_path(thread, agent_path(thread), module, address);
+}
+
+void sampler_sample_call(const void *function)
+{
+	struct thread *thread = agent_enter();
+	struct look look;
+
+	if (!thread)
+		return;
+	if (spinlock_try(&thread->account.lock)) {
+		if (begin_look(thread, CAUSE_REQUEST, NULL, &look)) {
+			look.place.path = needs_path(&look) ? path_into(thread, function) : 0;
+			account_enter(thread, thread, &look);
+			account_add_overhead(look.time);
+		}
+		spinlock_release(&thread->account.lock);
+	}
+	agent_leave(thread);
+}
+
+/* Returns the time that was left until the next tick, or minus an error's number. */
+static int64_t set_timer(const struct thread *thread, int flags, uint64_t first)
 {
 	struct itimerspec schedule = { agent_timespec(thread->sampling.period),
 		                       agent_timespec(first) },
 			  before = { 0 };
 
-	system_call(SYS_timer_settime, thread->sampling.timer, 0, &schedule, &before);
-	return before.it_value.tv_sec * AGENT_SECOND + before.it_value.tv_nsec;
+	return system_call(SYS_timer_settime, thread->sampling.timer, flags, &schedule, &before)
+	               ?: (int64_t)(before.it_value.tv_sec * AGENT_SECOND) +
+	                          before.it_value.tv_nsec;
+}
+
+/*
+ * A timer that is set to a past time fires at once. Unlike tgkill it needs no room in the queue of
+ * signals, and an exec drops its signal, which would end the new image.
+ */
+void sampler_signal(const struct thread *thread)
+{
+	if (thread->sampling.has_timer)
+		set_timer(thread, TIMER_ABSTIME, 1);
 }
 
 static bool start_timer(struct thread *thread)
@@ -66,108 +162,48 @@ static bool start_timer(struct thread *thread)
 	                                          &thread->sampling.timer);
 	/* It first expires at once, so that a short thread is sampled at its first kernel tick. */
 	if (thread->sampling.has_timer)
-		set_timer(thread, 1000);
+		set_timer(thread, 0, 1000);
 	return thread->sampling.has_timer;
-}
-
-/* If the perf event's signal finds the user's queue full, the kernel sends a fatal SIGIO instead.
- */
-static bool queue_has_room(const struct thread *thread)
-{
-	return thread->sampling.has_timer && system_limit(RLIMIT_SIGPENDING) >= LEAST_QUEUE;
-}
-
-/* A mapping keeps the event, so that it costs no descriptor and no child inherits it. */
-static void *start_perf_event(const struct thread *thread)
-{
-	struct perf_event_attr wanted = { .size = sizeof(wanted),
-		                          .type = PERF_TYPE_SOFTWARE,
-		                          .config = PERF_COUNT_SW_TASK_CLOCK,
-		                          .sample_period = thread->sampling.period,
-		                          .exclude_kernel = 1,
-		                          .exclude_hv = 1 };
-	struct f_owner_ex owner = { F_OWNER_TID, thread->tid };
-	int event = system_call(SYS_perf_event_open, &wanted, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	long page = -1;
-
-	if (event < 0)
-		return NULL;
-	if (!system_call(SYS_fcntl, event, F_SETOWN_EX, &owner) &&
-	    !system_call(SYS_fcntl, event, F_SETSIG, SAMPLE_SIGNAL) &&
-	    !system_call(SYS_fcntl, event, F_SETFL, O_ASYNC))
-		page = system_call(SYS_mmap, NULL, MACHINE_PAGE, PROT_READ, MAP_SHARED, event, 0);
-	system_call(SYS_close, event);
-	return page < 0 ? NULL : (void *)page;
-}
-
-static bool faster_than_kernel_tick(const struct thread *thread)
-{
-	struct timespec tick = { 0 };
-
-	system_call(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
-	return thread->sampling.period < (uint64_t)tick.tv_nsec * 9 / 10;
-}
-
-static void end_perf_event(struct thread *thread)
-{
-	void *page = atomic_exchange(&thread->sampling.perf_page, NULL);
-
-	if (page)
-		system_call(SYS_munmap, page, MACHINE_PAGE);
-}
-
-/*
- * A thread can block the signal by going past glibc. The timer's ticks then merge, but the perf
- * event's queue up, and a full queue would end the process. So the event stops until a tick
- * arrives.
- */
-void sampler_check_delivery(struct thread *thread, uint64_t cpu)
-{
-	if (!thread->sampling.perf_page || !spinlock_try(&thread->account.lock))
-		return;
-	if (cpu > thread->account.builder.tick_cpu + LONGEST_SILENCE) {
-		end_perf_event(thread);
-		thread->sampling.perf_stopped = true;
-	}
-	spinlock_release(&thread->account.lock);
-}
-
-static void renew_perf_event(struct thread *thread)
-{
-	end_perf_event(thread);
-	thread->sampling.perf_stopped = false;
-	if (faster_than_kernel_tick(thread) && queue_has_room(thread))
-		thread->sampling.perf_page = start_perf_event(thread);
 }
 
 static void follow_pace(struct thread *thread)
 {
 	uint64_t period = pace_period(thread);
 
-	if ((period == thread->sampling.period && !thread->sampling.perf_stopped) ||
-	    !thread->sampling.has_timer)
+	if (period == thread->sampling.period || !thread->sampling.has_timer)
 		return;
 	thread->sampling.period = period;
 	sample_builder_set_period(&thread->account.builder, period);
-	set_timer(thread, pace_offset(thread, period));
-	renew_perf_event(thread);
+	set_timer(thread, 0, pace_offset(thread, period));
+}
+
+static enum sample_cause cause_of(struct thread *thread, const siginfo_t *info)
+{
+	if (info->si_code == POLL_IN)
+		return CAUSE_PERF;
+	return atomic_exchange(&thread->sampling.is_requested, false) ? CAUSE_REQUEST : CAUSE_TICK;
 }
 
 bool sampler_handle(const siginfo_t *info, const ucontext_t *context)
 {
-	bool is_tick = info->si_code == SI_TIMER || info->si_code == POLL_IN;
+	bool is_ours = info->si_code == SI_TIMER || info->si_code == POLL_IN, has_guard;
 	struct thread *thread = agent_thread;
+	enum sample_cause cause;
 
-	/* A tick that finds the recorder at work is skipped; the next sample covers its time. */
-	if (!is_tick || !thread || !guard_take(thread))
-		return is_tick;
+	if (!is_ours || !thread || !*agent_gate.attached)
+		return is_ours;
+	cause = cause_of(thread, info);
+	gate_count(&thread->sampling.signals, 1);
+	gate_count(&thread->sampling.perf_signals, cause == CAUSE_PERF);
+	has_guard = guard_take(thread);
 	if (spinlock_try(&thread->account.lock)) {
-		if (thread->account.open)
-			take_sample(thread, context);
-		follow_pace(thread);
+		take_sample(thread, cause, context, has_guard);
+		if (has_guard)
+			follow_pace(thread);
 		spinlock_release(&thread->account.lock);
 	}
-	guard_release(thread);
+	if (has_guard)
+		guard_release(thread);
 	return true;
 }
 
@@ -180,13 +216,6 @@ void sampler_begin(struct thread *thread)
 		agent_note(
 			thread, SPOOL_NOTE_WARNING, 0,
 			"A thread could not be sampled, for lack of a timer; raise `ulimit -i`.");
-	renew_perf_event(thread);
-	if (thread->tid == agent.pid && !thread->sampling.perf_page &&
-	    faster_than_kernel_tick(thread))
-		agent_note(thread, SPOOL_NOTE_WARNING, 0,
-		           "Running threads were sampled at the kernel's tick rate, below the rate "
-		           "asked for: perf events are not allowed here "
-		           "(kernel.perf_event_paranoid), or `ulimit -i` is below 1024.");
 }
 
 void sampler_end(struct thread *thread)
@@ -194,15 +223,14 @@ void sampler_end(struct thread *thread)
 	if (thread->sampling.has_timer)
 		system_call(SYS_timer_delete, thread->sampling.timer);
 	thread->sampling.has_timer = false;
-	end_perf_event(thread);
 }
 
 void sampler_pause(struct thread *thread, bool paused)
 {
 	if (paused)
 		sampler_end(thread);
-	else if (start_timer(thread))
-		renew_perf_event(thread);
+	else
+		start_timer(thread);
 }
 
 static bool has_timer(const struct thread *thread)
@@ -212,11 +240,13 @@ static bool has_timer(const struct thread *thread)
 
 uint64_t sampler_postpone(void)
 {
-	return has_timer(agent_thread) ? set_timer(agent_thread, POSTPONEMENT) : 0;
+	int64_t remaining = has_timer(agent_thread) ? set_timer(agent_thread, 0, POSTPONEMENT) : 0;
+
+	return MAX(remaining, 0);
 }
 
 void sampler_catch_up(uint64_t remaining)
 {
 	if (has_timer(agent_thread))
-		set_timer(agent_thread, remaining ?: 1);
+		set_timer(agent_thread, 0, remaining ?: 1);
 }

@@ -1,6 +1,6 @@
 /*
- * Samples of running threads. The signal comes from the thread's CPU clock, and from a perf event
- * on user-mode time for rates above the kernel's tick: neither can interrupt a system call.
+ * Samples of running threads. The signal comes from the thread's CPU clock, which cannot interrupt
+ * a system call, unless off_tick.h gives the thread another source.
  */
 #ifndef ACCPROF_AGENT_SAMPLER_H
 #define ACCPROF_AGENT_SAMPLER_H
@@ -22,10 +22,12 @@ void sampler_pause(struct thread *thread, bool paused);
 uint64_t sampler_postpone(void);
 void sampler_catch_up(uint64_t remaining);
 
-/* For the watcher, with the thread's CPU time. */
-void sampler_check_delivery(struct thread *thread, uint64_t cpu);
+/* For the watcher, which holds the thread's gate: signals the thread now. */
+void sampler_signal(const struct thread *thread);
+/* Takes the sample that fell due during a call of `function`. Outside the guard. */
+void sampler_sample_call(const void *function);
 
-/* Takes the sample. False if the signal was no tick. */
+/* Takes the sample. False if the signal was none of ours. */
 bool sampler_handle(const siginfo_t *info, const ucontext_t *context);
 
 #endif

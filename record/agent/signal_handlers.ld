@@ -6,7 +6,9 @@ EXTERN(machine_signal_entry)
 __stack_chk_fail = 0;
 
 SECTIONS {
+	__ehdr_start = .;
 	.text : { *(.text*) }
+	_etext = .;
 	.rodata : { *(.rodata*) }
 	. = ALIGN(CONSTANT(MAXPAGESIZE));
 	.tbss : { *(.tbss*) }

@@ -70,6 +70,7 @@ struct thread *thread_new(void)
 		return NULL;
 	thread = (struct thread *)(block + SIGNAL_STACK_SIZE);
 	thread->watch.syscall_file = thread->watch.schedstat_file = -1;
+	thread->watch.off_tick.perf_event = -1;
 	thread->sampling.period = agent.settings.period;
 	thread->totals = agent.settings.summary ? (void *)(block + totals_offset()) : NULL;
 	thread->known.modules = CACHE_IN(thread->known.first_modules, MODULES_MAX);
@@ -138,7 +139,8 @@ static void find_stack(struct thread *thread)
 	}
 }
 
-static void inherit(struct thread *thread)
+/* Returns the start routine, as a path of its own. */
+static uint32_t inherit(struct thread *thread)
 {
 	const struct inheritance *inheritance = &thread->inheritance;
 	uint64_t address;
@@ -148,8 +150,10 @@ static void inherit(struct thread *thread)
 
 	thread->creator_path = inheritance->path;
 	thread->team = inheritance->team;
-	if (module)
-		thread->last_path = definition_path(thread, base, module, address);
+	if (!module)
+		return 0;
+	thread->last_path = definition_path(thread, base, module, address);
+	return definition_path(thread, 0, module, address);
 }
 
 struct thread *thread_begin(struct thread *thread, enum spool_thread_role role, uint64_t time)
@@ -173,8 +177,8 @@ struct thread *thread_begin(struct thread *thread, enum spool_thread_role role, 
 		*record = (struct spool_thread_begin){ record->head, time, thread->tid, role };
 		agent_commit(thread);
 	}
-	if (role == SPOOL_THREAD_CREATED)
-		inherit(thread);
+	if (role != SPOOL_THREAD_ADOPTED)
+		account_write_origin(thread, role == SPOOL_THREAD_MAIN ? 0 : inherit(thread));
 	pthread_setspecific(end_key, thread);
 	threads_alive++;
 	enlist(thread);
@@ -182,6 +186,8 @@ struct thread *thread_begin(struct thread *thread, enum spool_thread_role role, 
 		account_open(thread, time);
 	signal_stack_begin(block_of(thread));
 	sampler_begin(thread);
+	if (role != SPOOL_THREAD_MAIN)
+		account_add_overhead(time);
 	thread->guard.held = false;
 	return thread;
 }

@@ -12,7 +12,13 @@
 #include "record/agent/totals.h"
 #include "record/agent/walk.h"
 
-enum { NESTING_MAX = 256 };
+enum { NESTING_MAX = 256, UNWRITTEN_MAX = 32 };
+
+/* A sample, or a sighting that stands for `claim`. */
+struct unwritten {
+	struct built_sample sample;
+	uint64_t claim;
+};
 
 /* The thread's account of its time. Whoever looks at the thread holds the lock. */
 struct account {
@@ -22,16 +28,59 @@ struct account {
 	long voluntary_switches;
 	_Atomic uint64_t run_queue; /* kept up by the watcher */
 	struct sample_builder builder;
+	uint64_t sighted[2]; /* the claims of its sightings so far: running, and asleep */
+	/* What a look at the recorder's own work gave. Its stream may be in mid-record then. */
+	unsigned unwritten_count;
+	struct unwritten unwritten[UNWRITTEN_MAX];
+};
+
+/* What signals a running thread; see off_tick.h. */
+enum sample_source { SOURCE_TICKS, SOURCE_PERF, SOURCE_WATCHER };
+
+/* The watcher's request for a sample. */
+struct sample_request {
+	uint64_t span, cpu; /* since it last tried, and how much of that time the thread ran */
+	bool off_core;
 };
 
 struct sampling {
-	bool has_timer, perf_stopped;
+	bool has_timer;
 	int timer;
-	void *_Atomic perf_page; /* keeps the perf event alive */
 	_Atomic uint64_t period; /* changes under the account's lock */
 	uint64_t resume_cpu;     /* no sample before the thread has run this long */
 	_Atomic uint64_t last_tick;
 	_Atomic uint64_t watched_until; /* since it slept, it may well sleep again */
+
+	/* The watcher sets these. */
+	_Atomic enum sample_source source;
+	_Atomic uint64_t ticks_until; /* CPU time, since a perf event starts with a whole period */
+	_Atomic uint64_t perf_period;
+	atomic_bool perf_restarted, is_requested;
+	struct sample_request request;
+
+	/* The thread sets these, as off_tick.c's evidence. */
+	atomic_int gate; /* enum call_gate */
+	atomic_uint time_requests, gated_calls, signals, perf_signals;
+	_Atomic uint64_t ungated_sleep; /* when it last had one */
+
+	/* The signal handler's own. */
+	unsigned gated_calls_before;
+	uint64_t signal_cpu, system_time, perf_cpu; /* at the previous signal; at perf's */
+	int64_t unclaimed;                          /* CPU time that no sample has stood for */
+};
+
+/* For off_tick.c. */
+struct off_tick_notes {
+	unsigned time_requests, gated_calls, signals; /* as last seen */
+	unsigned signs;                               /* of keeping time, in a row */
+	uint64_t sign_time, sign_cpu;
+	uintptr_t nap_call; /* the return address of the gated call in which it last slept */
+	bool napped, sleeps_on_futex, sleeps_ungated;
+	uint64_t tried, span; /* when a sample was last due, and how long after the one before */
+	int perf_event;
+	unsigned perf_renewal; /* the number of signals at which it gets another period */
+	uint64_t heard_cpu;
+	bool perf_failed;
 };
 
 /* The watcher's own notes on a thread. */
@@ -41,6 +90,7 @@ struct watch {
 	uint64_t round;   /* when its CPU clock was last read */
 	struct look last; /* the latest look; only its CPU time counts unless asleep */
 	uint64_t entered; /* the time of the latest look that the account has had */
+	struct off_tick_notes off_tick;
 };
 
 /* What a new thread has from the one that made it. */
@@ -56,6 +106,8 @@ struct thread {
 	struct reentry_guard guard; /* first: agent.h finds it there */
 	bool after_gpu_startup;
 	unsigned depth, clocked_depth; /* of open regions; of the outermost clocked one, or 0 */
+	unsigned host_region_depth;    /* of the outermost construct that runs on the host, or 0 */
+	_Atomic uint8_t side;          /* enum sample_side */
 	/*
 	 * The watcher must read two values at once, so they share a word: the time spent in clocked
 	 * regions, and whether the thread is in one now. Bit 0 is that flag. The other bits hold

@@ -187,6 +187,7 @@ void totals_sample(struct thread *writer, uint32_t thread_id, const struct built
 		(struct spool_total){ .head.id = thread_id,
 	                              .type = SPOOL_SAMPLE,
 	                              .where = sample->place.path,
+	                              .detail = sample->place.side,
 	                              .flags = sample->place.idle ? SPOOL_TOTAL_IDLE : 0 },
 		NULL);
 

@@ -8,9 +8,10 @@
 #include <sys/param.h>
 
 #include "record/agent/account.h"
+#include "record/agent/call_gate.h"
 #include "record/agent/modules.h"
+#include "record/agent/off_tick.h"
 #include "record/agent/pace.h"
-#include "record/agent/sampler.h"
 #include "record/agent/strays.h"
 #include "record/agent/teams.h"
 #include "record/common/system_call.h"
@@ -34,6 +35,8 @@ struct watcher {
 	bool own_descriptors; /* its table is private, so files can stay open unseen */
 	int spool_descriptor;
 	uint64_t random;
+	uint64_t round, span; /* when the latest round began, and how long after the one before */
+	struct off_tick off_tick;
 	struct pace pace;
 	struct strays strays;
 };
@@ -61,8 +64,9 @@ static bool read_task_file(struct watcher *watcher, const struct thread *thread,
 	return length > 0;
 }
 
-/* The file says "running", or ends in the stack pointer and the pc. */
-static enum state read_state(struct watcher *watcher, struct thread *thread, struct registers *at)
+/* The file says "running", or has the call's number first and the stack pointer and pc last. */
+static enum state read_state(struct watcher *watcher, struct thread *thread, long *number,
+                             struct registers *at)
 {
 	char text[256], *pc, *sp;
 
@@ -73,6 +77,7 @@ static enum state read_state(struct watcher *watcher, struct thread *thread, str
 	sp = pc ? memrchr(text, ' ', pc - text) : NULL;
 	if (!sp)
 		return RUNNABLE;
+	*number = strtol(text, NULL, 10);
 	at->pc = strtoull(pc, NULL, 16);
 	at->sp = strtoull(sp, NULL, 16);
 	return ASLEEP;
@@ -124,13 +129,42 @@ static void end_sleep(struct watcher *watcher, struct thread *thread)
 	enter_last_look(watcher, thread);
 }
 
-static void look_for_sleep(struct watcher *watcher, struct thread *thread, uint64_t cpu)
+static void begin_sleep(struct watcher *watcher, struct thread *thread, uint64_t cpu, long number,
+                        struct registers at)
+{
+	struct look look = account_look(thread, agent_now(), cpu);
+	bool is_gated = gate_is_in_call(thread);
+
+	look.sighting = SEEN_ASLEEP;
+	look.place.path =
+		look.is_clocked || look.place.idle ? 0 : walk_sleeper(watcher->self, thread, at);
+	/* If it woke meanwhile, the stack changed under the walk. */
+	if (account_cpu_time(thread) != cpu)
+		return;
+	if (!look.is_clocked)
+		off_tick_note_sleep(thread, number, is_gated);
+	thread->watch.last = look;
+	thread->watch.asleep = true;
+	enter_last_look(watcher, thread);
+}
+
+static double share_of_core(const struct watch *watch, uint64_t cpu, uint64_t now)
+{
+	return MIN((double)(cpu - watch->last.cpu) / (now - watch->round), 1);
+}
+
+/* A request follows the look at once, before the thread can have fallen asleep. */
+static void look_for_sleep(struct watcher *watcher, struct thread *thread, uint64_t cpu,
+                           bool wants_sample)
 {
 	struct watch *watch = &thread->watch;
 	struct registers at = { 0 };
-	enum state state = read_state(watcher, thread, &at);
-	struct look look;
+	long number = -1;
+	enum state state = read_state(watcher, thread, &number, &at);
 
+	if (wants_sample && state == RUNNABLE)
+		off_tick_request(thread, share_of_core(watch, cpu, watcher->round),
+		                 account_cpu_time(thread) == cpu);
 	/* Where the kernel won't tell, a clock that stands still must do. */
 	if (state == STATE_UNKNOWN && cpu == watch->last.cpu)
 		state = ASLEEP;
@@ -139,18 +173,8 @@ static void look_for_sleep(struct watcher *watcher, struct thread *thread, uint6
 		end_sleep(watcher, thread);
 	watch->asleep = false;
 	watch->last.cpu = cpu;
-	if (state != ASLEEP || modules_unloading())
-		return;
-	look = account_look(thread, agent_now(), cpu);
-	look.sighting = SEEN_ASLEEP;
-	look.place.path =
-		look.is_clocked || look.place.idle ? 0 : walk_sleeper(watcher->self, thread, at);
-	/* If it woke meanwhile, the stack changed under the walk. */
-	if (account_cpu_time(thread) != cpu)
-		return;
-	watch->last = look;
-	watch->asleep = true;
-	enter_last_look(watcher, thread);
+	if (state == ASLEEP && !modules_unloading())
+		begin_sleep(watcher, thread, cpu, number, at);
 }
 
 static bool is_busy(const struct thread *thread, uint64_t now)
@@ -162,7 +186,8 @@ static bool is_busy(const struct thread *thread, uint64_t now)
 static void watch_thread(struct watcher *watcher, struct thread *thread, uint64_t now)
 {
 	struct watch *watch = &thread->watch;
-	uint64_t cpu = is_busy(thread, now) ? 0 : account_cpu_time(thread);
+	bool wants_sample = off_tick_choose(&watcher->off_tick, thread, now);
+	uint64_t cpu = is_busy(thread, now) && !wants_sample ? 0 : account_cpu_time(thread);
 	bool sleeps_on = watch->asleep && cpu == watch->last.cpu &&
 	                 team_is_idle(thread) == watch->last.place.idle;
 
@@ -170,16 +195,16 @@ static void watch_thread(struct watcher *watcher, struct thread *thread, uint64_
 		extend_sleep(watch, MAX(now, watch->last.time));
 		if (watch->entered + HEARTBEAT < now)
 			enter_last_look(watcher, thread);
-	} else if (cpu && !watch->asleep &&
-	           cpu - watch->last.cpu > (now - watch->round) * 15 / 16) {
+	} else if (cpu && !watch->asleep && !wants_sample &&
+	           share_of_core(watch, cpu, now) > 15.0 / 16) {
 		watch->last.cpu = cpu; /* it ran throughout, so the files need not be read */
 	} else if (cpu) {
-		look_for_sleep(watcher, thread, cpu);
+		look_for_sleep(watcher, thread, cpu, wants_sample);
 	}
-	if (cpu) {
+	if (cpu)
 		watch->round = now;
-		sampler_check_delivery(thread, cpu);
-	}
+	if (cpu && watch->asleep && !watch->last.is_clocked)
+		account_sight_sleep(watcher->self, thread, watch->last.place, watcher->span);
 }
 
 static void close_task_files(struct thread *thread)
@@ -189,6 +214,7 @@ static void close_task_files(struct thread *thread)
 	if (thread->watch.schedstat_file >= 0)
 		system_call(SYS_close, thread->watch.schedstat_file);
 	thread->watch.syscall_file = thread->watch.schedstat_file = -1;
+	off_tick_release(thread);
 }
 
 static void make_round(struct watcher *watcher)
@@ -198,6 +224,8 @@ static void make_round(struct watcher *watcher)
 	if (!*agent_gate.attached)
 		return;
 	agent.header->alive = now;
+	watcher->span = now - watcher->round;
+	watcher->round = now;
 	pace_update(&watcher->pace, now);
 	for (struct thread **link = &threads, *thread; (thread = *link);) {
 		if (thread->ended) {
@@ -209,6 +237,8 @@ static void make_round(struct watcher *watcher)
 		}
 		if (!thread->internal && agent_recording())
 			watch_thread(watcher, thread, now);
+		else if (!thread->internal)
+			off_tick_release(thread);
 		link = &thread->next;
 	}
 	strays_update(&watcher->strays, now);
@@ -244,17 +274,21 @@ static void run_watcher(void)
 
 	watcher = (struct watcher){ .self = agent_thread,
 		                    .spool_descriptor = -1,
-		                    .random = agent_now() };
+		                    .random = agent_now(),
+		                    .round = agent_now() };
 	watcher.self->guard.held = true;
 	watcher.own_descriptors = take_empty_table();
 	watcher.self->stream.descriptor =
 		watcher.own_descriptors ? &watcher.spool_descriptor : NULL;
+	watcher.off_tick = (struct off_tick){ .may_open_files = watcher.own_descriptors,
+		                              .random = ~agent_now() };
 	while (pause_for_a_period(&watcher)) {
 		modules_catch_up();
 		if (threads_lock()) {
 			make_round(&watcher);
 			threads_unlock();
 		}
+		off_tick_prepare(&watcher.off_tick, watcher.self);
 	}
 	if (threads_lock()) { /* another watcher may follow, with another table */
 		for (struct thread *thread = threads; thread; thread = thread->next)

@@ -78,6 +78,14 @@ static inline uintptr_t machine_interrupted_anchor(const ucontext_t *context)
 	return context->uc_mcontext.gregs[REG_RBX];
 }
 
+/* Whether a signal was taken on the way back from a system call or a page fault. */
+static inline bool machine_comes_from_kernel(const ucontext_t *context)
+{
+	const greg_t *saved = context->uc_mcontext.gregs, resume_flag = 1 << 16;
+
+	return saved[REG_RCX] == saved[REG_RIP] || saved[REG_EFL] & resume_flag;
+}
+
 /* Of the vector registers that a signal frame holds. */
 enum { MACHINE_SIGNAL_ALIGNMENT = 64 };
 

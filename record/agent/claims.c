@@ -1,0 +1,92 @@
+#include "record/agent/claims.h"
+
+#include <sys/param.h>
+
+#include "record/agent/call_gate.h"
+
+/* In periods: how much unclaimed time is remembered, and when a silent source is given up on. */
+enum { UNCLAIMED_MAX = 4, SILENCE_MAX = 8 };
+
+/* The kernel's tick is at most this far apart. */
+#define LONGEST_TICK (10 * AGENT_MILLISECOND)
+
+/* The kernel counts both at its ticks. No library function names these clocks. */
+static uint64_t system_time(const struct thread *thread)
+{
+	enum { USER_AND_SYSTEM = 0, USER = 1, KIND = 3 };
+	clockid_t clock = thread->cpu_clock & ~KIND;
+	uint64_t user = agent_read_clock(clock | USER),
+		 both = agent_read_clock(clock | USER_AND_SYSTEM);
+
+	return both - MIN(user, both);
+}
+
+static uint64_t settle(struct sampling *sampling, uint64_t claim)
+{
+	sampling->unclaimed -= (int64_t)claim;
+	return claim;
+}
+
+/* A new period starts the count afresh, so the first signal after it stands for more. */
+static uint64_t claim_of_perf(struct sampling *sampling, uint64_t cpu)
+{
+	uint64_t passed = cpu - sampling->perf_cpu, period = sampling->perf_period;
+
+	sampling->perf_cpu = cpu;
+	return atomic_exchange(&sampling->perf_restarted, false) ? MIN(passed, 3 * period) : period;
+}
+
+/* Ticks tell where the system time is, and the perf event's missing signals how much there is. */
+static uint64_t claim_beside_perf(struct thread *thread, enum sample_cause cause,
+                                  const ucontext_t *context, const struct look *look)
+{
+	struct sampling *sampling = &thread->sampling;
+	int64_t limit = UNCLAIMED_MAX * MAX(sampling->period, LONGEST_TICK / 2);
+	int64_t passed = (int64_t)(look->cpu - sampling->signal_cpu);
+	uint64_t system = system_time(thread),
+		 in_kernel = system - MIN(sampling->system_time, system);
+	bool is_gated = gate_is_in_call(thread) && !look->is_clocked;
+
+	sampling->unclaimed = MAX(MIN(sampling->unclaimed, limit), -limit) + passed;
+	sampling->signal_cpu = look->cpu;
+	sampling->system_time = system;
+	if (cause == CAUSE_PERF) {
+		uint64_t claim = claim_of_perf(sampling, look->cpu);
+
+		return is_gated ? 0 : settle(sampling, claim);
+	}
+	if (cause == CAUSE_REQUEST || is_gated || !in_kernel || sampling->unclaimed <= 0 ||
+	    !machine_comes_from_kernel(context))
+		return 0;
+	return settle(sampling, MIN((uint64_t)sampling->unclaimed, in_kernel + sampling->period));
+}
+
+bool claims_admit(struct thread *thread, enum sample_cause cause, const ucontext_t *context,
+                  struct look *look)
+{
+	struct sampling *sampling = &thread->sampling;
+	enum sample_source source = sampling->source;
+	uint64_t silence = look->cpu - thread->account.builder.tick_cpu;
+
+	if (source == SOURCE_TICKS || look->cpu < sampling->ticks_until) {
+		sampling->signal_cpu = sampling->perf_cpu = look->cpu;
+		return cause == CAUSE_TICK;
+	}
+	if (source == SOURCE_PERF)
+		look->claim = claim_beside_perf(thread, cause, context, look);
+	else if (cause == CAUSE_TICK && look->is_clocked)
+		look->claim = sampling->period;
+	return look->claim || cause == CAUSE_REQUEST ||
+	       silence > SILENCE_MAX * MAX(sampling->period, LONGEST_TICK / 2);
+}
+
+/*
+ * Requests come by the wall clock. One that finds a sleeper awake stands for the whole time since
+ * the previous try, which the tries that found it asleep make up for.
+ */
+uint64_t claims_of_request(struct thread *thread, bool has_slept)
+{
+	const struct sample_request *request = &thread->sampling.request;
+
+	return settle(&thread->sampling, has_slept ? request->span : MAX(request->cpu, 1));
+}

@@ -1,0 +1,285 @@
+#include "record/agent/off_tick.h"
+
+#include <sched.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+
+#include "record/agent/account.h"
+#include "record/agent/call_gate.h"
+#include "record/agent/perf_event.h"
+#include "record/agent/sleeps.h"
+
+/* A thread keeps time after so many signs of it, with work between them and none far apart. */
+enum { SIGNS_NEEDED = 3 };
+#define WORK_BETWEEN_SIGNS (AGENT_MILLISECOND / 50)
+#define SIGNS_APART_MAX (1200 * AGENT_MILLISECOND)
+
+/* A fixed period can keep step with the program's too, so it lasts for only so many signals. */
+enum { SIGNALS_PER_PERIOD = 8 };
+
+/* How long a thread stays on the ticks after a sleep that no gated call accounts for. */
+#define WARINESS (50 * AGENT_MILLISECOND)
+#define LONGEST_SILENCE (100 * AGENT_MILLISECOND)
+
+#ifndef SYS_epoll_pwait2
+#define SYS_epoll_pwait2 441
+#endif
+#ifndef SYS_io_uring_enter
+#define SYS_io_uring_enter 426
+#endif
+
+static bool is_faster_than_tick(void)
+{
+	struct timespec tick = { 0 };
+
+	system_call(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
+	return agent.settings.period < (uint64_t)tick.tv_nsec * 9 / 10;
+}
+
+/*
+ * On a core that it shares, the watcher would otherwise often run only at the next tick, or when
+ * the program's thread sleeps. Linux 6.12 lets a thread with a short slice go first.
+ */
+static void be_punctual(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice, priority;
+		uint64_t slice, deadline, period;
+	} scheduling = { 0 };
+
+	system_call(SYS_prctl, PR_SET_TIMERSLACK, 1);
+	if (system_call(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) ||
+	    scheduling.policy != SCHED_OTHER)
+		return;
+	scheduling.slice = AGENT_MILLISECOND / 10;
+	system_call(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
+void off_tick_prepare(struct off_tick *off_tick, struct thread *watcher)
+{
+	if (off_tick->is_prepared)
+		return;
+	off_tick->rate_needs_perf = is_faster_than_tick();
+	if (!off_tick->rate_needs_perf && !off_tick->keeps_time_until)
+		return;
+	off_tick->is_prepared = true;
+	off_tick->has_perf = off_tick->may_open_files && perf_event_is_allowed();
+	be_punctual();
+	if (off_tick->rate_needs_perf && !off_tick->has_perf)
+		agent_note(watcher, SPOOL_NOTE_WARNING, 0,
+		           "Running threads were sampled below the rate asked for: perf events are "
+		           "not allowed here (kernel.perf_event_paranoid), or `ulimit -i` is below "
+		           "1024.");
+}
+
+static void look_for_signs(struct off_tick *off_tick, struct thread *thread, uint64_t now)
+{
+	struct off_tick_notes *notes = &thread->watch.off_tick;
+	unsigned requests = thread->sampling.time_requests;
+	bool is_sign = notes->napped || requests - notes->time_requests >= TIME_REQUESTS_OF_A_SLEEP;
+	uint64_t cpu;
+
+	notes->time_requests = requests;
+	notes->napped = false;
+	if (!is_sign || off_tick->keeps_time_until > now + SIGNS_APART_MAX)
+		return;
+	cpu = account_cpu_time(thread);
+	if (now - notes->sign_time > SIGNS_APART_MAX)
+		notes->signs = 0;
+	/* A library's thread that only wakes now and then sets no pace. */
+	notes->signs +=
+		cpu - notes->sign_cpu >= WORK_BETWEEN_SIGNS + (now - notes->sign_time) / 500 ||
+		!notes->signs;
+	notes->sign_time = now;
+	notes->sign_cpu = cpu;
+	if (notes->signs >= SIGNS_NEEDED)
+		off_tick->keeps_time_until = now + 2 * SIGNS_APART_MAX;
+}
+
+static uint64_t random_period(struct off_tick *off_tick, const struct thread *thread)
+{
+	uint64_t period = thread->sampling.period;
+
+	off_tick->random = hash_words(off_tick->random, 1);
+	return period * 11 / 20 + off_tick->random % period;
+}
+
+static void stop_perf(struct thread *thread)
+{
+	struct off_tick_notes *notes = &thread->watch.off_tick;
+
+	if (notes->perf_event >= 0)
+		system_call(SYS_close, notes->perf_event);
+	notes->perf_event = -1;
+}
+
+/* A thread's first period is left to the ticks, so that a short one costs no event. */
+static void start_perf(struct off_tick *off_tick, struct thread *thread)
+{
+	struct off_tick_notes *notes = &thread->watch.off_tick;
+	uint64_t period = random_period(off_tick, thread), cpu = account_cpu_time(thread);
+
+	if (cpu < agent.settings.period)
+		return;
+	thread->sampling.perf_period = period;
+	thread->sampling.ticks_until = cpu + period / 2;
+	notes->perf_event = perf_event_start(thread->tid, period);
+	notes->perf_failed = notes->perf_event < 0;
+	notes->perf_renewal = thread->sampling.perf_signals + SIGNALS_PER_PERIOD;
+	notes->heard_cpu = 0;
+}
+
+/*
+ * A thread can block the signal by going past glibc. The timer's ticks then merge, but the perf
+ * event's queue up, and a full queue would end the process.
+ */
+static bool is_deaf(struct thread *thread)
+{
+	struct off_tick_notes *notes = &thread->watch.off_tick;
+	uint64_t cpu = thread->watch.last.cpu;
+
+	if (notes->signals != thread->sampling.signals || !notes->heard_cpu)
+		notes->heard_cpu = cpu;
+	notes->signals = thread->sampling.signals;
+	return cpu > notes->heard_cpu + LONGEST_SILENCE;
+}
+
+static bool keep_perf(struct off_tick *off_tick, struct thread *thread)
+{
+	struct off_tick_notes *notes = &thread->watch.off_tick;
+	struct sampling *sampling = &thread->sampling;
+
+	if (is_deaf(thread)) {
+		stop_perf(thread);
+	} else if (notes->perf_event < 0) {
+		start_perf(off_tick, thread);
+	} else if ((int)(sampling->perf_signals - notes->perf_renewal) >= 0) {
+		sampling->perf_period = random_period(off_tick, thread);
+		sampling->perf_restarted = true;
+		perf_event_set_period(notes->perf_event, sampling->perf_period);
+		notes->perf_renewal = sampling->perf_signals + SIGNALS_PER_PERIOD;
+	}
+	return notes->perf_event >= 0;
+}
+
+static bool may_be_signalled(const struct thread *thread, uint64_t now)
+{
+	const struct off_tick_notes *notes = &thread->watch.off_tick;
+
+	return sleeps_are_gated() && !notes->sleeps_ungated &&
+	       (notes->sleeps_on_futex || thread->sampling.ungated_sleep + WARINESS < now);
+}
+
+static enum sample_source source_for(struct off_tick *off_tick, struct thread *thread, uint64_t now)
+{
+	bool keeps_time = now < off_tick->keeps_time_until;
+
+	if (!off_tick->is_prepared || !thread->sampling.has_timer ||
+	    (!keeps_time && !off_tick->rate_needs_perf))
+		return SOURCE_TICKS;
+	if (off_tick->has_perf && !thread->watch.off_tick.perf_failed)
+		return keep_perf(off_tick, thread) ? SOURCE_PERF : SOURCE_TICKS;
+	return keeps_time && may_be_signalled(thread, now) ? SOURCE_WATCHER : SOURCE_TICKS;
+}
+
+bool off_tick_choose(struct off_tick *off_tick, struct thread *thread, uint64_t now)
+{
+	struct off_tick_notes *notes = &thread->watch.off_tick;
+	unsigned calls = thread->sampling.gated_calls, calls_before = notes->gated_calls;
+	enum sample_source source;
+
+	look_for_signs(off_tick, thread, now);
+	source = source_for(off_tick, thread, now);
+	if (source != SOURCE_PERF)
+		stop_perf(thread);
+	if (source != thread->sampling.source)
+		thread->sampling.source = source;
+	if (source != SOURCE_TICKS && notes->tried &&
+	    now - notes->tried + agent.settings.period < thread->sampling.period)
+		return false;
+	notes->span = notes->tried ? now - notes->tried : 0;
+	notes->tried = now;
+	notes->gated_calls = calls;
+	if (source == SOURCE_TICKS || !notes->span || thread->clocked_word & 1)
+		return false;
+	return source == SOURCE_WATCHER || calls != calls_before || gate_is_in_call(thread);
+}
+
+void off_tick_request(struct thread *thread, double share, bool off_core)
+{
+	struct off_tick_notes *notes = &thread->watch.off_tick;
+	int gate = thread->sampling.gate;
+
+	if (gate == GATE_SAMPLE_DUE)
+		return;
+	thread->sampling.request =
+		(struct sample_request){ notes->span, notes->span * share, off_core };
+	if (gate == GATE_IN_CALL) {
+		/* Off its core in the call in which it sleeps, it has only just been woken. */
+		if (!off_core || thread->sleep_call->pc != notes->nap_call)
+			gate_change(thread, GATE_IN_CALL, GATE_SAMPLE_DUE);
+	} else if (thread->sampling.source == SOURCE_WATCHER &&
+	           gate_change(thread, gate, GATE_SENDING)) {
+		thread->sampling.is_requested = true;
+		sampler_signal(thread);
+		gate_change(thread, GATE_SENDING, GATE_SENT);
+	}
+}
+
+/* The others go on after a signal. A futex's users must allow for waking early in any case. */
+static bool fails_on_signal(long number)
+{
+	static const long numbers[] = {
+		SYS_clock_nanosleep,
+		SYS_epoll_pwait,
+		SYS_epoll_pwait2,
+		SYS_epoll_wait,
+		SYS_io_getevents,
+		SYS_io_pgetevents,
+		SYS_io_uring_enter,
+		SYS_ioctl,
+		SYS_msgrcv,
+		SYS_msgsnd,
+		SYS_nanosleep,
+		SYS_pause,
+		SYS_poll,
+		SYS_ppoll,
+		SYS_pselect6,
+		SYS_recvfrom,
+		SYS_recvmsg,
+		SYS_rt_sigsuspend,
+		SYS_rt_sigtimedwait,
+		SYS_select,
+		SYS_semop,
+		SYS_semtimedop,
+		SYS_sendmsg,
+		SYS_sendto,
+	};
+
+	for (size_t i = 0; i < sizeof(numbers) / sizeof(*numbers); i++)
+		if (numbers[i] == number)
+			return true;
+	return false;
+}
+
+void off_tick_note_sleep(struct thread *thread, long number, bool is_gated)
+{
+	struct off_tick_notes *notes = &thread->watch.off_tick;
+
+	if (is_gated) {
+		notes->napped = true;
+		notes->nap_call = thread->sleep_call->pc;
+	} else if (!thread->guard.held) {
+		notes->sleeps_on_futex |= number == SYS_futex;
+		notes->sleeps_ungated |= fails_on_signal(number);
+	}
+}
+
+void off_tick_release(struct thread *thread)
+{
+	thread->sampling.source = SOURCE_TICKS;
+	thread->watch.off_tick.tried = 0;
+	stop_perf(thread);
+}

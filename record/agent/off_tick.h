@@ -1,0 +1,39 @@
+/*
+ * Samples between the kernel's ticks. A CPU clock's timer fires only at a tick, so a program that
+ * keeps time, by watching a clock or by sleeping, is always found at the same points of its cycle.
+ * The threads of such a process get their samples at random instants instead:
+ *
+ *  - from a perf event, whose period keeps changing. It also serves rates above the tick's;
+ *  - where there are none, from the watcher. Its signal could cut a system call short, so it goes
+ *    through the thread's call gate, and never to a thread that sleeps in calls that have none.
+ *
+ * Other processes stay on the ticks, which cost least and can disturb nothing. All this runs on the
+ * watcher's thread.
+ */
+#ifndef ACCPROF_AGENT_OFF_TICK_H
+#define ACCPROF_AGENT_OFF_TICK_H
+
+#include "record/agent/thread.h"
+
+/* Zeroed ones are ready, but for the first two. */
+struct off_tick {
+	bool may_open_files;
+	uint64_t random;
+	bool is_prepared, has_perf, rate_needs_perf;
+	uint64_t keeps_time_until;
+};
+
+/* After each round, with no lock held. */
+void off_tick_prepare(struct off_tick *off_tick, struct thread *watcher);
+
+/* Chooses the thread's source. True if it is time to try for a sample, should it be awake. */
+bool off_tick_choose(struct off_tick *off_tick, struct thread *thread, uint64_t now);
+/* It is awake, and has lately had its core for `share` of the time. */
+void off_tick_request(struct thread *thread, double share, bool off_core);
+/* It was found in a new sleep outside clocked regions, in the system call of that number. */
+void off_tick_note_sleep(struct thread *thread, long number, bool is_gated);
+
+/* Puts the thread back on the ticks. */
+void off_tick_release(struct thread *thread);
+
+#endif
