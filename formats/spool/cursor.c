@@ -78,6 +78,8 @@ static bool fields_are_sound(const struct spool_header *header, const void *reco
 	case SPOOL_SAMPLE:
 		return weights_fit(&sample->weights,
 		                   header->alive - header->begin + SILENCE_MAX_NS);
+	case SPOOL_SIGHTING:
+		return ((const struct spool_sighting *)record)->claim <= SILENCE_MAX_NS;
 	case SPOOL_NOTE:
 		if (head->id == SPOOL_NOTE_MEASURED || head->id == SPOOL_NOTE_NOT_MEASURED)
 			return note->measure < MEASURE_COUNT;

@@ -101,6 +101,8 @@ static void collect_thread_record(struct spool *spool, struct map *thread_ids, c
 		thread->ended = true;
 		thread->end = end->time;
 		memcpy(thread->name, end->name, sizeof(thread->name) - 1);
+	} else if (head->type == SPOOL_SIGHTING) {
+		vec_push(&thread->sightings, *(const struct spool_sighting *)record);
 	} else {
 		vec_push(&thread->watched, *(const struct spool_sample *)record);
 	}
@@ -140,6 +142,8 @@ static void collect(struct spool *spool, struct map *thread_ids, uint32_t stream
 	                        SPOOL_TYPE_BIT(SPOOL_THREAD_END);
 
 	spool->counts[head->type]++;
+	if (head->type == SPOOL_SIGHTING)
+		collect_thread_record(spool, thread_ids, head);
 	if (!(events & SPOOL_TYPE_BIT(head->type))) {
 		collect_definition(spool, head);
 		return;
@@ -172,7 +176,7 @@ static void survey(struct spool *spool)
 	map_free(&thread_ids);
 }
 
-static int compare_samples(const void *left, const void *right)
+int spool_compare_samples(const void *left, const void *right)
 {
 	const struct spool_sample *a = left, *b = right;
 
@@ -187,17 +191,23 @@ static int compare_threads(const void *left, const void *right)
 	return main_first ?: ORDER(a->begin, b->begin) ?: ORDER(a->id, b->id);
 }
 
+static void free_thread(struct spool_thread *thread)
+{
+	vec_free(&thread->watched);
+	vec_free(&thread->sightings);
+}
+
 static void settle_threads(struct spool *spool)
 {
 	size_t kept = 0;
 
 	vec_each (thread, &spool->threads) {
 		if (!thread->began) {
-			vec_free(&thread->watched);
+			free_thread(thread);
 			continue;
 		}
 		thread->end = thread->ended ? MAX(thread->end, thread->begin) : spool->end;
-		vec_sort(&thread->watched, compare_samples);
+		vec_sort(&thread->watched, spool_compare_samples);
 		spool->threads.items[kept++] = *thread;
 	}
 	spool->threads.count = kept;
@@ -256,7 +266,7 @@ void spool_close(struct spool *spool)
 	if (!spool)
 		return;
 	vec_each (thread, &spool->threads)
-		vec_free(&thread->watched);
+		free_thread(thread);
 	vec_each (module, &spool->modules)
 		free(*module);
 	vec_free(&spool->extents);

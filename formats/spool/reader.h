@@ -26,6 +26,10 @@ struct spool_thread {
 	bool began, ended;
 	char name[16];
 	VEC(struct spool_sample) watched; /* its samples from other streams, by sequence */
+	VEC(struct spool_sighting) sightings;
+	/* Set by short_lives_apply(): the CPU time of its kin. All its samples are then `watched`.
+	 */
+	uint64_t pooled_cpu;
 };
 
 struct spool {
@@ -50,6 +54,9 @@ int spool_read_header(int fd, const char *path, struct spool_header *header, str
 /* Fails only if the header is unusable. */
 int spool_open(const char *path, struct spool **out, struct error *error);
 void spool_close(struct spool *spool);
+
+/* For qsort: a thread's samples, by sequence. */
+int spool_compare_samples(const void *left, const void *right);
 
 /* "" if there is no such name. */
 static inline const char *spool_text(const struct spool *spool, uint32_t id)

@@ -74,7 +74,7 @@ void account_sight_sleep(struct thread *writer, struct thread *thread, struct pl
 
 void account_add_overhead(uint64_t since)
 {
-	agent.header->overhead_clocked += agent_now() - since;
+	agent.header->overhead_clocked += agent_read_clock(CLOCK_THREAD_CPUTIME_ID) - since;
 }
 
 void account_write(struct thread *writer, struct thread *thread, const struct built_sample *sample)
@@ -151,6 +151,8 @@ void account_open(struct thread *thread, uint64_t time)
 	if (!spinlock_wait(&account->lock, AGENT_SECOND))
 		return;
 	if (!account->open) {
+		if (thread == agent_thread)
+			account_has_slept(thread);
 		first = account_look(thread, time, account_cpu_time(thread));
 		sample_builder_open(&account->builder, thread->sampling.period, &first);
 		account->open = true;

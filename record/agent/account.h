@@ -21,7 +21,7 @@ void account_enter_later(struct thread *thread, const struct look *look);
 void account_sight_sleep(struct thread *writer, struct thread *thread, struct place place,
                          uint64_t claim);
 void account_write_origin(struct thread *thread, uint32_t start_routine);
-/* The agent has kept the calling thread from then until now, where no sample could find it. */
+/* The calling thread has been in the agent since that CPU time, where no sample can find it. */
 void account_add_overhead(uint64_t since);
 void account_write(struct thread *writer, struct thread *thread, const struct built_sample *sample);
 

@@ -124,7 +124,7 @@ bool agent_start(void)
 	if (tried || atomic_exchange(&tried, true))
 		return *agent_gate.attached;
 	clock_start();
-	since = agent_now();
+	since = agent_read_clock(CLOCK_THREAD_CPUTIME_ID);
 	sleeps_start();
 	real_start();
 	if (is_second_copy() || !settings_read(&agent.settings) ||
@@ -145,7 +145,7 @@ bool agent_start(void)
 
 void agent_restart(void)
 {
-	attach(true, agent_recording(), agent_now());
+	attach(true, agent_recording(), agent_read_clock(CLOCK_THREAD_CPUTIME_ID));
 }
 
 void agent_finish(void)

@@ -7,6 +7,8 @@
 /* In periods: how much unclaimed time is remembered, and when a silent source is given up on. */
 enum { UNCLAIMED_MAX = 4, SILENCE_MAX = 8 };
 
+#define DISPLACEMENT_MAX (AGENT_MILLISECOND / 5)
+
 /* The kernel's tick is at most this far apart. */
 #define LONGEST_TICK (10 * AGENT_MILLISECOND)
 
@@ -27,6 +29,21 @@ static uint64_t settle(struct sampling *sampling, uint64_t claim)
 	return claim;
 }
 
+/*
+ * Requests come by the wall clock, so each that finds the thread on a core stands for all the time
+ * since the previous try. A thread that the watcher itself had displaced gets its core back at
+ * once.
+ */
+static uint64_t claim_of_request(struct sampling *sampling, const struct look *look)
+{
+	const struct sample_request *request = &sampling->request;
+
+	if (request->off_core &&
+	    look->time - request->time > look->cpu - request->cpu + DISPLACEMENT_MAX)
+		return 0;
+	return settle(sampling, request->span);
+}
+
 /* A new period starts the count afresh, so the first signal after it stands for more. */
 static uint64_t claim_of_perf(struct sampling *sampling, uint64_t cpu)
 {
@@ -45,7 +62,7 @@ static uint64_t claim_beside_perf(struct thread *thread, enum sample_cause cause
 	int64_t passed = (int64_t)(look->cpu - sampling->signal_cpu);
 	uint64_t system = system_time(thread),
 		 in_kernel = system - MIN(sampling->system_time, system);
-	bool is_gated = gate_is_in_call(thread) && !look->is_clocked;
+	bool is_gated = gate_is_in_call(thread) && !look->is_clocked && !sampling->is_crowded;
 
 	sampling->unclaimed = MAX(MIN(sampling->unclaimed, limit), -limit) + passed;
 	sampling->signal_cpu = look->cpu;
@@ -76,17 +93,8 @@ bool claims_admit(struct thread *thread, enum sample_cause cause, const ucontext
 		look->claim = claim_beside_perf(thread, cause, context, look);
 	else if (cause == CAUSE_TICK && look->is_clocked)
 		look->claim = sampling->period;
-	return look->claim || cause == CAUSE_REQUEST ||
-	       silence > SILENCE_MAX * MAX(sampling->period, LONGEST_TICK / 2);
-}
-
-/*
- * Requests come by the wall clock. One that finds a sleeper awake stands for the whole time since
- * the previous try, which the tries that found it asleep make up for.
- */
-uint64_t claims_of_request(struct thread *thread, bool has_slept)
-{
-	const struct sample_request *request = &thread->sampling.request;
-
-	return settle(&thread->sampling, has_slept ? request->span : MAX(request->cpu, 1));
+	if (cause == CAUSE_REQUEST)
+		look->claim = claim_of_request(sampling, look);
+	return look->claim || (cause == CAUSE_TICK &&
+	                       silence > SILENCE_MAX * MAX(sampling->period, LONGEST_TICK / 2));
 }

@@ -16,9 +16,8 @@
 
 enum sample_cause { CAUSE_TICK, CAUSE_PERF, CAUSE_REQUEST };
 
-/* Sets look->claim, but for a request. Only a tick needs the context. */
+/* Sets look->claim, unless the tick's own spacing is to count. Only a tick needs the context. */
 bool claims_admit(struct thread *thread, enum sample_cause cause, const ucontext_t *context,
                   struct look *look);
-uint64_t claims_of_request(struct thread *thread, bool has_slept);
 
 #endif

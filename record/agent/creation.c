@@ -28,8 +28,9 @@ static struct thread *prepare(const void *routine, void *argument, const pthread
 	}
 	thread = thread_new();
 	if (thread) {
+		creator->last_path = agent_path(creator);
 		thread->inheritance =
-			(struct inheritance){ agent_path(creator), creator->forking,
+			(struct inheritance){ creator->last_path, creator->forking,
 			                      stack_size(attributes), routine, argument };
 		threads_alive++;
 	} else {

@@ -19,6 +19,7 @@ enum { SIGNALS_PER_PERIOD = 8 };
 
 /* How long a thread stays on the ticks after a sleep that no gated call accounts for. */
 #define WARINESS (50 * AGENT_MILLISECOND)
+#define CROWDING_WINDOW (50 * AGENT_MILLISECOND)
 #define LONGEST_SILENCE (100 * AGENT_MILLISECOND)
 
 #ifndef SYS_epoll_pwait2
@@ -164,11 +165,29 @@ static bool keep_perf(struct off_tick *off_tick, struct thread *thread)
 	return notes->perf_event >= 0;
 }
 
+/*
+ * Where threads queue for the cores, the watcher gets one when they give it up, and finds those
+ * that have none where they gave it up. Its instants are then no fair draw.
+ */
+static void judge_crowding(struct thread *thread, uint64_t now)
+{
+	struct off_tick_notes *notes = &thread->watch.off_tick;
+	uint64_t cpu = thread->watch.last.cpu, wait = thread->account.run_queue;
+
+	if (now - notes->crowding_time < CROWDING_WINDOW)
+		return;
+	thread->sampling.is_crowded = wait - notes->crowding_wait >
+	                              MAX((cpu - notes->crowding_cpu) / 3, CROWDING_WINDOW / 20);
+	notes->crowding_time = now;
+	notes->crowding_cpu = cpu;
+	notes->crowding_wait = wait;
+}
+
 static bool may_be_signalled(const struct thread *thread, uint64_t now)
 {
 	const struct off_tick_notes *notes = &thread->watch.off_tick;
 
-	return sleeps_are_gated() && !notes->sleeps_ungated &&
+	return sleeps_are_gated() && !thread->sampling.is_crowded && !notes->sleeps_ungated &&
 	       (notes->sleeps_on_futex || thread->sampling.ungated_sleep + WARINESS < now);
 }
 
@@ -179,6 +198,7 @@ static enum sample_source source_for(struct off_tick *off_tick, struct thread *t
 	if (!off_tick->is_prepared || !thread->sampling.has_timer ||
 	    (!keeps_time && !off_tick->rate_needs_perf))
 		return SOURCE_TICKS;
+	judge_crowding(thread, now);
 	if (off_tick->has_perf && !thread->watch.off_tick.perf_failed)
 		return keep_perf(off_tick, thread) ? SOURCE_PERF : SOURCE_TICKS;
 	return keeps_time && may_be_signalled(thread, now) ? SOURCE_WATCHER : SOURCE_TICKS;
@@ -202,20 +222,22 @@ bool off_tick_choose(struct off_tick *off_tick, struct thread *thread, uint64_t 
 	notes->span = notes->tried ? now - notes->tried : 0;
 	notes->tried = now;
 	notes->gated_calls = calls;
-	if (source == SOURCE_TICKS || !notes->span || thread->clocked_word & 1)
+	if (source == SOURCE_TICKS || thread->sampling.is_crowded || !notes->span ||
+	    thread->clocked_word & 1)
 		return false;
 	return source == SOURCE_WATCHER || calls != calls_before || gate_is_in_call(thread);
 }
 
-void off_tick_request(struct thread *thread, double share, bool off_core)
+void off_tick_request(struct thread *thread, uint64_t cpu)
 {
 	struct off_tick_notes *notes = &thread->watch.off_tick;
+	bool off_core = account_cpu_time(thread) == cpu;
 	int gate = thread->sampling.gate;
 
 	if (gate == GATE_SAMPLE_DUE)
 		return;
 	thread->sampling.request =
-		(struct sample_request){ notes->span, notes->span * share, off_core };
+		(struct sample_request){ notes->span, agent_now(), cpu, off_core };
 	if (gate == GATE_IN_CALL) {
 		/* Off its core in the call in which it sleeps, it has only just been woken. */
 		if (!off_core || thread->sleep_call->pc != notes->nap_call)

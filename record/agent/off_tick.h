@@ -28,8 +28,8 @@ void off_tick_prepare(struct off_tick *off_tick, struct thread *watcher);
 
 /* Chooses the thread's source. True if it is time to try for a sample, should it be awake. */
 bool off_tick_choose(struct off_tick *off_tick, struct thread *thread, uint64_t now);
-/* It is awake, and has lately had its core for `share` of the time. */
-void off_tick_request(struct thread *thread, double share, bool off_core);
+/* It is awake, and its CPU clock has just read `cpu`. */
+void off_tick_request(struct thread *thread, uint64_t cpu);
 /* It was found in a new sleep outside clocked regions, in the system call of that number. */
 void off_tick_note_sleep(struct thread *thread, long number, bool is_gated);
 

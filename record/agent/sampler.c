@@ -54,8 +54,6 @@ static bool begin_look(struct thread *thread, enum sample_cause cause, const uco
 		return false;
 	look->may_have_slept = has_slept(thread, look);
 	look->sighting = SEEN_RUNNING;
-	if (cause == CAUSE_REQUEST)
-		look->claim = claims_of_request(thread, look->may_have_slept);
 	thread->sampling.last_tick = look->time;
 	return true;
 }
@@ -89,6 +87,8 @@ static void take_sample(struct thread *thread, enum sample_cause cause, const uc
 		look.place.path = 0;
 	else if (has_guard)
 		look.place.path = walk_interrupted(thread, context);
+	else if (!look.place.path)
+		look.place.path = thread->account.builder.running.place.path;
 	if (was_only_waking(thread, cause, &look))
 		return;
 	if (has_guard)
@@ -123,7 +123,7 @@ void sampler_sample_call(const void *function)
 		if (begin_look(thread, CAUSE_REQUEST, NULL, &look)) {
 			look.place.path = needs_path(&look) ? path_into(thread, function) : 0;
 			account_enter(thread, thread, &look);
-			account_add_overhead(look.time);
+			account_add_overhead(look.cpu);
 		}
 		spinlock_release(&thread->account.lock);
 	}
@@ -211,7 +211,6 @@ void sampler_begin(struct thread *thread)
 {
 	sample_signal_claim();
 	watcher_expect_sleep(thread, agent_now());
-	account_has_slept(thread);
 	if (!start_timer(thread))
 		agent_note(
 			thread, SPOOL_NOTE_WARNING, 0,

@@ -182,12 +182,12 @@ struct thread *thread_begin(struct thread *thread, enum spool_thread_role role, 
 	pthread_setspecific(end_key, thread);
 	threads_alive++;
 	enlist(thread);
-	if (agent_recording())
-		account_open(thread, time);
 	signal_stack_begin(block_of(thread));
 	sampler_begin(thread);
-	if (role != SPOOL_THREAD_MAIN)
-		account_add_overhead(time);
+	if (agent_recording())
+		account_open(thread, time);
+	if (role == SPOOL_THREAD_CREATED || role == SPOOL_THREAD_WORKER)
+		account_add_overhead(0);
 	thread->guard.held = false;
 	return thread;
 }
@@ -230,9 +230,9 @@ void thread_end(void)
 	over = true;
 	if (!thread)
 		return;
+	thread_write_end(thread, thread, agent_now());
 	sampler_end(thread);
 	signal_stack_end();
-	thread_write_end(thread, thread, agent_now());
 	stream_close(&thread->stream);
 	agent_thread = NULL;
 	if (threads_lock()) {

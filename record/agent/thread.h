@@ -39,7 +39,8 @@ enum sample_source { SOURCE_TICKS, SOURCE_PERF, SOURCE_WATCHER };
 
 /* The watcher's request for a sample. */
 struct sample_request {
-	uint64_t span, cpu; /* since it last tried, and how much of that time the thread ran */
+	uint64_t span;      /* since it last tried */
+	uint64_t time, cpu; /* the thread's clocks */
 	bool off_core;
 };
 
@@ -56,6 +57,7 @@ struct sampling {
 	_Atomic uint64_t ticks_until; /* CPU time, since a perf event starts with a whole period */
 	_Atomic uint64_t perf_period;
 	atomic_bool perf_restarted, is_requested;
+	atomic_bool is_crowded; /* it waits for a core so often that it gets no requests */
 	struct sample_request request;
 
 	/* The thread sets these, as off_tick.c's evidence. */
@@ -77,6 +79,7 @@ struct off_tick_notes {
 	uintptr_t nap_call; /* the return address of the gated call in which it last slept */
 	bool napped, sleeps_on_futex, sleeps_ungated;
 	uint64_t tried, span; /* when a sample was last due, and how long after the one before */
+	uint64_t crowding_time, crowding_cpu, crowding_wait; /* the clocks when that was judged */
 	int perf_event;
 	unsigned perf_renewal; /* the number of signals at which it gets another period */
 	uint64_t heard_cpu;

@@ -148,11 +148,6 @@ static void begin_sleep(struct watcher *watcher, struct thread *thread, uint64_t
 	enter_last_look(watcher, thread);
 }
 
-static double share_of_core(const struct watch *watch, uint64_t cpu, uint64_t now)
-{
-	return MIN((double)(cpu - watch->last.cpu) / (now - watch->round), 1);
-}
-
 /* A request follows the look at once, before the thread can have fallen asleep. */
 static void look_for_sleep(struct watcher *watcher, struct thread *thread, uint64_t cpu,
                            bool wants_sample)
@@ -163,8 +158,7 @@ static void look_for_sleep(struct watcher *watcher, struct thread *thread, uint6
 	enum state state = read_state(watcher, thread, &number, &at);
 
 	if (wants_sample && state == RUNNABLE)
-		off_tick_request(thread, share_of_core(watch, cpu, watcher->round),
-		                 account_cpu_time(thread) == cpu);
+		off_tick_request(thread, cpu);
 	/* Where the kernel won't tell, a clock that stands still must do. */
 	if (state == STATE_UNKNOWN && cpu == watch->last.cpu)
 		state = ASLEEP;
@@ -196,7 +190,7 @@ static void watch_thread(struct watcher *watcher, struct thread *thread, uint64_
 		if (watch->entered + HEARTBEAT < now)
 			enter_last_look(watcher, thread);
 	} else if (cpu && !watch->asleep && !wants_sample &&
-	           share_of_core(watch, cpu, now) > 15.0 / 16) {
+	           cpu - watch->last.cpu > (now - watch->round) * 15 / 16) {
 		watch->last.cpu = cpu; /* it ran throughout, so the files need not be read */
 	} else if (cpu) {
 		look_for_sleep(watcher, thread, cpu, wants_sample);

@@ -127,6 +127,7 @@ int convert_spool(const char *path, const struct placement *placement, const cha
 
 	if (spool_open(path, &spool, error))
 		return -1;
+	short_lives_apply(placement->short_lives, spool, placement->serial);
 	conversion.spool = spool;
 	conversion.trace = trace = trace_new();
 	conversion.symbols = symbols_new(trace);

@@ -3,6 +3,7 @@
 #define ACCPROF_FINALISE_CONVERSION_H
 
 #include "formats/otf2/writer.h"
+#include "record/finalise/short_lives.h"
 #include "record/finalise/sites.h"
 
 struct gpu_work;
@@ -18,6 +19,8 @@ struct placement {
 	uint32_t rank;       /* TRACE_NONE for a process without one */
 	uint32_t first_rank; /* of its MPI world */
 	enum thread_use main_thread;
+	struct short_lives *short_lives; /* the pool that it is in, or NULL */
+	uint32_t serial;
 };
 
 struct conversion {

@@ -34,16 +34,48 @@ static enum thread_use main_thread_use(const struct spooled *process)
 	return process->supervises ? THREAD_LIBRARY_POOL : THREAD_PROGRAM;
 }
 
+/* A rank's part is made before the others are known, and a live process's time is not final. */
+static bool is_short(const struct spooled *process)
+{
+	return process->header.state != SPOOL_RUNNING && !spooled_uses_mpi(process) &&
+	       process->header.last_usage.own < SPOOL_SIGHTINGS_SPAN;
+}
+
+/* NULL if there are too few. */
+static struct short_lives *pool_short_processes(const struct process_table *table)
+{
+	struct short_lives *lives;
+	struct error ignored;
+	struct spool *spool;
+	size_t count = 0;
+
+	for (size_t i = 0; i < table->kept; i++)
+		count += is_short(&table->processes.items[i]);
+	if (count < SHORT_LIVES_MIN)
+		return NULL;
+	lives = short_lives_new();
+	for (size_t i = 0; i < table->kept; i++) {
+		if (is_short(&table->processes.items[i]) &&
+		    !spool_open(table->processes.items[i].path, &spool, &ignored)) {
+			short_lives_add(lives, spool);
+			spool_close(spool);
+		}
+	}
+	short_lives_settle(lives);
+	return lives;
+}
+
 /* Makes the missing ones among the parts `first`, `first + step` and so on. */
-static int make_share(const struct process_table *table, size_t first, size_t step,
-                      struct error *error)
+static int make_share(const struct process_table *table, struct short_lives *lives, size_t first,
+                      size_t step, struct error *error)
 {
 	int status = 0;
 
 	for (size_t i = first; i < table->kept && !status; i += step) {
 		const struct spooled *process = &table->processes.items[i];
 		struct placement placement = { rank_in_trace(table, process), process->first_rank,
-			                       main_thread_use(process) };
+			                       main_thread_use(process),
+			                       is_short(process) ? lives : NULL, i };
 
 		if (!is_made(process))
 			status = convert_spool(process->path, &placement, process->part, error);
@@ -52,7 +84,8 @@ static int make_share(const struct process_table *table, size_t first, size_t st
 }
 
 /* Processes, as OTF2's error handler is global. What they fail at, the caller tries again. */
-static void make_in_parallel(const struct process_table *table, size_t count)
+static void make_in_parallel(const struct process_table *table, struct short_lives *lives,
+                             size_t count)
 {
 	pid_t workers[WORKERS_MAX];
 	struct error ignored;
@@ -61,7 +94,7 @@ static void make_in_parallel(const struct process_table *table, size_t count)
 		workers[i] = fork();
 		if (workers[i] == 0) {
 			prctl(PR_SET_PDEATHSIG, SIGKILL);
-			_exit(make_share(table, i, count, &ignored) != 0);
+			_exit(make_share(table, lives, i, count, &ignored) != 0);
 		}
 	}
 	for (size_t i = 0; i < count; i++)
@@ -89,6 +122,8 @@ void parts_discard_unreadable(const struct process_table *table)
 int parts_make(const struct process_table *table, struct error *error)
 {
 	size_t missing = 0, workers;
+	struct short_lives *lives;
+	int status;
 
 	for (size_t i = 0; i < table->kept; i++) {
 		const struct spooled *process = &table->processes.items[i];
@@ -99,7 +134,10 @@ int parts_make(const struct process_table *table, struct error *error)
 		missing += !is_made(process);
 	}
 	workers = MIN(MIN(missing, core_count()), WORKERS_MAX);
+	lives = missing ? pool_short_processes(table) : NULL;
 	if (workers > 1)
-		make_in_parallel(table, workers);
-	return make_share(table, 0, 1, error);
+		make_in_parallel(table, lives, workers);
+	status = make_share(table, lives, 0, 1, error);
+	short_lives_free(lives);
+	return status;
 }

@@ -56,7 +56,8 @@ static bool was_left_behind(const struct spool *spool, const struct spool_thread
 
 enum thread_use thread_classify(struct conversion *conversion, const struct spool_thread *thread)
 {
-	struct evidence evidence = { .stacks = conversion->stacks };
+	struct evidence evidence = { .stacks = conversion->stacks,
+		                     .active = thread->role == SPOOL_THREAD_WORKER };
 	struct spool_cursor cursor;
 	const struct spool_record *head;
 
@@ -70,19 +71,24 @@ enum thread_use thread_classify(struct conversion *conversion, const struct spoo
 			evidence.active =
 				origin_of(&evidence, ((const struct spool_enter *)head)->path) ==
 				CODE_USER;
-		else if (head->id == thread->id)
+		else if (head->id == thread->id && !thread->pooled_cpu)
 			weigh_sample(&evidence, (const struct spool_sample *)head);
 	}
 	vec_each (sample, &thread->watched)
 		if (!is_decided(&evidence))
 			weigh_sample(&evidence, sample);
+	vec_each (sighting, &thread->sightings)
+		evidence.program =
+			evidence.program || origin_of(&evidence, sighting->path) == CODE_USER;
 	spool_cursor_close(&cursor);
 	map_free(&evidence.origins);
 
 	if (is_decided(&evidence) || calls_reach_user(conversion, thread) ||
 	    (evidence.program && !was_left_behind(conversion->spool, thread)))
 		return THREAD_PROGRAM;
-	if (evidence.library_ns >= WORK_MIN_NS &&
+	/* Of many short threads, none does much by itself. */
+	if ((evidence.library_ns >= WORK_MIN_NS ||
+	     (evidence.library_ns && thread->pooled_cpu >= WORK_MIN_NS)) &&
 	    evidence.library_ns >= (thread->end - thread->begin) / 100 * WORK_MIN_PERCENT)
 		return THREAD_LIBRARY_POOL;
 	return THREAD_HELPER;

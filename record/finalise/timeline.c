@@ -407,7 +407,7 @@ void timeline_write(struct conversion *conversion, const struct spool_thread *th
 			leave(&timeline, record);
 		} else if (head->type == SPOOL_MESSAGE) {
 			take_message(&timeline, record);
-		} else if (head->id == thread->id) {
+		} else if (head->id == thread->id && !thread->pooled_cpu) {
 			take_watched(&timeline, 0, sample->sequence);
 			take_sample(&timeline, sample);
 		}
