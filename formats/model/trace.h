@@ -46,6 +46,8 @@ struct process {
 	uint32_t rank; /* in MPI_COMM_WORLD; processes without one follow the ranks */
 	uint32_t pid;
 	const char *name, *host;
+	const char *executable; /* its path; "" or NULL if the trace does not say */
+	uint64_t begin, end;    /* its first and last event; both 0 if the trace does not say */
 };
 
 enum location_kind {
@@ -87,6 +89,8 @@ struct source_file {
 	const char *path;
 	uint64_t size;
 	uint32_t crc32;
+	bool newer;      /* than a binary that was built from it */
+	const char *md5; /* of the text that the compiler read, in hexadecimal; or NULL */
 };
 
 struct measure_state {

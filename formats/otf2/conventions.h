@@ -27,9 +27,16 @@
 #define PROPERTY_SOURCE "accprof:source:"
 #define PROPERTY_COMMUNICATOR "accprof:communicator:"
 
+/* What may follow the size and CRC-32 of a source, in this order. */
+#define SOURCE_NEWER " newer"
+#define SOURCE_MD5 " md5="
+
 /* On location groups and locations. */
 #define PROPERTY_RANK "accprof:rank"
 #define PROPERTY_PID "accprof:pid"
+#define PROPERTY_EXECUTABLE "accprof:executable"
+#define PROPERTY_BEGIN "accprof:begin"
+#define PROPERTY_END "accprof:end"
 #define PROPERTY_NUMBER "accprof:number"
 #define PROPERTY_HELPER "accprof:helper"
 #define PROPERTY_PLACEHOLDER "accprof:placeholder"

@@ -282,6 +282,24 @@ static void add_locations(struct merge *merge, const struct trace *part)
 	}
 }
 
+static void add_process(struct merge *merge, const struct process *local)
+{
+	const struct survey *survey = merge->survey;
+	struct process process = { .rank = survey->rank,
+		                   .pid = survey->pid,
+		                   .name = own(merge, local->name),
+		                   .host = own(merge, local->host),
+		                   .executable = own(merge, local->executable) };
+
+	if (survey->first <= survey->last) {
+		process.begin =
+			survey->first + common_offset(survey->part, survey->first) - merge->origin;
+		process.end = survey->last + common_offset(survey->part, survey->last + 1) -
+		              merge->origin;
+	}
+	vec_push(&merge->run->processes, process);
+}
+
 static int add_part(struct merge *merge, const struct survey *survey, struct error *error)
 {
 	const struct trace *part;
@@ -292,15 +310,12 @@ static int add_part(struct merge *merge, const struct survey *survey, struct err
 	merge->survey = survey;
 	part = archive_trace(merge->archive);
 	unify_definitions(merge, part);
-	vec_push(&run->processes, (struct process){ survey->rank, survey->pid,
-	                                            own(merge, part->processes.items[0].name),
-	                                            own(merge, part->processes.items[0].host) });
+	add_process(merge, part->processes.items);
 	add_locations(merge, part);
 	run_absorb(run, part);
 	if (survey->first <= survey->last)
 		run->duration = MAX(run->duration,
-		                    survey->last + common_offset(survey->part, survey->last + 1) -
-		                            merge->origin + (survey->part->drift != 0));
+		                    vec_last(&run->processes)->end + (survey->part->drift != 0));
 	archive_close(merge->archive);
 	return draft_check(&merge->draft, error);
 }

@@ -33,13 +33,15 @@ static void absorb_sources(struct trace *run, const struct trace *part)
 	struct map known = { 0 };
 
 	vec_each (source, &run->sources)
-		map_put(&known, (uintptr_t)source->path, 0);
-	vec_each (source, &part->sources) {
-		const char *path = trace_text(run, source->path);
+		map_put(&known, (uintptr_t)source->path, source - run->sources.items);
+	vec_each (local, &part->sources) {
+		struct source_file source = *local;
+		uint32_t index;
 
-		if (map_get(&known, (uintptr_t)path) == MAP_ABSENT)
-			vec_push(&run->sources,
-			         (struct source_file){ path, source->size, source->crc32 });
+		source.path = trace_text(run, local->path);
+		source.md5 = local->md5 ? trace_text(run, local->md5) : NULL;
+		index = map_index(&known, (uintptr_t)source.path, &run->sources, source);
+		run->sources.items[index].newer |= source.newer;
 	}
 	map_free(&known);
 }

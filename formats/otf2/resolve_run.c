@@ -21,11 +21,15 @@ static void set_measure(struct trace *trace, const char *name, bool measured, co
 
 static void add_source(struct trace *trace, const char *path, const char *value)
 {
+	struct source_file source = { .path = trace_text(trace, path) };
+	const char *md5 = strstr(value, SOURCE_MD5);
 	char *rest;
-	uint64_t size = strtoull(value, &rest, 10);
 
-	vec_push(&trace->sources,
-	         (struct source_file){ trace_text(trace, path), size, strtoul(rest, NULL, 10) });
+	source.size = strtoull(value, &rest, 10);
+	source.crc32 = strtoul(rest, &rest, 10);
+	source.newer = strstr(rest, SOURCE_NEWER) != NULL;
+	source.md5 = md5 ? trace_text(trace, md5 + strlen(SOURCE_MD5)) : NULL;
+	vec_push(&trace->sources, source);
 }
 
 static void set_key(struct archive *archive, const char *id, const char *value)

@@ -10,7 +10,8 @@
 struct group {
 	const struct raw_location_group *raw;
 	uint32_t rank, pid, number;
-	const char *device_name, *device_uuid;
+	const char *device_name, *device_uuid, *executable;
+	uint64_t begin, end;
 	bool placeholder;
 	struct group *owner; /* the process: itself, or the creator of a device's group */
 	uint32_t process, device;
@@ -103,6 +104,12 @@ static void set_group_property(const struct catalog *catalog, struct group *grou
 			property->value < ARCHIVE_MAX_LOCATIONS ? property->value : TRACE_NONE;
 	else if (!strcmp(name, PROPERTY_PID))
 		group->pid = property->value;
+	else if (!strcmp(name, PROPERTY_EXECUTABLE))
+		group->executable = catalog_text(catalog, property->value);
+	else if (!strcmp(name, PROPERTY_BEGIN))
+		group->begin = property->value;
+	else if (!strcmp(name, PROPERTY_END))
+		group->end = property->value;
 	else if (!strcmp(name, PROPERTY_NUMBER))
 		group->number = property->value;
 	else if (!strcmp(name, PROPERTY_PLACEHOLDER))
@@ -208,6 +215,9 @@ static void add_processes(struct system *system)
 		vec_push(&system->trace->processes,
 		         (struct process){ .rank = group->rank,
 		                           .pid = group->pid,
+		                           .executable = group->executable,
+		                           .begin = group->begin,
+		                           .end = group->end,
 		                           .name = catalog_text(system->catalog, group->raw->name),
 		                           .host = node_name(system->catalog, group->raw->node) });
 	}

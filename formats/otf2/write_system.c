@@ -34,6 +34,14 @@ static void group_number(struct definitions *definitions, uint32_t group, const 
 		(OTF2_AttributeValue){ .uint32 = value });
 }
 
+static void group_time(struct definitions *definitions, uint32_t group, const char *key,
+                       uint64_t time)
+{
+	OTF2_GlobalDefWriter_WriteLocationGroupProperty(
+		definitions->out, group, define_string(definitions, key), OTF2_TYPE_UINT64,
+		(OTF2_AttributeValue){ .uint64 = time });
+}
+
 static void group_text(struct definitions *definitions, uint32_t group, const char *key,
                        const char *text)
 {
@@ -68,6 +76,12 @@ static void define_process(struct definitions *definitions, uint32_t index, uint
 	                     process->host);
 	group_number(definitions, group, PROPERTY_RANK, process->rank);
 	group_number(definitions, group, PROPERTY_PID, process->pid);
+	if (process->executable && *process->executable)
+		group_text(definitions, group, PROPERTY_EXECUTABLE, process->executable);
+	if (process->end) {
+		group_time(definitions, group, PROPERTY_BEGIN, process->begin);
+		group_time(definitions, group, PROPERTY_END, process->end);
+	}
 }
 
 static void define_absent_rank(struct definitions *definitions, uint32_t rank)

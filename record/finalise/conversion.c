@@ -39,8 +39,12 @@ static void describe_process(struct trace *trace, const struct spool_header *hea
 	trace->summary = header->summary;
 	if (header->first_clocks.realtime > header->first_clocks.monotonic)
 		trace->epoch = header->first_clocks.realtime - header->first_clocks.monotonic;
-	vec_push(&trace->processes, (struct process){ rank, header->pid, trace->program,
-	                                              trace_text(trace, header->host) });
+	vec_push(&trace->processes,
+	         (struct process){ .rank = rank,
+	                           .pid = header->pid,
+	                           .name = trace->program,
+	                           .host = trace_text(trace, header->host),
+	                           .executable = trace_text(trace, header->program) });
 }
 
 /* A thread inherits the name of the program, which tells nothing about it. */

@@ -69,8 +69,10 @@ static struct trace *define_part(uint32_t rank)
 		                                             code[i].line + (code[i].line > 0) });
 	}
 	snprintf(name, sizeof(name), "MPI Rank %u", rank);
-	vec_push(&trace->processes, (struct process){ rank, 1000 + rank, trace_text(trace, name),
-	                                              trace_text(trace, "node") });
+	vec_push(&trace->processes, (struct process){ .rank = rank,
+	                                              .pid = 1000 + rank,
+	                                              .name = trace_text(trace, name),
+	                                              .host = trace_text(trace, "node") });
 	vec_push(&trace->devices, (struct device){ 0, 0, trace_text(trace, "GPU"), none });
 	vec_push(&trace->locations, (struct location){ LOCATION_THREAD, 0, 0, TRACE_NONE,
 	                                               trace_text(trace, "Master thread"), 0 });

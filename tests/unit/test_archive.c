@@ -60,8 +60,10 @@ static struct trace *example(uint32_t rank, uint32_t shift)
 		vec_push(&trace->contexts,
 		         (struct context){ i ? shift + i - 1 : TRACE_NONE, shift + i,
 		                           trace_text(trace, "a.f90"), 3 + i });
-	vec_push(&trace->processes, (struct process){ rank, 4321, trace_text(trace, "a rank"),
-	                                              trace_text(trace, "host") });
+	vec_push(&trace->processes, (struct process){ .rank = rank,
+	                                              .pid = 4321,
+	                                              .name = trace_text(trace, "a rank"),
+	                                              .host = trace_text(trace, "host") });
 	vec_push(&trace->devices,
 	         (struct device){ 0, 3, trace_text(trace, "H100"), trace_text(trace, "GPU-1") });
 	vec_push(&trace->locations, (struct location){ LOCATION_THREAD, 0, 0, TRACE_NONE,
@@ -201,8 +203,9 @@ static void describe_run(struct trace *trace)
 	trace_warn(trace, "One.");
 	trace_warn(trace, "Two.");
 	trace_set_fact(trace, "rate_hz", "250");
-	vec_push(&trace->sources,
-	         (struct source_file){ trace_text(trace, "/a b.f90"), 1234, UINT32_MAX });
+	vec_push(&trace->sources, (struct source_file){ .path = trace_text(trace, "/a b.f90"),
+	                                                .size = 1234,
+	                                                .crc32 = UINT32_MAX });
 }
 
 static void every_field_is_read_back(void **state)

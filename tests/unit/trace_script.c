@@ -345,9 +345,10 @@ static struct trace *define_ranks(uint32_t ranks)
 		char name[32];
 
 		snprintf(name, sizeof(name), "MPI Rank %u", rank);
-		vec_push(&trace->processes,
-		         (struct process){ rank, 1000 + rank, trace_text(trace, name),
-		                           trace_text(trace, "node") });
+		vec_push(&trace->processes, (struct process){ .rank = rank,
+		                                              .pid = 1000 + rank,
+		                                              .name = trace_text(trace, name),
+		                                              .host = trace_text(trace, "node") });
 		vec_push(&trace->devices, (struct device){ rank, 0, trace_text(trace, "GPU"),
 		                                           trace_text(trace, "") });
 		vec_push(&world.members, rank);
