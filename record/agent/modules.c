@@ -12,11 +12,12 @@
 #include "record/agent/definitions.h"
 #include "record/agent/dynamic_symbols.h"
 #include "record/agent/exports.h"
+#include "record/agent/mapped_file.h"
 #include "record/agent/real.h"
 #include "record/agent/thread.h"
 #include "record/common/environment.h"
 
-enum { LISTED_MAX = 4096 };
+enum { LISTED_MAX = 4096, RESOLVED_MAX = PATH_MAX / 2 };
 
 /* glibc's struct dl_find_object, which headers before 2.35 lack. */
 struct found_object {
@@ -179,38 +180,84 @@ static void copy_build_id(const char *notes, size_t size, struct spool_module *r
 	}
 }
 
-static void identify_file(const struct module *module, struct spool_module *record)
+/* Returns how many there are: none unless they lie in the module's first page, as is usual. */
+static int find_program_headers(const struct module *module, const ElfW(Phdr) * *parts)
 {
 	const ElfW(Ehdr) *header = (const void *)module->start;
-	const ElfW(Phdr) * parts;
-	uint64_t layout = 0;
 
 	if (module->start % SPOOL_PAGE || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-	    header->e_phoff + header->e_phnum * sizeof(*parts) > SPOOL_PAGE)
-		return;
-	parts = (const void *)(module->start + header->e_phoff);
-	for (int i = 0; i < header->e_phnum; i++)
+	    header->e_phoff + header->e_phnum * sizeof(**parts) > SPOOL_PAGE)
+		return 0;
+	*parts = (const void *)(module->start + header->e_phoff);
+	return header->e_phnum;
+}
+
+static void identify_file(const struct module *module, struct spool_module *record)
+{
+	const ElfW(Phdr) *parts = NULL;
+	int count = find_program_headers(module, &parts);
+	uint64_t layout = 0;
+
+	for (int i = 0; i < count; i++)
 		if (parts[i].p_type == PT_NOTE)
 			copy_build_id((const char *)(module->bias + parts[i].p_vaddr),
 			              parts[i].p_memsz, record);
 	if (record->build_id_size)
 		return;
-	for (int i = 0; i < header->e_phnum; i++)
+	for (int i = 0; i < count; i++)
 		layout = code_layout_add(layout, &parts[i],
 		                         (const char *)(module->bias + parts[i].p_vaddr));
 	memcpy(record->build_id, &layout, sizeof(layout));
 }
 
+static const char *name_of(const struct module *module)
+{
+	return *module->name ? module->name : agent.header->program;
+}
+
+static bool ask_kernel_for_path(const struct module *module, char *path)
+{
+	const ElfW(Phdr) *parts = NULL;
+	int count = find_program_headers(module, &parts);
+
+	for (int i = 0; i < count; i++) {
+		uintptr_t start = module->bias + parts[i].p_vaddr;
+
+		if (parts[i].p_type == PT_LOAD &&
+		    mapped_file_path(start - start % SPOOL_PAGE,
+		                     roundup(start + parts[i].p_filesz, SPOOL_PAGE), path,
+		                     RESOLVED_MAX))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A relative name held in the directory that the program was in when it loaded the module, and it
+ * may have left that since. Only where the kernel does not tell is the current one assumed.
+ */
+static void write_path(const struct module *module, char *path, size_t length)
+{
+	const char *name = name_of(module);
+	long folder = 0;
+
+	if (*name != '/' && ask_kernel_for_path(module, path))
+		return;
+	if (*name != '/' && strchr(name, '/'))
+		folder = MAX(system_call(SYS_getcwd, path, RESOLVED_MAX), 0);
+	if (folder)
+		path[folder - 1] = '/';
+	memcpy(path + folder, name, length);
+	path[folder + length] = '\0';
+}
+
 static uint32_t define_module(struct thread *thread, const struct module *module)
 {
-	const char *name = *module->name ? module->name : agent.header->program;
-	bool relative = *name != '/' && strchr(name, '/');
-	size_t length = strnlen(name, PATH_MAX - 1);
+	size_t length = strnlen(name_of(module), PATH_MAX - 1);
+	size_t room = length + 1 + (*name_of(module) != '/' ? RESOLVED_MAX : 0);
 	uint32_t id = definition_id(SPOOL_MODULE);
 	struct spool_module *record =
-		agent_record(thread, SPOOL_MODULE, id,
-	                     sizeof(*record) + length + 1 + (relative ? PATH_MAX / 2 : 0));
-	long folder;
+		agent_record(thread, SPOOL_MODULE, id, sizeof(*record) + room);
 
 	if (!record)
 		return id;
@@ -219,10 +266,7 @@ static uint32_t define_module(struct thread *thread, const struct module *module
 	record->end = module->end;
 	record->is_program = !*module->name;
 	identify_file(module, record);
-	folder = relative ? MAX(system_call(SYS_getcwd, record->path, PATH_MAX / 2), 0) : 0;
-	if (folder)
-		record->path[folder - 1] = '/';
-	memcpy(record->path + folder, name, length);
+	write_path(module, record->path, length);
 	agent_commit(thread);
 	return id;
 }
@@ -230,9 +274,13 @@ static uint32_t define_module(struct thread *thread, const struct module *module
 uint32_t module_id(struct thread *thread, const struct module *module)
 {
 	uint64_t shape = hash_words(module->start, module->end) ^ (uintptr_t)module->frame_index;
-	struct id_slot *slot =
-		id_cache_slot(&thread->known.modules, hash_text(module->name), shape);
+	struct id_slot *slot;
 
+	/* After a dlclose, the same relative name at the same address may be another folder's file.
+	 */
+	if (*name_of(module) != '/')
+		shape = hash_words(shape, modules_generation);
+	slot = id_cache_slot(&thread->known.modules, hash_text(module->name), shape);
 	if (!slot->id)
 		slot->id = define_module(thread, module);
 	return slot->id;
