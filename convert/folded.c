@@ -5,6 +5,7 @@
 #include "formats/base/text.h"
 #include "formats/folded/stacks.h"
 #include "formats/model/frames.h"
+#include "report/analysis/profile/labels.h"
 #include "report/analysis/profile/shared.h"
 
 struct settings {
@@ -30,10 +31,8 @@ struct folding {
 	uint32_t *stack_of; /* by path */
 };
 
-static uint32_t add_label(struct pool *labels, const struct region *region)
+static uint32_t add_label(struct pool *labels, const char *whole)
 {
-	char *whole = mem_format("%s%s%s", region->scope, *region->scope ? "::" : "",
-	                         *region->name ? region->name : "[unnamed]");
 	char *label = text_printable(whole);
 	uint32_t id;
 
@@ -41,8 +40,40 @@ static uint32_t add_label(struct pool *labels, const struct region *region)
 		*separator = ',';
 	id = pool_id(labels, label);
 	free(label);
-	free(whole);
 	return id;
+}
+
+static const char *scoped_name(struct pool *texts, const struct region *region)
+{
+	return pool_format(texts, "%s%s%s", region->scope, *region->scope ? "::" : "",
+	                   *region->name ? region->name : "[unnamed]");
+}
+
+/* Routines are told apart as in the tables. Directives and calls are, by the routines above them.
+ */
+static void label_regions(struct folding *folding)
+{
+	const struct trace *trace = folding->tree->trace;
+	VEC(struct routine) routines = { 0 };
+	struct pool texts = { 0 };
+	const char **labels;
+
+	for (uint32_t i = 0; i < trace->regions.count; i++) {
+		const struct region *region = &trace->regions.items[i];
+
+		if (*region->name && role_is(region->role, IS_ROUTINE))
+			vec_push(&routines, routine_of_region(region, i));
+		else
+			folding->region_labels[i] =
+				add_label(&folding->labels, scoped_name(&texts, region));
+	}
+	labels = routine_labels(routines.items, routines.count, LABEL_SCOPE, &texts);
+	for (size_t i = 0; i < routines.count; i++)
+		folding->region_labels[routines.items[i].region] =
+			add_label(&folding->labels, labels[i]);
+	free(labels);
+	pool_free(&texts);
+	vec_free(&routines);
 }
 
 /* Frames that were entered, rather than sampled, are shown in any case. */
@@ -91,8 +122,7 @@ static bool print_stacks(const struct path_tree *tree, const struct tally *tally
 	                                     pool_id(&folding.labels, UNATTRIBUTED_NAME));
 	uint64_t total = 0;
 
-	for (size_t i = 0; i < trace->regions.count; i++)
-		folding.region_labels[i] = add_label(&folding.labels, &trace->regions.items[i]);
+	label_regions(&folding);
 	place_paths(&folding);
 	vec_each (node, &tally->times.nodes) {
 		uint32_t stack = folding.stack_of[leaf_of(node->path)->index];

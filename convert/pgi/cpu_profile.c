@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "formats/base/order.h"
-#include "formats/base/text.h"
 #include "formats/pgi/cpu_tree.h"
 #include "report/analysis/profile/trees.h"
 #include "report/analysis/subject.h"
@@ -31,7 +30,8 @@ static void list_lines(struct cpu_tree *tree, const struct profile *profile, con
 			continue;
 		if (line->line)
 			node.name = pool_format(&profile->trace->strings, "%s (%s:%" PRIu32 ")",
-			                        node.name, file_name(line->file), line->line);
+			                        node.name, profile_short_path(profile, line->file),
+			                        line->line);
 		vec_push(&tree->nodes, node);
 	}
 	vec_sort(&tree->nodes, longest_first);

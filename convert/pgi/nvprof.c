@@ -9,6 +9,7 @@
 #include "formats/base/print.h"
 #include "formats/base/text.h"
 #include "formats/pgi/summary.h"
+#include "report/analysis/profile/short_paths.h"
 
 #define HOST_ROWS TRACE_NONE
 
@@ -20,6 +21,7 @@ struct device_summary {
 struct collector {
 	struct trace *trace;
 	const struct printouts *wanted;
+	struct short_paths *files;
 	struct pool names;
 	VEC(struct device_summary) summaries;
 	struct map row_of_name;
@@ -145,8 +147,8 @@ static const char *openacc_name(struct collector *collector, const struct activi
 	char place[512] = "", construct[128] = "";
 
 	if (origin->line)
-		snprintf(place, sizeof(place), "@%s:%" PRIu32, file_name(origin->file),
-		         origin->line);
+		snprintf(place, sizeof(place), "@%s:%" PRIu32,
+		         short_path(collector->files, origin->file), origin->line);
 	if (collector->wanted->constructs && origin->directive && !activity->is_directive)
 		snprintf(construct, sizeof(construct), " in %.*s",
 		         (int)strcspn(origin->directive->name, "@"), origin->directive->name);
@@ -275,11 +277,12 @@ static void collector_free(struct collector *collector)
 }
 
 /* False if the process was not selected. */
-static bool print_process(FILE *out, struct input *input, struct path_tree *paths, uint32_t process,
+static bool print_process(FILE *out, struct input *input, struct path_tree *paths,
+                          struct short_paths *files, uint32_t process,
                           const struct printouts *wanted)
 {
 	struct printouts needed = *wanted;
-	struct collector collector = { .trace = input->trace, .wanted = &needed };
+	struct collector collector = { .trace = input->trace, .wanted = &needed, .files = files };
 	const struct trace *trace = input->trace;
 	const char *command = *trace->command ? trace->command : input->name;
 	const struct process *own = &trace->processes.items[process];
@@ -322,6 +325,7 @@ static int convert(struct conversion *conversion, struct error *error)
 	struct input *input = conversion->input;
 	const struct measure_state *gpu = &input->trace->measures[MEASURE_GPU];
 	FILE *out = output_stream(conversion->output);
+	struct short_paths files;
 	struct path_tree *paths;
 	int failed = 0;
 
@@ -330,12 +334,14 @@ static int convert(struct conversion *conversion, struct error *error)
 		return error_set(error, "%s holds totals, not events; try --print-summary",
 		                 input->path);
 	input->passes = option_is(wanted.cpu, "on") ? 2 : 1;
+	files = short_paths_of_trace(input->trace);
 	paths = path_tree_new(input->trace, (struct path_rules){ 0 });
 	for (uint32_t process = 0; process < input->trace->processes.count && !failed; process++)
-		if (print_process(out, input, paths, process, &wanted) &&
+		if (print_process(out, input, paths, &files, process, &wanted) &&
 		    option_is(wanted.cpu, "on"))
 			failed = cpu_profile_print(out, input, process, &wanted, error);
 	path_tree_free(paths);
+	short_paths_free(&files);
 	if (failed)
 		return -1;
 	if (!gpu->measured && *gpu->reason)

@@ -11,10 +11,13 @@ json_t *page_file(struct page *page, const char *path)
 {
 	uint32_t id = pool_id(&page->paths, path);
 
-	if (id == json_array_size(page->files))
-		json_array_append_new(
-			page->files,
-			json_of_text(page->options->no_source ? basename(path) : path));
+	if (id == json_array_size(page->files)) {
+		const char *name = profile_short_path(page->profile, path);
+
+		json_array_append_new(page->files,
+		                      json_of_text(page->options->no_source ? name : path));
+		json_array_append_new(page->file_names, json_of_text(name));
+	}
 	return json_integer(id);
 }
 
@@ -113,10 +116,12 @@ int page_gather(const struct subject *subject, const struct subject *before,
 	struct page page = { .options = options,
 		             .profile = subject->profile,
 		             .ranks = input_list_ranks(subject->input),
-		             .files = json_array() };
+		             .files = json_array(),
+		             .file_names = json_array() };
 	int failed = 0;
 
-	*data = json_pack("{sb so}", "hasSource", !options->no_source, "files", page.files);
+	*data = json_pack("{sb so so}", "hasSource", !options->no_source, "files", page.files,
+	                  "fileNames", page.file_names);
 	weigh_routines(&page);
 	json_object_set_new(*data, "activity", activity_section(subject->activity));
 	json_object_set_new(*data, "advice", findings_section(&page, subject->advice));

@@ -18,7 +18,7 @@ struct page {
 	const struct page_options *options;
 	const struct profile *profile;
 	struct pool paths; /* the ids are indices in `files` */
-	json_t *files;
+	json_t *files, *file_names;
 	struct rank_list ranks;
 	uint32_t *by_weight;  /* the routines, most important first */
 	bool replaces_source; /* the output is a file that the listings have read */

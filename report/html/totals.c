@@ -128,12 +128,11 @@ json_t *findings_section(struct page *page, const struct advice *advice)
 json_t *comparison_section(const struct page *page, const struct subject *before)
 {
 	struct comparison comparison = profiles_compare(before->profile, page->profile);
-	const char **labels = profile_labels(before->profile);
 	json_t *changes = json_array();
 
 	vec_each (change, &comparison.changes) {
 		json_t *routine = change->routines[AFTER] == TRACE_NONE
-		                          ? json_of_text(labels[change->routines[BEFORE]])
+		                          ? json_of_text(change->label)
 		                          : json_integer(change->routines[AFTER]);
 
 		json_array_append_new(changes, json_pack("[oooi]", routine,
@@ -141,7 +140,6 @@ json_t *comparison_section(const struct page *page, const struct subject *before
 		                                         json_of_figure(change->times[AFTER]),
 		                                         (int)change->verdict));
 	}
-	free(labels);
 	vec_free(&comparison.changes);
 	return json_pack("{so s[ss] so}", "before", run_section(page, before), "bases",
 	                 figure_column(comparison.bases[BEFORE]).key,

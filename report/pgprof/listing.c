@@ -178,8 +178,10 @@ static void fill_row(const struct listing *listing, const struct breakdown *brea
 	if (listing->sort_field == FIELD_LINE) {
 		row->order = -(double)row->routine->line;
 	} else if (listing->sort_field >= FIELD_NAME) {
-		row->order_text = listing->sort_field == FIELD_NAME ? row->label
-		                                                    : file_name(row->routine->file);
+		row->order_text =
+			listing->sort_field == FIELD_NAME
+				? row->label
+				: profile_short_path(listing->profile, row->routine->file);
 	} else {
 		compute_statistics(listing, breakdown, listing->sort_field, keys);
 		row->order = keys[listing->sort_statistic];
@@ -303,7 +305,9 @@ static void add_row(struct text_grid *grid, const struct listing *listing, const
 	if (listing->shown[FIELD_NAME])
 		text_grid_add(grid, "%s", row->label);
 	if (listing->shown[FIELD_FILE])
-		text_grid_add(grid, "%s", *routine->file ? file_name(routine->file) : "n/a");
+		text_grid_add(grid, "%s",
+		              *routine->file ? profile_short_path(listing->profile, routine->file)
+		                             : "n/a");
 	if (listing->shown[FIELD_LINE])
 		text_grid_add(grid, routine->line ? "%" PRIu32 : "n/a", routine->line);
 }
@@ -370,7 +374,8 @@ void listing_print_lines(FILE *out, const struct listing *listing, uint32_t rout
 			continue;
 		for (size_t i = 0; fields[i] != FIELD_FILE; i++)
 			add_number(&grid, listing, &line->figures, &profile->total, fields[i]);
-		text_grid_add(&grid, "%s", *line->file ? file_name(line->file) : "n/a");
+		text_grid_add(&grid, "%s",
+		              *line->file ? profile_short_path(profile, line->file) : "n/a");
 		text_grid_add(&grid, line->line ? "%" PRIu32 : "n/a", line->line);
 	}
 	classic_table_write(out, &grid);

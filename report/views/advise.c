@@ -56,7 +56,8 @@ static char *headline(const struct profile *profile, const char **labels,
 	char place[256] = "", share[32] = "";
 
 	if (*finding->file && finding->line)
-		snprintf(place, sizeof(place), " (%s:%u)", basename(finding->file), finding->line);
+		snprintf(place, sizeof(place), " (%s:%u)",
+		         profile_short_path(profile, finding->file), finding->line);
 	if (finding->predicted)
 		snprintf(share, sizeof(share), ", predicted for a GPU");
 	else if (measured_or_0(profile->elapsed))

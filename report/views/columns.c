@@ -10,9 +10,9 @@ void add_line_cell(struct table *table, uint32_t line)
 static void add_position_cell(struct table *table, const char *file, uint32_t line)
 {
 	if (line)
-		table_textf(table, "%s:%u", basename(file), line);
+		table_textf(table, "%s:%u", file, line);
 	else
-		table_text(table, basename(file));
+		table_text(table, file);
 }
 
 void add_routine_columns(struct table *table)
@@ -53,7 +53,7 @@ void add_site_cells(struct table *table, const struct profile *profile, const ch
 	const struct routine *routine = &profile->routines.items[site->routine];
 
 	table_text(table, labels[site->routine]);
-	add_position_cell(table, site->file, site->line);
+	add_position_cell(table, profile_short_path(profile, site->file), site->line);
 	table_text(table, routine->name);
 	table_text(table, routine->scope);
 	table_text(table, site->file);

@@ -4,26 +4,24 @@
 #include "formats/base/order.h"
 #include "report/analysis/profile/comparison.h"
 #include "report/views/columns.h"
+#include "report/views/gate.h"
 #include "report/views/view.h"
 
 enum { ROWS_OF_TEXT = 30, PARTS_SHOWN = 3, PART_MIN_PERCENT = 5 };
-
-/* A routine that lost less than this share of the run is no regression. */
-#define REGRESSION_MIN_SHARE 0.005
 
 struct settings {
 	struct given_number limit;
 };
 
 static const struct option_spec options[] = {
-	{ "fail-if-slower", 0, "PCT", "end with status 3 if a routine became so much slower",
-	  option_given_number, offsetof(struct settings, limit) },
+	{ "fail-if-slower", 0, "PCT",
+	  "status 3 if a routine is so much slower, or cannot be compared", option_given_number,
+	  offsetof(struct settings, limit) },
 	{ 0 },
 };
 
 struct diff {
 	const struct profile *profiles[2];
-	const char **labels[2];
 	struct comparison comparison;
 };
 
@@ -47,11 +45,6 @@ static const struct remainder {
 	{ "after_mpi_s", FIGURE_MPI },         { "after_omp_wait_s", FIGURE_OMP_WAIT },
 	{ "after_blocked_s", FIGURE_BLOCKED }, { "after_preempted_s", FIGURE_PREEMPTED },
 };
-
-static enum side naming_side(const struct change *change)
-{
-	return change->routines[AFTER] == TRACE_NONE ? BEFORE : AFTER;
-}
 
 static const struct routine *routine_on(const struct diff *diff, const struct change *change,
                                         enum side side)
@@ -133,11 +126,10 @@ static void add_head(struct table *table)
 
 static void add_row(struct table *table, const struct diff *diff, const struct change *change)
 {
-	enum side side = naming_side(change);
+	enum side side = change_naming_side(change);
 	struct figures after = remaining(diff, change);
 
-	add_routine_cells(table, routine_on(diff, change, side),
-	                  diff->labels[side][change->routines[side]]);
+	add_routine_cells(table, routine_on(diff, change, side), change->label);
 	table_integer(table, change->times[BEFORE]);
 	table_integer(table, change->times[AFTER]);
 	table_real(table, change->speedup);
@@ -189,28 +181,6 @@ static void note_bases(struct report *report, const struct diff *diff)
 	                          figure_column(bases[AFTER]).key));
 }
 
-static void judge(struct report *report, const struct diff *diff, double limit)
-{
-	double run = measured_or_0(diff->profiles[BEFORE]->elapsed);
-
-	vec_each (change, &diff->comparison.changes) {
-		double before = change->times[BEFORE], after = change->times[AFTER];
-		const char *label;
-
-		if (change->verdict != VERDICT_SLOWER || after <= before * (1 + limit / 100) ||
-		    after - before < run * REGRESSION_MIN_SHARE ||
-		    routine_on(diff, change, AFTER)->role == REGION_PSEUDO)
-			continue;
-		label = diff->labels[AFTER][change->routines[AFTER]];
-		if (!document_filter_admits(&report->document, label))
-			continue;
-		say("%s is more than %g%% slower: %s before, %s after", label, limit,
-		    integer_text(UNIT_SHORT_TIME, change->times[BEFORE]).text,
-		    integer_text(UNIT_SHORT_TIME, change->times[AFTER]).text);
-		report->status = STATUS_SLOWER;
-	}
-}
-
 static int print(struct report *report, const struct diff *diff, struct error *error)
 {
 	const struct settings *settings = report->settings;
@@ -229,8 +199,9 @@ static int print(struct report *report, const struct diff *diff, struct error *e
 	note_bases(report, diff);
 	report_caveats(report, "Before: ", diff->profiles[BEFORE]);
 	report_caveats(report, "After:  ", diff->profiles[AFTER]);
-	if (settings->limit.given)
-		judge(report, diff, settings->limit.value);
+	if (settings->limit.given && !gate_passes(&report->document, diff->profiles,
+	                                          &diff->comparison, settings->limit.value))
+		report->status = STATUS_SLOWER;
 	return 0;
 }
 
@@ -247,13 +218,9 @@ static int run(struct report *report, struct error *error)
 			return -1;
 		diff.profiles[side] = subject.profile;
 	}
-	diff.labels[BEFORE] = profile_labels(diff.profiles[BEFORE]);
-	diff.labels[AFTER] = profile_labels(diff.profiles[AFTER]);
 	diff.comparison = profiles_compare(diff.profiles[BEFORE], diff.profiles[AFTER]);
 	failed = print(report, &diff, error);
 	vec_free(&diff.comparison.changes);
-	free(diff.labels[BEFORE]);
-	free(diff.labels[AFTER]);
 	return failed;
 }
 

@@ -173,8 +173,8 @@ static void add_last_seen(struct table *table, const struct profile *profile,
 	char position[320] = "";
 
 	if (has_routine && thread->last_line)
-		snprintf(position, sizeof(position), " (%s:%u)", basename(thread->last_file),
-		         thread->last_line);
+		snprintf(position, sizeof(position), " (%s:%u)",
+		         profile_short_path(profile, thread->last_file), thread->last_line);
 	table_integer(table, thread->last_time);
 	table_textf(table, "%s%s%s%s", thread->last_function,
 	            *thread->last_function && has_routine ? " in " : "", routine, position);

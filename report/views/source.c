@@ -289,13 +289,14 @@ static void find_lines(struct listing *listing, uint32_t routine)
 			listing->profile->total.of[i] == NOT_MEASURED ? NOT_MEASURED : 0;
 }
 
-static void note_routine(struct report *report, const struct routine *routine)
+static void note_routine(struct report *report, const struct profile *profile,
+                         const struct routine *routine)
 {
 	uint64_t device = measured_or_0(routine->figures.of[FIGURE_DEVICE]);
 
 	document_note(&report->document, "%s%s%s%s%s: %s of its own, %s with callees%s%s",
 	              routine->scope, *routine->scope ? "::" : "", routine->name,
-	              *routine->file ? " in " : "", basename(routine->file),
+	              *routine->file ? " in " : "", profile_short_path(profile, routine->file),
 	              integer_text(UNIT_SHORT_TIME, routine->figures.of[FIGURE_WALL]).text,
 	              integer_text(UNIT_SHORT_TIME, routine->figures.of[FIGURE_INCLUSIVE]).text,
 	              device ? "; its lines on the GPU, " : "",
@@ -353,7 +354,7 @@ static int print(struct report *report, struct listing *listing, uint32_t routin
 		                 listing->output);
 	}
 	report_begin(report, listing->profile);
-	note_routine(report, listing->routine);
+	note_routine(report, listing->profile, listing->routine);
 	if (document_table(&report->document, &listing->table, error))
 		return -1;
 	note_time_elsewhere(report, listing->profile, routine);

@@ -168,7 +168,7 @@ static void note_gaps(struct advisor *advisor)
 		note_gap(advisor, "no-vector-loop, strided-access",
 		         phrase(advisor,
 		                "%s is missing or has changed (--source-dir says where it is)",
-		                basename(advisor->unread_file)));
+		                profile_short_path(profile, advisor->unread_file)));
 	if (profile->thread_count > 1 && preempted > wall / 100 * CROWDED_PERCENT)
 		note_gap(advisor, "late-sender and imbalance, as far as that explains the waiting",
 		         phrase(advisor, "threads were given no core for %s of their time",

@@ -48,7 +48,8 @@ const char *phrase_place(struct advisor *advisor, uint32_t routine, const char *
 {
 	if (!*file || !line)
 		return advisor->labels[routine];
-	return phrase(advisor, "%s (%s:%u)", advisor->labels[routine], basename(file), line);
+	return phrase(advisor, "%s (%s:%u)", advisor->labels[routine],
+	              profile_short_path(advisor->profile, file), line);
 }
 
 const char *phrase_site(struct advisor *advisor, const struct site *site)

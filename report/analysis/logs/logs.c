@@ -165,13 +165,11 @@ static void build(struct builder *builder, const struct input *input)
 struct profile *profile_from_log(const struct input *input, const struct profile_request *request)
 {
 	struct builder builder = { .log = input->log,
-		                   .profile = mem_zeroed(1, sizeof(*builder.profile)),
+		                   .profile = profile_new(input->trace, request),
 		                   .strings = &input->trace->strings };
 
-	*builder.profile = (struct profile){ .trace = input->trace,
-		                             .request = *request,
-		                             .thread_count = 1,
-		                             .elapsed = NOT_MEASURED };
+	builder.profile->thread_count = 1;
+	builder.profile->elapsed = NOT_MEASURED;
 	build(&builder, input);
 	pool_free(&builder.keys);
 	map_free(&builder.routine_of_key);

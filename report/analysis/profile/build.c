@@ -106,15 +106,7 @@ static struct routine name_routine(const struct build *build, uint32_t number)
 	                                      ? &build->trace->regions.items[number]
 	                                      : &bracketed;
 
-	return (struct routine){ .name = region->name,
-		                 .scope = region->scope,
-		                 .file = region->file,
-		                 .module = region->module,
-		                 .line = region->line,
-		                 .end_line = region->end_line,
-		                 .region = number,
-		                 .role = region->role,
-		                 .language = region->language };
+	return routine_of_region(region, number);
 }
 
 static void add_routine(struct build *build, const struct routine_sum *sum)
@@ -315,13 +307,11 @@ static void add_lines_and_sites(struct build *build)
 struct profile *profile_from_tally(const struct input *input, struct path_tree *tree,
                                    const struct profile_request *request, const struct tally *tally)
 {
-	struct profile *profile = mem_zeroed(1, sizeof(*profile));
+	struct profile *profile = profile_new(input->trace, request);
 	struct build build = { profile, input->trace, tally, tree, routine_sums_of(tree, tally),
 		               { 0 } };
 
-	profile->trace = input->trace;
 	profile->paths = tree;
-	profile->request = *request;
 	profile->ranks = tally->ranks;
 	profile->elapsed = input_duration(input);
 	find_what_was_measured(&build);

@@ -5,12 +5,19 @@
 #include <string.h>
 
 #include "formats/base/order.h"
+#include "formats/base/text.h"
+#include "report/analysis/profile/labels.h"
 
 #define NOISE_SIGMAS 3
+#define PATH_NAMES_MAX 32
 #define AMBIGUOUS (TRACE_NONE - 1)
 
-/* From the strictest test of identity to the loosest. */
-enum identity { BY_LINE, BY_FILE, BY_SCOPE, BY_NAME, IDENTITIES };
+/* What two routines must have in common, besides a name, to be taken for the same. */
+struct identity {
+	bool scope;
+	unsigned names; /* so many of the last names of the source's path, or else the binary's */
+	bool module, line;
+};
 
 struct pairing {
 	const struct profile *profiles[2];
@@ -22,30 +29,31 @@ struct holders {
 	uint32_t routines[2];
 };
 
-static char *identity_of(const struct routine *routine, enum identity identity)
+static char *identity_of(const struct routine *routine, struct identity identity)
 {
-	char *key = mem_format("%s\n%s\n%s\n%u", routine->name,
-	                       identity <= BY_SCOPE ? routine->scope : "",
-	                       identity <= BY_FILE ? basename(routine->file) : "",
-	                       identity == BY_LINE ? routine->line : 0);
+	char *key = mem_format(
+		"%s\n%s\n%s\n%s\n%u", routine->name, identity.scope ? routine->scope : "",
+		identity.names ? path_ending(routine_origin(routine), identity.names) : "",
+		identity.module ? file_name(routine->module) : "",
+		identity.line ? routine->line : 0);
 
-	for (char *c = key; identity == BY_NAME && *c; c++)
+	for (char *c = key; !identity.scope && *c; c++)
 		*c = tolower((unsigned char)*c);
 	return key;
 }
 
 /* A name alone will do only where one side does not know the scope. */
 static bool may_pair(const struct pairing *pairing, const struct holders *holders,
-                     enum identity identity)
+                     struct identity identity)
 {
 	if (holders->routines[BEFORE] >= AMBIGUOUS || holders->routines[AFTER] >= AMBIGUOUS)
 		return false;
-	return identity != BY_NAME ||
+	return identity.scope ||
 	       !*pairing->profiles[BEFORE]->routines.items[holders->routines[BEFORE]].scope ||
 	       !*pairing->profiles[AFTER]->routines.items[holders->routines[AFTER]].scope;
 }
 
-static void pair_by(struct pairing *pairing, enum identity identity)
+static void pair_by(struct pairing *pairing, struct identity identity)
 {
 	VEC(struct holders) by_key = { 0 };
 	struct pool keys = { 0 };
@@ -74,6 +82,44 @@ static void pair_by(struct pairing *pairing, enum identity identity)
 	}
 	vec_free(&by_key);
 	pool_free(&keys);
+}
+
+/* The most names in the path of a routine that has no partner yet. */
+static unsigned longest_path_left(const struct pairing *pairing)
+{
+	unsigned most = 0;
+
+	for (int side = BEFORE; side <= AFTER; side++) {
+		for (uint32_t i = 0; i < pairing->profiles[side]->routines.count; i++) {
+			const char *path =
+				routine_origin(&pairing->profiles[side]->routines.items[i]);
+
+			if (pairing->partners[side][i] == TRACE_NONE)
+				most = MAX(most, paths_common_ending(path, path));
+		}
+	}
+	return MIN(most, PATH_NAMES_MAX);
+}
+
+/*
+ * Most routines have no namesake. Namesakes go by the longest ending that their paths have in
+ * common, since the builds may be in different folders, and within that by binary and by line.
+ */
+static void pair_routines(struct pairing *pairing)
+{
+	pair_by(pairing, (struct identity){ .scope = true });
+	for (unsigned names = longest_path_left(pairing); names; names--) {
+		pair_by(pairing, (struct identity){ .scope = true, .names = names });
+		pair_by(pairing,
+		        (struct identity){ .scope = true, .names = names, .module = true });
+		pair_by(pairing,
+		        (struct identity){
+				.scope = true, .names = names, .module = true, .line = true });
+		pair_by(pairing, (struct identity){ .scope = true, .names = names, .line = true });
+	}
+	pair_by(pairing, (struct identity){ .scope = true, .module = true });
+	pair_by(pairing, (struct identity){ .scope = true });
+	pair_by(pairing, (struct identity){ 0 });
 }
 
 static uint32_t main_program(const struct profile *profile)
@@ -221,6 +267,26 @@ static int compare_changes(const void *a, const void *b)
 	             map_key(y->routines[BEFORE], y->routines[AFTER]));
 }
 
+/* Over the rows of both runs, so that one that has gone is told from a new namesake. */
+static void label_changes(struct comparison *comparison, const struct pairing *pairing)
+{
+	VEC(struct routine) routines = { 0 };
+	const char **labels;
+
+	vec_each (change, &comparison->changes) {
+		enum side side = change_naming_side(change);
+
+		vec_push(&routines,
+		         pairing->profiles[side]->routines.items[change->routines[side]]);
+	}
+	labels = routine_labels(routines.items, routines.count, LABEL_NAME,
+	                        &pairing->profiles[AFTER]->trace->strings);
+	for (size_t i = 0; i < routines.count; i++)
+		comparison->changes.items[i].label = labels[i];
+	free(labels);
+	vec_free(&routines);
+}
+
 struct comparison profiles_compare(const struct profile *before, const struct profile *after)
 {
 	struct pairing pairing = { .profiles = { before, after } };
@@ -232,8 +298,7 @@ struct comparison profiles_compare(const struct profile *before, const struct pr
 		pairing.partners[side] = mem_zeroed(count, sizeof(uint32_t));
 		memset(pairing.partners[side], 0xff, count * sizeof(uint32_t));
 	}
-	for (int identity = 0; identity < IDENTITIES; identity++)
-		pair_by(&pairing, identity);
+	pair_routines(&pairing);
 	pair_main_programs(&pairing);
 	choose_bases(pairing.profiles, comparison.bases);
 	for (uint32_t i = 0; i < before->routines.count; i++)
@@ -242,6 +307,7 @@ struct comparison profiles_compare(const struct profile *before, const struct pr
 		if (pairing.partners[AFTER][i] == TRACE_NONE)
 			add_change(&comparison, &pairing, TRACE_NONE, i);
 	vec_sort(&comparison.changes, compare_changes);
+	label_changes(&comparison, &pairing);
 	free(pairing.partners[BEFORE]);
 	free(pairing.partners[AFTER]);
 	return comparison;

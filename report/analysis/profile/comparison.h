@@ -21,7 +21,13 @@ struct change {
 	uint64_t noise;       /* a smaller difference may be an accident of sampling */
 	double speedup;       /* or NAN */
 	enum verdict verdict;
+	const char *label; /* unique among the changes */
 };
+
+static inline enum side change_naming_side(const struct change *change)
+{
+	return change->routines[AFTER] == TRACE_NONE ? BEFORE : AFTER;
+}
 
 struct comparison {
 	enum figure bases[2];       /* FIGURE_ELAPSED, unless a log lacks it */
@@ -29,8 +35,9 @@ struct comparison {
 };
 
 /*
- * Routines are the same if their scope, name and file name are, or else if less than that leaves no
- * doubt. The profiles should have been read with `elapsed`. Free `changes`.
+ * Routines are the same if their scope and name are; among namesakes, the longest common ending of
+ * their paths decides. Any that stay in doubt are left unmatched. The profiles should have been
+ * read with `elapsed`. Free `changes`.
  */
 struct comparison profiles_compare(const struct profile *before, const struct profile *after);
 

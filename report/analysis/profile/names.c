@@ -1,60 +1,9 @@
-/* Routines as users type and read them. */
-#include <string.h>
-
-#include "report/analysis/profile/profile.h"
+/* Routines as users type them. */
+#include "formats/base/order.h"
+#include "formats/base/text.h"
+#include "report/analysis/profile/labels.h"
 
 enum { CANDIDATES_MAX = 8 };
-
-/* How much of a routine's identity a label gives. */
-enum label_detail { LABEL_NAME, LABEL_SCOPE, LABEL_FILE, LABEL_LINE, LABEL_DETAILS };
-
-static const char *origin_of(const struct routine *routine)
-{
-	return basename(*routine->file ? routine->file : routine->module);
-}
-
-static char *label_of(const struct routine *routine, enum label_detail detail)
-{
-	const char *scope = detail >= LABEL_SCOPE ? routine->scope : "";
-	const char *origin = detail >= LABEL_FILE ? origin_of(routine) : "";
-	char line[16] = "";
-
-	if (detail == LABEL_LINE && routine->line)
-		snprintf(line, sizeof(line), "%u:", routine->line);
-	return mem_format("%s%s%s%s%s%s", origin, *origin ? ":" : "", line, scope,
-	                  *scope ? "::" : "", routine->name);
-}
-
-const char **profile_labels(const struct profile *profile)
-{
-	size_t count = profile->routines.count;
-	const char **labels = mem_zeroed(count, sizeof(*labels));
-	bool *settled = mem_zeroed(count, sizeof(*settled));
-
-	for (int detail = LABEL_NAME; detail < LABEL_DETAILS; detail++) {
-		struct map holders = { 0 };
-
-		for (size_t i = 0; i < count; i++) {
-			char *label =
-				settled[i] ? NULL : label_of(&profile->routines.items[i], detail);
-			uint32_t rival;
-
-			if (!label)
-				continue;
-			labels[i] = trace_text(profile->trace, label);
-			free(label);
-			rival = map_get(&holders, (uintptr_t)labels[i]);
-			settled[i] = rival == MAP_ABSENT;
-			if (settled[i])
-				map_put(&holders, (uintptr_t)labels[i], i);
-			else
-				settled[rival] = false;
-		}
-		map_free(&holders);
-	}
-	free(settled);
-	return labels;
-}
 
 bool routine_is_fortran(const struct routine *routine)
 {
@@ -76,28 +25,60 @@ static bool is_spelling(const struct routine *routine, const char *text, const c
 }
 
 /* Outer scopes may be left off: Mesh::smooth for geo::Mesh::smooth. */
-static bool is_spelling_of_end(const struct routine *routine, const char *label, const char *typed)
+static bool is_scoped_name(const struct routine *routine, const char *typed)
 {
-	for (const char *gap = strstr(label, "::"); gap; gap = strstr(gap + 2, "::"))
-		if (strstr(typed, "::") && is_spelling(routine, gap + 2, typed))
-			return true;
-	return false;
+	char *whole = mem_format("%s::%s", routine->scope, routine->name);
+	bool found =
+		is_spelling(routine, routine->name, typed) || is_spelling(routine, whole, typed);
+
+	for (const char *gap = strstr(whole, "::"); gap && !found; gap = strstr(gap + 2, "::"))
+		found = strstr(typed, "::") && is_spelling(routine, gap + 2, typed);
+	free(whole);
+	return found;
+}
+
+static bool is_ending(const struct routine *routine, const char *path, const char *typed)
+{
+	size_t length = strlen(path), wanted = strlen(typed);
+	const char *ending = path + length - MIN(length, wanted);
+
+	return wanted && (ending == path || ending[-1] == '/') &&
+	       !(routine_is_fortran(routine) ? strcasecmp : strcmp)(ending, typed);
+}
+
+/* Whether it is the routine's line, or an ending of the path of its file or binary. */
+static bool is_place(const struct routine *routine, const char *typed, size_t length)
+{
+	char *place = mem_strndup(typed, length), *rest;
+	const char *path = place + (starts_with(place, "./") ? 2 : 0);
+	bool found = (routine->line && strtoul(place, &rest, 10) == routine->line && !*rest) ||
+	             is_ending(routine, routine->file, path) ||
+	             is_ending(routine, routine->module, path);
+
+	free(place);
+	return found;
 }
 
 static bool is_called(const struct routine *routine, const char *typed)
 {
-	char *in_file = mem_format("%s:%s", origin_of(routine), routine->name);
-	bool found = is_spelling(routine, in_file, typed);
-
-	for (int detail = LABEL_NAME; detail < LABEL_DETAILS && !found; detail++) {
-		char *label = label_of(routine, detail);
-
-		found = is_spelling(routine, label, typed) ||
-		        is_spelling_of_end(routine, label, typed);
-		free(label);
+	for (const char *colon = typed; !is_scoped_name(routine, typed); typed = ++colon) {
+		/* A path may have colons of its own. */
+		while ((colon = strchr(colon, ':')) && !is_place(routine, typed, colon - typed))
+			colon++;
+		if (!colon)
+			return false;
 	}
-	free(in_file);
-	return found;
+	return true;
+}
+
+/* A narrow table cuts the middle out of a label: advec_..kernel. */
+static bool is_shortened(const char *label, const char *typed)
+{
+	for (const char *gap = strstr(typed, ".."); gap; gap = strstr(gap + 1, ".."))
+		if (strlen(label) > strlen(typed) && !strncmp(label, typed, gap - typed) &&
+		    text_ends_with(label, gap + 2))
+			return true;
+	return false;
 }
 
 static bool resembles(const struct routine *routine, const char *typed)
@@ -129,7 +110,7 @@ static struct candidates find_candidates(const struct profile *profile, const ch
 	for (uint32_t i = 0; i < profile->routines.count; i++) {
 		size_t used = strlen(found.list);
 
-		if (!fits(&profile->routines.items[i], typed))
+		if (!fits(&profile->routines.items[i], typed) && !is_shortened(labels[i], typed))
 			continue;
 		if (!found.count++)
 			found.first = i;
@@ -160,9 +141,9 @@ int profile_find_routine(const struct profile *profile, const char *name, uint32
 	struct candidates found = find_candidates(profile, labels, is_called, name);
 	int failed = 0;
 
-	/* A label is always accepted, even if it is also the bare name of a scoped routine. */
-	for (uint32_t i = 0; found.count > 1 && i < profile->routines.count; i++)
-		if (strchr(name, ':') && !strcmp(labels[i], name))
+	/* A label is always accepted, even if it could also be read as another routine's name. */
+	for (uint32_t i = 0; found.count != 1 && i < profile->routines.count; i++)
+		if (!strcmp(labels[i], name))
 			found = (struct candidates){ .count = 1, .first = i };
 	*routine = found.first;
 	if (found.count > 1)

@@ -4,6 +4,16 @@
 #include <string.h>
 #include <sys/param.h>
 
+struct profile *profile_new(struct trace *trace, const struct profile_request *request)
+{
+	struct profile *profile = mem_zeroed(1, sizeof(*profile));
+
+	profile->trace = trace;
+	profile->request = *request;
+	profile->files = mem_zeroed(1, sizeof(*profile->files));
+	return profile;
+}
+
 void profile_free(struct profile *profile)
 {
 	if (!profile)
@@ -19,7 +29,22 @@ void profile_free(struct profile *profile)
 	vec_free(&profile->threads);
 	vec_free(&profile->loads);
 	vec_free(&profile->load_figures);
+	short_paths_free(profile->files);
+	free(profile->files);
 	free(profile);
+}
+
+struct routine routine_of_region(const struct region *region, uint32_t index)
+{
+	return (struct routine){ .name = region->name,
+		                 .scope = region->scope,
+		                 .file = region->file,
+		                 .module = region->module,
+		                 .line = region->line,
+		                 .end_line = region->end_line,
+		                 .region = index,
+		                 .role = region->role,
+		                 .language = region->language };
 }
 
 double routine_imbalance(const struct profile *profile, const struct routine *routine)

@@ -8,6 +8,7 @@
 
 #include "formats/input/input.h"
 #include "report/analysis/profile/figures.h"
+#include "report/analysis/profile/short_paths.h"
 #include "report/analysis/replay/paths.h"
 
 /* One value over ranks or threads. Those that never ran the routine are not in it. */
@@ -162,6 +163,7 @@ struct profile {
 	VEC(struct thread) threads; /* by location */
 	VEC(struct load) loads;
 	VEC(struct figures) load_figures;
+	struct short_paths *files; /* filled when profile_short_path is first called */
 
 	/* From the replay's numbers to the indices above, or TRACE_NONE. A log has none of them. */
 	struct path_tree *paths;
@@ -179,17 +181,26 @@ static inline uint32_t profile_site_of(const struct profile *profile, uint32_t p
 /* For a log's profile: sorts its arrays, keeping their references right, and sums `total`. */
 void profile_order(struct profile *profile);
 
+/* An empty one. */
+struct profile *profile_new(struct trace *trace, const struct profile_request *request);
 void profile_free(struct profile *profile); /* accepts NULL */
 
 /*
- * Finds "name", "scope::name" or "file:name", in any letter case for Fortran. If there is none, or
- * more than one, the error lists the candidates.
+ * Finds a label, "name", "scope::name" or "file:name" with any ending of the file's or the binary's
+ * path, in any letter case for Fortran. If there is none, or more than one, the error lists the
+ * candidates.
  */
 int profile_find_routine(const struct profile *profile, const char *name, uint32_t *routine,
                          struct error *error);
 
-/* For each routine, its name with as much of its scope or file as makes it unique. */
+/* For each routine, its name with as much of its scope or path as makes it unique. */
 const char **profile_labels(const struct profile *profile); /* free the array only */
+
+/* A source file's name, with as many of its folders as tell it from the profile's other files. */
+const char *profile_short_path(const struct profile *profile, const char *path);
+
+/* Without figures. */
+struct routine routine_of_region(const struct region *region, uint32_t index);
 
 /* By its language or, where the trace does not say, its file name. */
 bool routine_is_fortran(const struct routine *routine);

@@ -46,6 +46,7 @@
  * @property {boolean} hasSource
  * @property {Run} run
  * @property {string[]} files
+ * @property {string[]} fileNames the same, with only the folders that tell them apart
  * @property {number[]} ranks
  * @property {{key: string, title: string, unit: Unit}[]} columns
  * @property {{count: number, columns: Record<string, any>}} routines

@@ -34,8 +34,7 @@ export const counted = (count, noun) => `${formats.count(count)} ${noun}${count 
  * @param {number} line
  */
 export function position(file, line) {
-  const path = data.files[file];
-  return path.slice(path.lastIndexOf('/') + 1) + (line ? `:${line}` : '');
+  return data.fileNames[file] + (line ? `:${line}` : '');
 }
 
 /**
