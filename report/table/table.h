@@ -23,6 +23,9 @@ enum column_flags {
 	COLUMN_MAJOR_ROWS = 1 << 11, /* no reason to list a row under 1% in a further block */
 	COLUMN_EVERY_ROW = 1 << 12,  /* even its n/a is a reason to list a row there */
 	COLUMN_NO_PERCENT = 1 << 13, /* its whole only tells which rows are major */
+	COLUMN_PART = 1 << 14,       /* a sum or one of its terms: all stay in the first block */
+	COLUMN_TERSE =
+		1 << 15, /* to stay there too, it gives up all but a word and its percentage */
 };
 
 struct column {

@@ -4,33 +4,11 @@
 #include <string.h>
 
 #include "formats/base/order.h"
-#include "report/table/selection.h"
+#include "report/table/layout.h"
 
 #define ELLIPSIS ".."
 
 enum { GAP = 2, SHARE_WIDTH = 7 };
-
-/* A name is cut to the first width to keep a spare column, and to the second to save a block. */
-enum { ELASTIC_FAIR = 36, ELASTIC_MIN = 20 };
-
-struct field {
-	const struct column *column;
-	uint32_t index; /* in the table */
-	size_t width;
-	size_t tail; /* how much of its end a shortened text keeps */
-};
-
-struct block {
-	VEC(struct field) fields;
-	VEC(uint32_t) rows;
-	bool is_further;
-};
-
-struct layout {
-	const struct selection *selection;
-	size_t page;
-	int decimals; /* of all seconds */
-};
 
 static bool is_left_aligned(const struct column *column)
 {
@@ -56,7 +34,7 @@ static int decimals_for(const struct selection *selection)
 static char *format_cell(const struct layout *layout, const struct field *field, size_t row)
 {
 	const struct table *table = layout->selection->table;
-	const struct column *column = field->column;
+	const struct column *column = &field->column;
 	union cell cell = table_cell(table, row, field->index);
 	bool has_data = cell_has_data(table, row, field->index);
 	bool shows_percent = column->whole && !(column->flags & COLUMN_NO_PERCENT);
@@ -78,10 +56,10 @@ static char *format_cell(const struct layout *layout, const struct field *field,
 	return mem_format("%s%*s", number.text, shows_percent ? SHARE_WIDTH : 0, "");
 }
 
-static void measure(const struct layout *layout, struct field *field, const uint32_t *rows,
-                    size_t count)
+void field_measure(const struct layout *layout, struct field *field, const uint32_t *rows,
+                   size_t count)
 {
-	field->width = text_width(field->column->title);
+	field->width = text_width(field->column.title);
 	for (size_t i = 0; i < count; i++) {
 		char *text = format_cell(layout, field, rows[i]);
 
@@ -90,13 +68,12 @@ static void measure(const struct layout *layout, struct field *field, const uint
 	}
 }
 
-/* With no elastic column wider than `elastic_width`. */
-static size_t fields_width(const struct field *fields, size_t count, size_t elastic_width)
+size_t fields_width(const struct field *fields, size_t count, size_t elastic_width)
 {
 	size_t width = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		unsigned flags = fields[i].column->flags;
+		unsigned flags = fields[i].column.flags;
 		size_t limit = flags & COLUMN_OVERHANG  ? ELASTIC_MIN
 		               : flags & COLUMN_ELASTIC ? elastic_width
 		                                        : SIZE_MAX;
@@ -115,7 +92,7 @@ static void shrink(struct block *block, size_t page)
 	while (fields_width(block->fields.items, block->fields.count, limit + 1) <= page)
 		limit++;
 	vec_each (field, &block->fields)
-		if (field->column->flags & COLUMN_ELASTIC)
+		if (field->column.flags & COLUMN_ELASTIC)
 			field->width = MIN(field->width, limit);
 }
 
@@ -163,7 +140,7 @@ static void place_cut(const struct layout *layout, const struct block *block, st
 	struct field trial = { .column = field->column, .index = field->index, .width = SIZE_MAX };
 	size_t room = field->width - MIN(field->width, strlen(ELLIPSIS));
 	size_t wanted = count_distinct(layout, block, &trial), best = 0;
-	size_t usual = field->column->flags & COLUMN_KEEP_END ? room * 2 / 3 : room / 3;
+	size_t usual = field->column.flags & COLUMN_KEEP_END ? room * 2 / 3 : room / 3;
 
 	trial.width = field->width;
 	for (size_t step = 0; step <= room && best < wanted; step++) {
@@ -182,7 +159,7 @@ static void put_field(struct pen *pen, const struct field *field, const char *wh
 	char *text = shortened(field, whole);
 	size_t length = strlen(text), padding = field->width - text_width(text);
 
-	if (!is_left_aligned(field->column)) {
+	if (!is_left_aligned(&field->column)) {
 		pen->blanks += padding;
 		padding = 0;
 	}
@@ -202,8 +179,8 @@ static void print_titles(FILE *stream, const struct block *block)
 	bool any = false;
 
 	vec_each (field, &block->fields) {
-		put_field(&pen, field, field->column->title);
-		any |= *field->column->title;
+		put_field(&pen, field, field->column.title);
+		any |= *field->column.title;
 	}
 	if (any)
 		putc('\n', stream);
@@ -214,7 +191,7 @@ static bool belongs_in(const struct layout *layout, const struct block *block, s
 	const struct selection *selection = layout->selection;
 
 	vec_each (field, &block->fields) {
-		unsigned flags = field->column->flags;
+		unsigned flags = field->column.flags;
 
 		if (flags & COLUMN_EVERY_ROW)
 			return true;
@@ -247,10 +224,10 @@ static void print_block(FILE *stream, const struct layout *layout, struct block 
 
 	choose_rows(layout, block);
 	vec_each (field, &block->fields)
-		measure(layout, field, block->rows.items, block->rows.count);
+		field_measure(layout, field, block->rows.items, block->rows.count);
 	shrink(block, layout->page);
 	vec_each (field, &block->fields)
-		if (field->column->flags & COLUMN_ELASTIC)
+		if (field->column.flags & COLUMN_ELASTIC)
 			place_cut(layout, block, field);
 	if (block->is_further && block->rows.count)
 		putc('\n', stream);
@@ -271,40 +248,17 @@ static void print_block(FILE *stream, const struct layout *layout, struct block 
 		fprintf(stream, "... and %zu more (--top all)\n",
 		        layout->selection->cut_rows.count);
 	vec_each (field, &block->fields)
-		if (field->column->flags & COLUMN_LABEL)
+		if (field->column.flags & COLUMN_LABEL)
 			block->fields.items[labels++] = *field;
 	block->fields.count = labels;
 	block->rows.count = 0;
 	block->is_further = true;
 }
 
-static size_t width_before_break(const struct block *all, size_t elastic_width)
-{
-	size_t count = 0;
-
-	while (count < all->fields.count &&
-	       !(all->fields.items[count].column->flags & COLUMN_BREAK))
-		count++;
-	return fields_width(all->fields.items, count, elastic_width);
-}
-
-static void withhold_spare_columns(struct selection *selection, struct block *all, size_t page)
-{
-	for (size_t i = all->fields.count;
-	     i-- > 0 && width_before_break(all, ELASTIC_FAIR) > page;) {
-		struct field *field = &all->fields.items[i];
-
-		if (!(field->column->flags & COLUMN_SPARE))
-			continue;
-		vec_push(&selection->withheld, field->index);
-		memmove(field, field + 1, (--all->fields.count - i) * sizeof(*field));
-	}
-}
-
 static bool has_labels_from(const struct block *all, const struct field *field)
 {
 	for (; field < all->fields.items + all->fields.count; field++)
-		if (field->column->flags & COLUMN_LABEL)
+		if (field->column.flags & COLUMN_LABEL)
 			return true;
 	return false;
 }
@@ -320,10 +274,10 @@ static void print_blocks(FILE *stream, const struct layout *layout, const struct
 		               GAP + fields_width(field, 1, ELASTIC_MIN);
 
 		if (!fits && has_figures && !has_labels_from(all, field) &&
-		    (width > layout->page || field->column->flags & COLUMN_BREAK))
+		    (width > layout->page || field->column.flags & COLUMN_BREAK))
 			print_block(stream, layout, &block);
 		vec_push(&block.fields, *field);
-		has_figures |= !(field->column->flags & COLUMN_LABEL);
+		has_figures |= !(field->column.flags & COLUMN_LABEL);
 	}
 	print_block(stream, layout, &block);
 	vec_free(&block.fields);
@@ -332,18 +286,21 @@ static void print_blocks(FILE *stream, const struct layout *layout, const struct
 
 void print_text_table(FILE *stream, struct selection *selection, size_t width)
 {
-	struct layout layout = { selection, width, decimals_for(selection) };
+	struct layout layout = { .selection = selection,
+		                 .page = width,
+		                 .decimals = decimals_for(selection) };
 	struct block all = { 0 };
 
 	for (size_t i = 0; i < selection->columns.count; i++) {
-		struct field field = { .column = selected_column(selection, i),
+		struct field field = { .column = *selected_column(selection, i),
 			               .index = selection->columns.items[i] };
 
-		measure(&layout, &field, selection->rows.items, selection->rows.count);
+		field_measure(&layout, &field, selection->rows.items, selection->rows.count);
 		vec_push(&all.fields, field);
 	}
 	if (selection->usual_columns)
-		withhold_spare_columns(selection, &all, width);
+		fit_first_block(&layout, &all);
 	print_blocks(stream, &layout, &all);
 	vec_free(&all.fields);
+	pool_free(&layout.titles);
 }

@@ -7,6 +7,9 @@
 
 enum { SITES_OF_TEXT = 40 };
 
+/* The flags of CPU, GPU Wait and the others that add up to Seconds. */
+enum { PART_OF_SECONDS = COLUMN_PART | COLUMN_IF_ANY };
+
 #define add_columns(table, ...)                                                                    \
 	table_add_columns(table, (const struct column[]){ __VA_ARGS__ },                           \
 	                  sizeof((const struct column[]){ __VA_ARGS__ }) / sizeof(struct column))

@@ -13,17 +13,17 @@ struct settings {
 
 static const struct figure_choice figures[] = {
 	{ FIGURE_CALLS, COLUMN_IF_ANY, false },
-	{ FIGURE_WALL, 0, true },
-	{ FIGURE_CPU, COLUMN_IF_ANY, false },
-	{ FIGURE_REGION, 0, true },
-	{ FIGURE_KERNEL, 0, true },
+	{ FIGURE_WALL, COLUMN_PART, true },
+	{ FIGURE_CPU, PART_OF_SECONDS, false },
+	{ FIGURE_REGION, COLUMN_TERSE, true },
+	{ FIGURE_KERNEL, COLUMN_TERSE, true },
 	{ FIGURE_DEVICE, COLUMN_IF_ANY | COLUMN_NO_PERCENT, true },
 	{ FIGURE_COPY, COLUMN_IF_ANY, false },
-	{ FIGURE_MPI, COLUMN_IF_ANY, false },
-	{ FIGURE_GPU_WAIT, COLUMN_IF_ANY, false },
-	{ FIGURE_OMP_WAIT, COLUMN_IF_ANY, false },
-	{ FIGURE_BLOCKED, COLUMN_IF_ANY, false },
-	{ FIGURE_PREEMPTED, COLUMN_IF_ANY, false },
+	{ FIGURE_MPI, PART_OF_SECONDS, false },
+	{ FIGURE_GPU_WAIT, PART_OF_SECONDS, false },
+	{ FIGURE_OMP_WAIT, PART_OF_SECONDS, false },
+	{ FIGURE_BLOCKED, PART_OF_SECONDS, false },
+	{ FIGURE_PREEMPTED, PART_OF_SECONDS, false },
 	{ FIGURE_INCLUSIVE, COLUMN_EXTRA, true },
 	{ FIGURE_ELAPSED, COLUMN_EXTRA, false },
 	{ FIGURE_REGIONS, COLUMN_EXTRA, false },
@@ -83,24 +83,18 @@ static void add_spread_cells(struct table *table, const struct profile *profile,
 	table_real(table, routine_imbalance(profile, routine));
 }
 
-/* Where room is short, a part of the time that matters little gives way. */
 static void add_flat_columns(struct table *table, const struct profile *profile)
 {
-	static const enum figure parts[] = { FIGURE_COPY, FIGURE_GPU_WAIT, FIGURE_OMP_WAIT,
-		                             FIGURE_BLOCKED, FIGURE_PREEMPTED };
 	const uint64_t *total = profile->total.of;
 
 	add_figure_columns(table, profile, figures, COUNT_OF(figures));
-	for (size_t i = 0; i < COUNT_OF(parts); i++) {
-		uint64_t time = measured_or_0(total[parts[i]]);
-
-		/* Region time and the start-up row tell most of the waiting for the GPU. */
-		if (parts[i] == FIGURE_GPU_WAIT)
-			time -= MIN(time, measured_or_0(total[FIGURE_REGION]) +
-			                          measured_or_0(total[FIGURE_STARTUP]));
-		if (time < percent_base(profile) / 100 * SPARE_BELOW_PERCENT)
-			table_column(table, figure_column(parts[i]).key)->flags |= COLUMN_SPARE;
-	}
+	/* These two stay to say n/a, but not to say 0. */
+	if (!total[FIGURE_REGION])
+		table_column(table, "region_s")->flags |= COLUMN_IF_ANY;
+	if (!total[FIGURE_KERNEL])
+		table_column(table, "kernel_s")->flags |= COLUMN_IF_ANY;
+	if (measured_or_0(total[FIGURE_COPY]) < percent_base(profile) / 100 * SPARE_BELOW_PERCENT)
+		table_column(table, "copy_s")->flags |= COLUMN_SPARE;
 	if (!measured_or_0(total[FIGURE_SENT]))
 		table_column(table, "collectives")->flags |= COLUMN_BREAK;
 }

@@ -31,16 +31,16 @@ static const struct option_spec options[] = {
 
 static const struct figure_choice figures[] = {
 	{ FIGURE_WALL, 0, false },
-	{ FIGURE_CPU, COLUMN_IF_ANY, false },
+	{ FIGURE_CPU, PART_OF_SECONDS, false },
 	{ FIGURE_REGION, COLUMN_IF_ANY, false },
 	{ FIGURE_KERNEL, COLUMN_IF_ANY, false },
 	{ FIGURE_DEVICE, COLUMN_IF_ANY, false },
 	{ FIGURE_COPY, COLUMN_IF_ANY, false },
-	{ FIGURE_MPI, COLUMN_IF_ANY, false },
-	{ FIGURE_GPU_WAIT, COLUMN_DATA_ONLY, false },
-	{ FIGURE_OMP_WAIT, COLUMN_IF_ANY, false },
-	{ FIGURE_BLOCKED, COLUMN_IF_ANY, false },
-	{ FIGURE_PREEMPTED, COLUMN_DATA_ONLY, false },
+	{ FIGURE_MPI, PART_OF_SECONDS, false },
+	{ FIGURE_GPU_WAIT, PART_OF_SECONDS, false },
+	{ FIGURE_OMP_WAIT, PART_OF_SECONDS, false },
+	{ FIGURE_BLOCKED, PART_OF_SECONDS, false },
+	{ FIGURE_PREEMPTED, PART_OF_SECONDS, false },
 };
 
 struct listing {
