@@ -1,16 +1,13 @@
 /* What a part says besides its events. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "record/finalise/conversion.h"
 #include "record/finalise/finalise.h"
 #include "record/finalise/process_table.h"
-
-#define SOURCE_MAX (256 << 20)
+#include "record/finalise/source_files.h"
 
 static void take_fact(struct trace *trace, const char *text)
 {
@@ -50,48 +47,6 @@ static void take_notes(const struct spool *spool, struct trace *trace)
 	}
 }
 
-static void add_source(struct trace *trace, const char *path)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct source_file source = { .path = path };
-	unsigned char buffer[1 << 16];
-	struct stat status;
-	ssize_t size = -1;
-
-	if (fd < 0)
-		return;
-	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= SOURCE_MAX) {
-		while ((size = read(fd, buffer, sizeof(buffer))) > 0) {
-			source.crc32 = crc32(source.crc32, buffer, size);
-			source.size += size;
-		}
-	}
-	if (size == 0)
-		vec_push(&trace->sources, source);
-	close(fd);
-}
-
-static void add_source_once(struct trace *trace, struct map *seen, uint32_t region,
-                            const char *path)
-{
-	if (trace->regions.items[region].role != REGION_USER || !*path ||
-	    map_get(seen, (uintptr_t)path) != MAP_ABSENT)
-		return;
-	map_put(seen, (uintptr_t)path, 0);
-	add_source(trace, path);
-}
-
-static void add_sources(struct trace *trace)
-{
-	struct map seen = { 0 };
-
-	for (size_t i = 0; i < trace->regions.count; i++)
-		add_source_once(trace, &seen, i, trace->regions.items[i].file);
-	vec_each (context, &trace->contexts)
-		add_source_once(trace, &seen, context->region, context->file);
-	map_free(&seen);
-}
-
 static bool spools_are_doubted;
 
 void finalise_doubt_spools(void)
@@ -115,7 +70,7 @@ void notes_add(struct conversion *conversion)
 	take_notes(spool, trace);
 	overhead_estimate(conversion);
 	if (!spools_are_doubted || is_own_recording(spool))
-		add_sources(trace);
+		source_files_add(trace, conversion->symbols);
 	for (int loss = 0; loss < SPOOL_LOSS_COUNT; loss++)
 		trace->lost_events += spool->header.losses[loss];
 	if (spool->header.losses[SPOOL_LOSS_NO_SPACE] || spool->header.losses[SPOOL_LOSS_SIZE_CAP])

@@ -26,6 +26,11 @@ struct passage {
 	uint64_t next; /* the first line that may still be listed */
 };
 
+static const char *const state_words[] = {
+	[SOURCE_MISSING] = "missing", [SOURCE_REFUSED] = "missing", [SOURCE_EDITED] = "edited",
+	[SOURCE_CHANGED] = "changed", [SOURCE_UNSURE] = "unsure",   [SOURCE_SOUND] = "",
+};
+
 static const struct source_text *text_of(struct lister *lister, const char *path)
 {
 	const struct page *page = lister->page;
@@ -107,10 +112,7 @@ static json_t *passage_json(struct lister *lister, const struct routine *routine
 		add_plain_lines(&passage, number + 1, MIN(number + 1 + context, next));
 	}
 	add_body(&passage, first, last, UINT64_MAX);
-	return json_pack("[oso]", page_file(lister->page, file),
-	                 !passage.text->path     ? "missing"
-	                 : passage.text->changed ? "changed"
-	                                         : "",
+	return json_pack("[oso]", page_file(lister->page, file), state_words[passage.text->state],
 	                 passage.lines);
 }
 
@@ -207,19 +209,17 @@ static json_t *sites_json(struct lister *lister, uint32_t routine)
 	return sites;
 }
 
-static void tell_refusals(const struct lister *lister)
+static void tell_absences(const struct lister *lister, enum source_state state, const char *why)
 {
 	const char *first = NULL;
 	size_t count = 0;
 
 	for (size_t i = 0; i < lister->texts.count; i++)
-		if (lister->texts.items[i].refused && !count++)
+		if (lister->texts.items[i].state == state && !count++)
 			first = pool_text(&lister->paths, i);
 	if (count)
-		say("the page lacks the text of %s%s, which cannot be shown to be the recorded "
-		    "source; to include it, name its folder with --source-dir (files of up to "
-		    "64 MiB)",
-		    first, count > 1 ? " and others" : "");
+		say("the page lacks the text of %s%s, which %s", first,
+		    count > 1 ? " and others" : "", why);
 }
 
 json_t *listings_section(struct page *page, size_t *budget)
@@ -238,7 +238,12 @@ json_t *listings_section(struct page *page, size_t *budget)
 		budget_add(budget, listings, routine,
 		           json_pack("[oo]", passages, sites_json(&lister, routine)));
 	}
-	tell_refusals(&lister);
+	tell_absences(&lister, SOURCE_REFUSED,
+	              "cannot be shown to be the recorded source; to include it, name its folder "
+	              "with --source-dir (files of up to 64 MiB)");
+	tell_absences(&lister, SOURCE_EDITED,
+	              "was edited after the build, or is another version; name a copy of what was "
+	              "compiled with --source-dir");
 	vec_each (text, &lister.texts) {
 		page->replaces_source |= page->options->output && text->path &&
 		                         files_are_same(page->options->output, text->path);

@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "formats/output/output.h"
+#include "report/analysis/source/source_text.h"
 #include "report/html/page.h"
 
 static const struct option_spec options[] = {
-	{ "source-dir", 0, "DIRS",
-	  "take source from there, even if changed; colons separate several", option_text,
+	{ "source-dir", 0, "DIR|OLD=NEW", SOURCE_DIR_HELP, option_text,
 	  offsetof(struct page_options, source_folders) },
 	{ "no-source", 0, NULL, "leave out the source text, its folders and the command line",
 	  option_flag, offsetof(struct page_options, no_source) },

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/analysis/advice/advice.h"
+#include "report/analysis/source/source_text.h"
 #include "report/table/selection.h"
 #include "report/views/columns.h"
 #include "report/views/view.h"
@@ -13,8 +14,8 @@ struct settings {
 };
 
 static const struct option_spec options[] = {
-	{ "source-dir", 0, "DIRS", "look for the source there too; separate several by colons",
-	  option_text, offsetof(struct settings, folders) },
+	{ "source-dir", 0, "DIR|OLD=NEW", SOURCE_DIR_HELP, option_text,
+	  offsetof(struct settings, folders) },
 	{ 0 },
 };
 

@@ -20,8 +20,8 @@ struct settings {
 };
 
 static const struct option_spec options[] = {
-	{ "source-dir", 0, "DIRS", "look for the source there too; separate several by colons",
-	  option_text, offsetof(struct settings, folders) },
+	{ "source-dir", 0, "DIR|OLD=NEW", SOURCE_DIR_HELP, option_text,
+	  offsetof(struct settings, folders) },
 	{ "feedback", 0, "BUILD_LOG", "set -Minfo and -fopt-info messages beside their lines",
 	  option_text, offsetof(struct settings, feedback) },
 	{ "all-lines", 0, NULL, "list a long routine in full", option_flag,
@@ -239,17 +239,37 @@ static void warn_about_text(struct trace *trace, const struct passage *passage)
 {
 	if (!*passage->file)
 		return;
-	if (passage->text.refused)
+	if (passage->text.state == SOURCE_REFUSED)
 		trace_warn(trace,
 		           "%s is not shown: it is unreadable, over 64 MiB, or not known to be "
 		           "source, in which case name its folder with --source-dir.",
 		           passage->file);
-	else if (!passage->text.path)
-		trace_warn(trace, "%s was not found; name its folder with --source-dir.",
+	else if (passage->text.state == SOURCE_MISSING)
+		trace_warn(trace,
+		           "%s was not found; name its folder with --source-dir DIR or OLD=NEW.",
 		           passage->file);
 	else if (passage->text.changed)
 		trace_warn(trace, "%s has changed since the recording; its lines may have moved.",
 		           passage->text.path);
+}
+
+/* A log of several folders has messages on each one's step.f90. Those on others' are dropped. */
+static void drop_feedback_on_namesakes(struct listing *listing, const char *file)
+{
+	const char *ending = profile_short_path(listing->profile, file);
+	unsigned needed = paths_common_ending(ending, ending);
+	struct feedback *feedback = &listing->feedback;
+	size_t kept = 0;
+
+	vec_each (message, &feedback->messages)
+		needed = MAX(needed, paths_common_ending(message->file, file));
+	vec_each (message, &feedback->messages) {
+		unsigned common = paths_common_ending(message->file, file);
+
+		if (*message->file != '/' || message->file_guessed || !common || common >= needed)
+			feedback->messages.items[kept++] = *message;
+	}
+	feedback->messages.count = kept;
 }
 
 static void add_file(struct listing *listing, const char *file)
@@ -341,6 +361,7 @@ static int print(struct report *report, struct listing *listing, uint32_t routin
 {
 	listing->routine = &listing->profile->routines.items[routine];
 	feedback_drop_namesakes(&listing->feedback, listing->routine->file, listing->routine->name);
+	drop_feedback_on_namesakes(listing, listing->routine->file);
 	find_lines(listing, routine);
 	add_head(listing);
 	add_file(listing, listing->routine->file);

@@ -65,6 +65,14 @@ function measureCell(time, colour, longest) {
 function stateNote(routine, [file, state]) {
   if (!data.hasSource) return remark('The source text was left out of this report (--no-source).');
   if (state === 'changed') return warning('This file has changed since the recording; its lines may have moved.');
+  if (state === 'edited') {
+    return warning('The text is left out: the file was edited after the build, or is another version. ' +
+      'Name a copy of what was compiled with --source-dir.');
+  }
+  if (state === 'unsure') {
+    return warning('This may not be the text that ran: the source was newer than the program. ' +
+      'Its routines still start on their recorded lines.');
+  }
   if (state !== 'missing') return null;
   return remark(data.files[file] ? `${data.files[file]} was not found as recorded; name its folder with --source-dir.`
     : `No source file is known for this part of ${routine.label}.`);
