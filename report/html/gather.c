@@ -90,6 +90,7 @@ static void add_totals(struct page *page, const struct subject *subject,
 		json_append_all(ranks, *rank);
 	json_object_set_new(data, "ranks", ranks);
 	json_object_set_new(data, "run", run_section(page, subject));
+	json_object_set_new(data, "programs", programs_section(page));
 	json_object_set_new(data, "columns", columns_section());
 	json_object_set_new(data, "routines", routines_section(page));
 	json_object_set_new(data, "flame", flame_section(page));

@@ -37,6 +37,26 @@ static json_t *threads_json(const struct page *page)
 	return threads;
 }
 
+/* In a run of several cohorts: the programs that ran it, whose ranks alone are shown. */
+static void add_programs(json_t *loads, const struct profile *profile,
+                         const struct routine *routine)
+{
+	const struct cohort_share *shares = routine_shares(profile, routine);
+	struct map seen = { 0 };
+	json_t *programs;
+
+	if (profile->cohorts < 2)
+		return;
+	programs = json_array();
+	for (size_t i = 0; i < routine->share_count; i++) {
+		if (map_get(&seen, shares[i].program) == MAP_ABSENT)
+			json_append_all(programs, shares[i].program);
+		map_put(&seen, shares[i].program, true);
+	}
+	map_free(&seen);
+	json_array_append_new(loads, programs);
+}
+
 static json_t *routine_loads(const struct page *page, const struct load *begin,
                              const struct load *end)
 {
@@ -80,10 +100,11 @@ json_t *loads_section(const struct page *page, size_t *budget)
 	for (size_t i = 0; i < profile->routines.count && *budget; i++) {
 		const struct load *loads = profile->loads.items;
 		uint32_t routine = page->by_weight[i];
+		json_t *entry =
+			routine_loads(page, &loads[starts[routine]], &loads[starts[routine + 1]]);
 
-		budget_add(
-			budget, routines, routine,
-			routine_loads(page, &loads[starts[routine]], &loads[starts[routine + 1]]));
+		add_programs(entry, profile, &profile->routines.items[routine]);
+		budget_add(budget, routines, routine, entry);
 	}
 	free(starts);
 	return json_pack("{so so}", "threads", threads_json(page), "routines", routines);

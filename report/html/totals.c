@@ -4,6 +4,7 @@
 #include "report/analysis/profile/comparison.h"
 #include "report/html/page.h"
 #include "report/views/columns.h"
+#include "report/views/programs.h"
 
 /* The figures after these are not for display. */
 enum { FIGURES_SHOWN = FIGURE_STARTUP + 1 };
@@ -32,14 +33,39 @@ json_t *run_section(const struct page *page, const struct subject *subject)
 	return json_pack(
 		"{so so so so si si so so so sb sb sb so so so so}", "name",
 		json_of_text(subject->input->name), "program",
-		json_of_text(*trace->program ? trace->program : subject->input->name), "command",
-		json_of_text(page->options->no_source ? "" : trace->command), "creator",
+		json_of_text(*run_name(profile) ? run_name(profile) : subject->input->name),
+		"command", json_of_text(page->options->no_source ? "" : trace->command), "creator",
 		json_of_text(trace->creator), "ranks", (int)profile->ranks, "threads",
 		(int)profile->thread_count, "elapsed", json_of_figure(profile->elapsed), "overhead",
 		json_of_figure(run_overhead(profile)), "epoch", json_of_figure(trace->epoch),
 		"complete", trace->complete, "isLog", !trace_tells(profile->trace, TELLS_THREADS),
 		"isSummary", trace->summary, "total", total, "warnings", warnings, "absences",
 		absences, "devices", devices);
+}
+
+json_t *programs_section(const struct page *page)
+{
+	const struct profile *profile = page->profile;
+	json_t *programs = json_array();
+
+	if (profile->cohorts < 2)
+		return programs;
+	vec_each (program, &profile->programs) {
+		json_t *ranks = json_array(), *total = json_object();
+
+		vec_each (number, &program->rank_numbers)
+			json_append_all(ranks, *number);
+		for (int i = 0; i < FIGURES_SHOWN; i++)
+			json_object_set_new(total, figure_column(i).key,
+			                    json_of_figure(program->figures.of[i]));
+		json_array_append_new(programs,
+		                      json_pack("{so so ss si so so}", "name",
+		                                json_of_text(program->name), "ranks", ranks,
+		                                "rankList", program_rank_list(profile, program),
+		                                "runs", (int)program->runs, "elapsed",
+		                                json_of_figure(program->elapsed), "total", total));
+	}
+	return programs;
 }
 
 json_t *columns_section(void)
@@ -86,7 +112,7 @@ json_t *routines_section(struct page *page)
 	json_t *table = json_object();
 
 	vec_each (routine, &profile->routines) {
-		double imbalance = round(routine_imbalance(profile, routine) * 1000) / 1000;
+		double imbalance = round(routine->imbalance * 1000) / 1000;
 
 		append_cell(table, "label",
 		            json_of_text(labels[routine - profile->routines.items]));

@@ -120,7 +120,11 @@ static bool fits_without_the_rest(struct layout *layout, const struct block *all
 void fit_first_block(struct layout *layout, struct block *all)
 {
 	withhold_what_is_spare(layout, all);
-	if (!has_parts_to_keep(all) || fits(layout, all, ELASTIC_MIN))
+	if (!has_parts_to_keep(all))
+		return;
+	layout->keeps_breaks =
+		fields_width(all->fields.items, all->fields.count, ELASTIC_FAIR) > layout->page;
+	if (fits(layout, all, ELASTIC_MIN))
 		return;
 	abbreviate(layout, all);
 	if (!fits(layout, all, ELASTIC_MIN))

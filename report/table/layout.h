@@ -24,6 +24,7 @@ struct layout {
 	struct selection *selection;
 	size_t page;
 	int decimals;       /* of all seconds */
+	bool keeps_breaks;  /* even if a single block would just fit */
 	struct pool titles; /* shortened ones */
 };
 

@@ -265,7 +265,8 @@ static bool has_labels_from(const struct block *all, const struct field *field)
 
 static void print_blocks(FILE *stream, const struct layout *layout, const struct block *all)
 {
-	bool fits = fields_width(all->fields.items, all->fields.count, ELASTIC_MIN) <= layout->page;
+	bool fits = !layout->keeps_breaks &&
+	            fields_width(all->fields.items, all->fields.count, ELASTIC_MIN) <= layout->page;
 	bool has_figures = false;
 	struct block block = { 0 };
 

@@ -1,8 +1,9 @@
-/* One row for each routine, or for each routine on each rank or thread. */
+/* One row for each routine, or for each routine on each rank, thread or program. */
 #include <string.h>
 
 #include "formats/base/order.h"
 #include "report/views/columns.h"
+#include "report/views/programs.h"
 #include "report/views/view.h"
 
 enum { ROWS_OF_TEXT = 25, SPARE_BELOW_PERCENT = 5 };
@@ -40,23 +41,36 @@ static const struct figure_choice figures[] = {
 
 static int set_per(void *field, const char *value, struct error *error)
 {
-	if (strcmp(value, "rank") != 0 && strcmp(value, "thread") != 0)
-		return error_set(error, "'%s' is neither rank nor thread", value);
-	*(enum load_unit *)field = *value == 'r' ? LOADS_PER_RANK : LOADS_PER_THREAD;
-	return 0;
+	static const char *const units[] = { [LOADS_PER_RANK] = "rank",
+		                             [LOADS_PER_THREAD] = "thread",
+		                             [LOADS_PER_PROGRAM] = "program" };
+
+	for (enum load_unit unit = LOADS_PER_RANK; unit < COUNT_OF(units); unit++) {
+		if (!strcmp(value, units[unit])) {
+			*(enum load_unit *)field = unit;
+			return 0;
+		}
+	}
+	return error_set(error, "'%s' is neither rank, thread nor program", value);
 }
 
 static const struct option_spec options[] = {
-	{ "per", 0, "UNIT", "a row for each rank or thread", set_per,
+	{ "per", 0, "UNIT", "a row for each rank, thread or program", set_per,
 	  offsetof(struct settings, per) },
 	{ 0 },
 };
 
+static bool has_peers(const struct profile *profile)
+{
+	vec_each (program, &profile->programs)
+		if (program->ranks > 1)
+			return true;
+	return false;
+}
+
 static void add_spread_columns(struct table *table, const struct profile *profile)
 {
-	unsigned of_ranks = profile->ranks > 1 && trace_tells(profile->trace, TELLS_THREADS)
-	                            ? COLUMN_MAJOR_ROWS
-	                            : COLUMN_DATA_ONLY;
+	unsigned of_ranks = has_peers(profile) ? COLUMN_MAJOR_ROWS : COLUMN_DATA_ONLY;
 
 	add_columns(table, { "min_s", "Rank Min", UNIT_TIME, of_ranks | COLUMN_BREAK, 0 },
 	            { "mean_s", "Mean", UNIT_TIME, of_ranks, 0 },
@@ -67,20 +81,18 @@ static void add_spread_columns(struct table *table, const struct profile *profil
 }
 
 static void add_spread_cells(struct table *table, const struct profile *profile,
-                             const struct routine *routine)
+                             const struct figures *own, const struct balance *balance)
 {
-	const struct spread *ranks = &routine->ranks;
-	bool known = ranks->count || !routine->figures.of[FIGURE_WALL];
+	const struct spread *ranks = &balance->ranks;
+	bool known = ranks->count || !own->of[FIGURE_WALL];
 	bool has_slowest = ranks->count && ranks->largest < profile->trace->processes.count;
 
-	table_integer(table, !known                          ? NOT_MEASURED
-	                     : ranks->count < profile->ranks ? 0
-	                                                     : ranks->min);
-	table_integer(table, known ? ranks->sum / MAX(profile->ranks, 1) : NOT_MEASURED);
+	table_integer(table, known ? ranks->min : NOT_MEASURED);
+	table_integer(table, known ? balance->mean : NOT_MEASURED);
 	table_integer(table, known ? ranks->max : NOT_MEASURED);
 	table_integer(table, has_slowest ? profile->trace->processes.items[ranks->largest].rank
 	                                 : NOT_MEASURED);
-	table_real(table, routine_imbalance(profile, routine));
+	table_real(table, balance->imbalance);
 }
 
 static void add_flat_columns(struct table *table, const struct profile *profile)
@@ -107,7 +119,10 @@ static void fill_merged(struct table *table, const struct profile *profile, cons
 	vec_each (routine, &profile->routines) {
 		add_routine_cells(table, routine, labels[routine - profile->routines.items]);
 		add_figure_cells(table, &routine->figures, figures, COUNT_OF(figures));
-		add_spread_cells(table, profile, routine);
+		add_spread_cells(table, profile, &routine->figures,
+		                 &(struct balance){ .ranks = routine->ranks,
+		                                    .mean = routine->mean,
+		                                    .imbalance = routine->imbalance });
 	}
 }
 
@@ -157,6 +172,34 @@ static void fill_apart(struct table *table, const struct profile *profile, const
 	}
 }
 
+static void fill_by_program(struct table *table, const struct profile *profile, const char **labels)
+{
+	struct map by_process = { 0 };
+
+	vec_each (program, &profile->programs)
+		map_put(&by_process, program->process, program - profile->programs.items);
+	add_routine_columns(table);
+	add_columns(table, { "program", "Program", UNIT_TEXT, COLUMN_LABEL | COLUMN_ELASTIC, 0 });
+	add_flat_columns(table, profile);
+	add_spread_columns(table, profile);
+	vec_each (load, &profile->loads) {
+		const struct routine *routine = &profile->routines.items[load->routine];
+		uint32_t program = map_get(&by_process, load->place);
+		struct balance balance = routine_balance(profile, routine, program);
+		struct figures own = profile->load_figures.items[load->figures];
+
+		if (program == MAP_ABSENT)
+			continue;
+		if (profile->request.elapsed)
+			own.of[FIGURE_ELAPSED] = balance.elapsed;
+		add_routine_cells(table, routine, labels[load->routine]);
+		table_text(table, profile->programs.items[program].name);
+		add_figure_cells(table, &own, figures, COUNT_OF(figures));
+		add_spread_cells(table, profile, &own, &balance);
+	}
+	map_free(&by_process);
+}
+
 static void note_helper_threads(struct report *report, const struct profile *profile)
 {
 	size_t count = 0;
@@ -198,19 +241,23 @@ static int print(struct report *report, const struct profile *profile, const cha
                  struct error *error)
 {
 	struct table table = { .key = "routines", .top = ROWS_OF_TEXT, .cuts_empty_rows = true };
-	bool is_apart = profile->request.loads != LOADS_NONE;
+	enum load_unit per = profile->request.loads;
 
 	if (!trace_tells(profile->trace, TELLS_THREADS) &&
 	    ((const struct settings *)report->settings)->per && !profile->load_figures.count)
 		return error_set(error, "this log holds only totals; leave out --per");
-	if (!trace_tells(profile->trace, TELLS_THREADS) &&
-	    profile->request.loads == LOADS_PER_THREAD)
-		return error_set(error, "a log does not tell threads apart; use --per rank");
-	(is_apart ? fill_apart : fill_merged)(&table, profile, labels);
+	if (!trace_tells(profile->trace, TELLS_THREADS) && per > LOADS_PER_RANK)
+		return error_set(error, "a log does not tell %s apart; use --per rank",
+		                 per == LOADS_PER_THREAD ? "threads" : "programs");
+	if (per == LOADS_PER_PROGRAM)
+		fill_by_program(&table, profile, labels);
+	else
+		(per == LOADS_NONE ? fill_merged : fill_apart)(&table, profile, labels);
 	if (!profile->request.elapsed && trace_tells(profile->trace, TELLS_THREADS) &&
 	    !report->document.options.columns && table_rows(&table))
 		document_mention_column(&report->document, "elapsed_s");
-	if (document_table(&report->document, &table, error))
+	if (document_table(&report->document, &table, error) ||
+	    print_programs(&report->document, profile, error))
 		return -1;
 	note_lack_of_routines(report, profile);
 	note_helper_threads(report, profile);

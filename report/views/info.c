@@ -5,6 +5,7 @@
 
 #include "formats/base/text.h"
 #include "report/views/columns.h"
+#include "report/views/programs.h"
 #include "report/views/view.h"
 
 enum { THREADS_OF_TEXT = 64 };
@@ -236,7 +237,8 @@ static int run(struct report *report, struct error *error)
 	document_member(document, "schema", json_integer(1));
 	document_member(document, "run", run_json(subject.profile));
 	table = facts_table(&subject, document->options.format == FORMAT_TEXT);
-	if (document_table(document, &table, error))
+	if (document_table(document, &table, error) ||
+	    print_programs(document, subject.profile, error))
 		return -1;
 	table = devices_table(&subject);
 	if (document_table(document, &table, error))

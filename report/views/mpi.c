@@ -2,6 +2,7 @@
 #include "formats/base/order.h"
 #include "report/analysis/waits/communication.h"
 #include "report/views/columns.h"
+#include "report/views/programs.h"
 #include "report/views/view.h"
 
 enum { MATRIX_SIDE_MAX = 8, SITE_ROWS = 20, OTHER_ROWS = 8 };
@@ -284,6 +285,7 @@ static int print_view(struct report *view, const struct profile *profile, const 
 
 	note_totals(report);
 	if (print_sites(report) || print_delays(report) || print_ranks(report) ||
+	    print_programs(report->document, profile, error) ||
 	    (is_text(report) && print_matrix(report)) || print_pairs(report) || print_sizes(report))
 		return -1;
 	note_doubt(report, "unmatched_sends", communication->unmatched_sends,

@@ -95,9 +95,22 @@ const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
+const char *run_name(const struct profile *profile)
+{
+	const struct program *programs = profile->programs.items;
+	struct pool *texts = &profile->trace->strings;
+
+	if (profile->programs.count < 2)
+		return profile->programs.count && *programs->path ? programs->name
+		                                                  : profile->trace->program;
+	if (profile->programs.count == 2)
+		return pool_format(texts, "%s and %s", programs[0].name, programs[1].name);
+	return pool_format(texts, "%zu programs", profile->programs.count);
+}
+
 void report_headline(struct report *report, const char *prefix, const struct profile *profile)
 {
-	const char *program = profile->trace->program;
+	const char *program = run_name(profile);
 	uint64_t thread_time = profile->total.of[FIGURE_WALL];
 	char ranks[32] = "", elapsed[64] = "", summed[64] = "";
 

@@ -90,6 +90,9 @@ int option_given_number(void *field, const char *value, struct error *error);
 /* The "run" object of the JSON. */
 json_t *run_json(const struct profile *profile);
 
+/* The program, or "atm and ocn", or "5 programs". */
+const char *run_name(const struct profile *profile);
+
 /* One line of text: the program, its ranks and threads, and its time. */
 void report_headline(struct report *report, const char *prefix, const struct profile *profile);
 

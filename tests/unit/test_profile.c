@@ -303,7 +303,7 @@ static void test_another_tools_workers_continue_their_master(void **state)
 	assert_ms("sub", ELAPSED, 8);
 	assert_figure("sub", CALLS, 1);
 	assert_ms("main", INCLUSIVE, 38);
-	assert_int_equal(llround(1000 * routine_imbalance(profile, row("sub"))), 375);
+	assert_int_equal(llround(1000 * row("sub")->imbalance), 375);
 }
 
 static void test_libraries_gives_every_region_a_row(void **state)

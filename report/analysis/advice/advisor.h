@@ -79,7 +79,14 @@ static inline void advisor_add(struct advisor *advisor, const struct finding *fi
 /* Ranks run side by side, so the run gets shorter by the mean of what they save. */
 static inline uint64_t per_rank(const struct advisor *advisor, uint64_t sum)
 {
-	return sum / MAX(advisor->profile->ranks, 1);
+	return sum / advisor->profile->ranks_at_once;
+}
+
+/* The same for time in one routine, which only the ranks of its own programs share. */
+static inline uint64_t per_peer(const struct advisor *advisor, const struct routine *routine,
+                                uint64_t sum)
+{
+	return sum / routine_peers(advisor->profile, routine);
 }
 
 static inline const struct routine *advisor_routine(const struct advisor *advisor, uint32_t index)

@@ -20,7 +20,8 @@ static void offer_host_time(const struct advisor *advisor, const struct routine 
 	const uint64_t *of = routine->figures.of;
 	uint64_t on_device = measured_or_0(of[FIGURE_KERNEL]) + measured_or_0(of[FIGURE_COPY]);
 	uint64_t waiting = measured_or_0(of[FIGURE_GPU_WAIT]);
-	uint64_t threads = MAX(MAX(routine->threads.count, advisor->profile->ranks), 1);
+	double threads = routine_peers(advisor->profile, routine) *
+	                 MAX((double)routine->threads.count / MAX(routine->ranks.count, 1), 1);
 	uint32_t index = routine - advisor->profile->routines.items;
 	const struct {
 		uint64_t time;
@@ -37,10 +38,10 @@ static void offer_host_time(const struct advisor *advisor, const struct routine 
 
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		offer(largest, (struct cost){ parts[i].time / threads, index, parts[i].what });
-	offer(largest, (struct cost){ per_rank(advisor, measured_or_0(of[FIGURE_COPY])), index,
-	                              "copying in" });
-	offer(largest, (struct cost){ per_rank(advisor, measured_or_0(of[FIGURE_KERNEL])), index,
-	                              "the kernels of" });
+	offer(largest, (struct cost){ per_peer(advisor, routine, measured_or_0(of[FIGURE_COPY])),
+	                              index, "copying in" });
+	offer(largest, (struct cost){ per_peer(advisor, routine, measured_or_0(of[FIGURE_KERNEL])),
+	                              index, "the kernels of" });
 }
 
 void name_largest_cost(struct advisor *advisor)

@@ -74,11 +74,13 @@ uint64_t *delays_less_preemption(const struct advisor *advisor, enum delay_kind 
 }
 
 /* Totals do not say which thread was preempted, so then it is taken to be the slowest. */
-struct spread spread_less_preemption(const struct advisor *advisor, const struct routine *routine)
+struct spread spread_less_preemption(const struct advisor *advisor, const struct routine *routine,
+                                     struct spread spread)
 {
 	uint64_t preempted = measured_or_0(routine->figures.of[FIGURE_PREEMPTED]);
-	struct spread spread = routine->threads;
 
+	if (spread.sum < routine->threads.sum)
+		preempted = preempted * ((double)spread.sum / routine->threads.sum);
 	spread.sum -= MIN(spread.sum, preempted);
 	if (advisor->survey && spread.largest < advisor->trace->locations.count)
 		preempted = MIN(preempted, advisor->survey->preempted[spread.largest]);

@@ -10,8 +10,9 @@
 /* The time of each of the communication's delays; 0 for those of another kind. Free it. */
 uint64_t *delays_less_preemption(const struct advisor *advisor, enum delay_kind kind);
 
-/* A routine's `threads`, of which only `max` and `sum` change. */
-struct spread spread_less_preemption(const struct advisor *advisor, const struct routine *routine);
+/* A routine's `threads` in one cohort, of which only `max` and `sum` change. */
+struct spread spread_less_preemption(const struct advisor *advisor, const struct routine *routine,
+                                     struct spread spread);
 
 /* The advisor's floor, for the run as it would have been with a core for each thread. */
 uint64_t floor_less_preemption(const struct advisor *advisor);

@@ -7,10 +7,6 @@
 
 #include "report/analysis/advice/survey.h"
 
-struct interval {
-	uint64_t begin, end;
-};
-
 /* What an operation had the GPU do. */
 enum { QUEUED_KERNEL = 1, QUEUED_UPLOAD = 2, QUEUED_DOWNLOAD = 4 };
 

@@ -94,6 +94,16 @@ void find_late_senders(struct advisor *advisor)
 	free(by_site);
 }
 
+/* Threads that follow one another count once, as in the widest routine. */
+static double threads_at_once(const struct profile *profile)
+{
+	double most = 1;
+
+	vec_each (routine, &profile->routines)
+		most = fmax(most, (double)routine->threads.count / MAX(routine->ranks.count, 1));
+	return fmin(most * profile->ranks_at_once, MAX(profile->thread_count, 1));
+}
+
 /* Uneven work costs only what somebody spends waiting: ranks may have different jobs. */
 static uint64_t unclaimed_waiting(const struct advisor *advisor)
 {
@@ -106,62 +116,156 @@ static uint64_t unclaimed_waiting(const struct advisor *advisor)
 			in_mpi -= MIN(in_mpi, measured_or_0(site->totals.total));
 	vec_each (thread, &profile->threads)
 		in_teams += thread->helper ? 0 : thread->idle;
-	waiting = per_rank(advisor, in_mpi) + in_teams / MAX(profile->thread_count, 1);
+	waiting = per_rank(advisor, in_mpi) + in_teams / threads_at_once(profile);
 	vec_each (finding, &advisor->advice->findings)
 		if (finding->kind == FINDING_LATE_SENDER)
 			waiting -= MIN(waiting, finding->cost);
 	return waiting;
 }
 
-static uint64_t mean_time(const struct profile *profile, const struct routine *routine,
-                          struct spread threads)
+static uint64_t over_mean(const struct cohort_share *share, struct spread threads)
 {
-	uint32_t absent = profile->ranks - MIN(routine->ranks.count, profile->ranks);
-
-	return threads.sum / MAX(threads.count + absent, 1);
+	return threads.max - MIN(threads.max, threads.sum / fmax(cohort_threads(share), 1));
 }
 
-static uint64_t over_mean(const struct profile *profile, const struct routine *routine,
-                          struct spread threads)
+/* How much longer a routine's slowest threads took than the mean of their cohorts. */
+struct excess {
+	uint64_t time, unexplained; /* by preemption */
+	uint64_t slowest_running;
+	const struct cohort_share *worst; /* or NULL */
+};
+
+static struct excess excess_of(const struct advisor *advisor, const struct routine *routine)
 {
-	return threads.max - MIN(threads.max, mean_time(profile, routine, threads));
+	const struct cohort_share *shares = routine_shares(advisor->profile, routine);
+	struct excess excess = { .worst = shares };
+
+	for (size_t i = 0; i < routine->share_count; i++) {
+		const struct cohort_share *share = &shares[i];
+		struct spread running = spread_less_preemption(advisor, routine, share->threads);
+		uint64_t time = over_mean(share, share->threads);
+
+		if (time > over_mean(excess.worst, excess.worst->threads))
+			excess.worst = share;
+		excess.time += time;
+		excess.unexplained += MIN(time, over_mean(share, running));
+		excess.slowest_running += running.max;
+	}
+	return excess;
 }
 
-/* How much longer its slowest thread took than the mean, if that is more than noise. */
+/* What of it is more than noise, and could be won back. */
 static uint64_t excess_time(const struct advisor *advisor, const struct routine *routine)
 {
-	double imbalance = routine_imbalance(advisor->profile, routine);
-	struct spread running = spread_less_preemption(advisor, routine);
-	uint64_t excess = over_mean(advisor->profile, routine, routine->threads);
-	uint64_t unexplained = MIN(excess, over_mean(advisor->profile, routine, running));
+	struct excess excess = excess_of(advisor, routine);
 
 	/* Code that one thread of a team runs alone is serial, which no schedule cures. */
 	if (routine_is_serial(routine))
 		return 0;
-	if (isnan(imbalance) || imbalance * 100 < LEAST_IMBALANCE_PERCENT ||
-	    unexplained < running.max / 100 * LEAST_IMBALANCE_PERCENT ||
-	    excess < LEAST_SAMPLES * profile_longest_period(advisor->profile))
+	if (isnan(routine->imbalance) || routine->imbalance * 100 < LEAST_IMBALANCE_PERCENT ||
+	    excess.unexplained < excess.slowest_running / 100 * LEAST_IMBALANCE_PERCENT ||
+	    excess.time < LEAST_SAMPLES * profile_longest_period(advisor->profile))
 		return 0;
-	return unexplained;
+	return MIN(excess.unexplained, routine->threads.max);
 }
 
-static const char *describe_spread(struct advisor *advisor, const struct routine *routine)
+static const char *describe_spread(struct advisor *advisor, const struct cohort_share *share)
 {
+	const struct profile *profile = advisor->profile;
 	const struct trace *trace = advisor->trace;
-	const struct location *location;
-	const char *who = "the slowest";
+	const char *who = "the slowest", *among = "";
 
-	if (routine->threads.largest < trace->locations.count) {
-		location = &trace->locations.items[routine->threads.largest];
+	if (share->threads.largest < trace->locations.count) {
+		const struct location *location = &trace->locations.items[share->threads.largest];
+
 		who = phrase(advisor, "rank %u", trace->processes.items[location->process].rank);
-		if (routine->threads.count > routine->ranks.count)
+		if (share->threads.count > share->ranks.count)
 			who = phrase(advisor, "thread %u%s%s", location->number,
-			             advisor->profile->ranks > 1 ? " of " : "",
-			             advisor->profile->ranks > 1 ? who : "");
+			             profile->ranks > 1 ? " of " : "",
+			             profile->ranks > 1 ? who : "");
 	}
-	return phrase(advisor, "It kept %s busy for %s, against a mean of %s.", who,
-	              phrase_time(advisor, routine->threads.max),
-	              phrase_time(advisor, mean_time(advisor->profile, routine, routine->threads)));
+	if (profile->cohorts > 1)
+		among = phrase(advisor, " in %s%s",
+		               profile->programs.items[share->program].runs > 1 ? "that run of "
+		                                                                : "",
+		               profile->programs.items[share->program].name);
+	return phrase(advisor, "It kept %s busy for %s, against a mean of %s%s.", who,
+	              phrase_time(advisor, share->threads.max),
+	              phrase_time(advisor, share->threads.max - over_mean(share, share->threads)),
+	              among);
+}
+
+static uint64_t mean_mpi_time(const struct program *program)
+{
+	return measured_or_0(program->figures.of[FIGURE_MPI]) / MAX(program->ranks, 1);
+}
+
+static bool has_rank(const struct program *program, uint32_t rank)
+{
+	vec_each (number, &program->rank_numbers)
+		if (*number == rank)
+			return true;
+	return false;
+}
+
+/* Coupled programs have ranks of their own, so a program that shares one ran at another time. */
+static const struct program *program_waiting_for(const struct profile *profile,
+                                                 const struct program *late, uint32_t late_rank,
+                                                 uint64_t least)
+{
+	const struct program *waiting = NULL;
+
+	vec_each (program, &profile->programs)
+		if (!has_rank(program, late_rank) &&
+		    mean_mpi_time(program) >= mean_mpi_time(late) + least &&
+		    (!waiting || mean_mpi_time(program) > mean_mpi_time(waiting)))
+			waiting = program;
+	return waiting;
+}
+
+/* False unless the waiting is between two programs, rather than among the ranks of one. */
+static bool blame_program(struct advisor *advisor, struct finding *finding,
+                          const struct delay *delay)
+{
+	const struct profile *profile = advisor->profile;
+
+	vec_each (late, &profile->programs) {
+		const struct program *waiting =
+			has_rank(late, delay->late_rank)
+				? program_waiting_for(profile, late, delay->late_rank,
+		                                      finding->cost / 2)
+				: NULL;
+
+		if (!waiting)
+			continue;
+		finding->evidence =
+			phrase(advisor,
+		               "The work is uneven between the programs: a rank of %s spent %s in "
+		               "MPI, and one of %s only %s.",
+		               waiting->name, phrase_time(advisor, mean_mpi_time(waiting)),
+		               late->name, phrase_time(advisor, mean_mpi_time(late)));
+		finding->change = phrase(
+			advisor,
+			"Give %s more of the ranks and %s fewer, or make this routine faster.",
+			late->name, waiting->name);
+		return true;
+	}
+	return false;
+}
+
+static void advise_even_work(struct advisor *advisor, struct finding *finding, bool among_threads)
+{
+	if (among_threads) {
+		finding->change =
+			"Divide the work more evenly among the threads, or hand it out as "
+			"they become free.";
+		finding->code = in_language(advisor, finding->routine, "!$omp do schedule(dynamic)",
+		                            "#pragma omp for schedule(dynamic)");
+	} else {
+		finding->change =
+			"Divide the work more evenly among the ranks. accreport flat --per "
+			"rank shows each one's share.";
+	}
 }
 
 static void report_imbalance(struct advisor *advisor, uint32_t index, uint64_t cost,
@@ -169,31 +273,23 @@ static void report_imbalance(struct advisor *advisor, uint32_t index, uint64_t c
 {
 	const struct routine *routine = advisor_routine(advisor, index);
 	struct finding finding = finding_at(FINDING_IMBALANCE, index, routine->file, routine->line);
-	uint64_t excess = over_mean(advisor->profile, routine, routine->threads);
-	/* What ranks lose to each other, no schedule within one of them wins back. */
-	bool among_threads = routine->threads.count > routine->ranks.count &&
-	                     2 * per_rank(advisor, collectives->cost) < cost;
+	struct excess excess = excess_of(advisor, routine);
 
 	finding.cost = cost;
-	finding.evidence = 2 * excess >= cost
-	                           ? describe_spread(advisor, routine)
-	                           : "Its totals are even, but from step to step they are not.";
+	/* What ranks lose to each other, no schedule within one of them wins back. */
+	advise_even_work(advisor, &finding,
+	                 routine->threads.count > routine->ranks.count &&
+	                         2 * per_rank(advisor, collectives->cost) < cost);
+	if (excess.worst && 2 * excess.time >= cost)
+		finding.evidence = describe_spread(advisor, excess.worst);
+	else if (!collectives->worst || !blame_program(advisor, &finding, collectives->worst))
+		finding.evidence = "Its totals are even, but from step to step they are not.";
 	if (collectives->worst)
 		finding.evidence = phrase(advisor,
 		                          "%s Ranks waited %s in all for one that was still in it, "
 		                          "most of all at %s.",
 		                          finding.evidence, phrase_time(advisor, collectives->time),
 		                          describe_call(advisor, collectives->worst->site));
-	if (among_threads) {
-		finding.change = "Divide the work more evenly among the threads, or hand it out as "
-				 "they become free.";
-		finding.code = in_language(advisor, index, "!$omp do schedule(dynamic)",
-		                           "#pragma omp for schedule(dynamic)");
-	} else {
-		finding.change =
-			"Divide the work more evenly among the ranks. accreport flat --per "
-			"rank shows each one's share.";
-	}
 	advisor_add(advisor, &finding);
 }
 

@@ -112,20 +112,13 @@ static struct routine name_routine(const struct build *build, uint32_t number)
 static void add_routine(struct build *build, const struct routine_sum *sum)
 {
 	struct routine routine = name_routine(build, sum->routine);
-	uint32_t extremes = map_get(&build->tally->extremes_index, sum->routine);
 
 	routine.figures = sum->own;
 	routine.with_callees = sum->with_callees;
-	if (extremes != MAP_ABSENT) {
-		routine.figures.of[FIGURE_ELAPSED] = build->tally->extremes.items[extremes].elapsed;
-		routine.ranks = build->tally->extremes.items[extremes].ranks;
-		routine.threads = build->tally->extremes.items[extremes].threads;
-	}
 	if (!routine.figures.of[FIGURE_CALLS])
 		routine.figures.of[FIGURE_CALLS] = NOT_MEASURED;
 	routine.with_callees.of[FIGURE_CALLS] = routine.figures.of[FIGURE_CALLS];
 	routine.with_callees.of[FIGURE_INCLUSIVE] = routine.figures.of[FIGURE_INCLUSIVE];
-	routine.with_callees.of[FIGURE_ELAPSED] = routine.figures.of[FIGURE_ELAPSED];
 	blank_unmeasured(build, &routine.figures);
 	blank_unmeasured(build, &routine.with_callees);
 	vec_push(&build->profile->routines, routine);
@@ -161,6 +154,26 @@ static void add_routines(struct build *build)
 		rows[routine->region] = routine - build->profile->routines.items;
 		if (routine->region >= build->trace->regions.count)
 			routine->region = TRACE_NONE;
+	}
+}
+
+static void add_programs(struct build *build)
+{
+	struct profile *profile = build->profile;
+
+	programs_derive(profile, build->tally);
+	vec_each (program, &profile->programs)
+		finish_part(build, &program->figures, program->figures.of[FIGURE_WALL]);
+	vec_each (routine, &profile->routines) {
+		struct balance balance = routine_balance(profile, routine, TRACE_NONE);
+
+		routine->ranks = balance.ranks;
+		routine->threads = balance.threads;
+		routine->mean = balance.mean;
+		routine->imbalance = balance.imbalance;
+		if (build->measured[FIGURE_ELAPSED])
+			routine->with_callees.of[FIGURE_ELAPSED] =
+				routine->figures.of[FIGURE_ELAPSED] = balance.elapsed;
 	}
 }
 
@@ -268,6 +281,40 @@ static void add_threads(struct build *build)
 	vec_sort(&build->profile->threads, compare_threads);
 }
 
+/* A program has many ranks, and a rank may take part in one cohort after another. */
+static void merge_loads(struct profile *profile)
+{
+	struct figures *figures = profile->load_figures.items;
+	size_t kept = 0;
+
+	vec_each (load, &profile->loads) {
+		struct load *last = kept ? &profile->loads.items[kept - 1] : NULL;
+
+		if (!last || compare_loads(last, load)) {
+			profile->loads.items[kept++] = *load;
+			continue;
+		}
+		last->wall += load->wall;
+		last->busy += load->busy;
+		last->kernel += load->kernel;
+		if (last->figures != TRACE_NONE && load->figures != TRACE_NONE)
+			figures_add(&figures[last->figures], &figures[load->figures]);
+	}
+	profile->loads.count = kept;
+}
+
+static uint32_t count_ranks(const struct tally *tally)
+{
+	struct map ranks = { 0 };
+	uint32_t count;
+
+	vec_each (member, &tally->members)
+		map_put(&ranks, member->rank, true);
+	count = ranks.count;
+	map_free(&ranks);
+	return count;
+}
+
 static void add_loads(struct build *build)
 {
 	struct profile *profile = build->profile;
@@ -290,6 +337,7 @@ static void add_loads(struct build *build)
 			figures->of[FIGURE_CALLS] = NOT_MEASURED;
 	}
 	vec_sort(&profile->loads, compare_loads);
+	merge_loads(profile);
 }
 
 static void add_lines_and_sites(struct build *build)
@@ -312,11 +360,12 @@ struct profile *profile_from_tally(const struct input *input, struct path_tree *
 		               { 0 } };
 
 	profile->paths = tree;
-	profile->ranks = tally->ranks;
+	profile->ranks = count_ranks(tally);
 	profile->elapsed = input_duration(input);
 	find_what_was_measured(&build);
 	add_routines(&build);
 	routine_sums_free(&build.routines);
+	add_programs(&build);
 	add_calls(&build);
 	add_lines_and_sites(&build);
 	add_threads(&build);

@@ -65,6 +65,17 @@ static void on_message(void *state, const struct frame *frame, uint64_t time,
 	               message->repeat ? message->repeat : frame->repeat);
 }
 
+static void on_recording(void *state, uint64_t time, bool on)
+{
+	struct collector *collector = state;
+
+	if (on && collector->is_paused)
+		collector->paused += time - collector->switched;
+	if (on == collector->is_paused)
+		collector->switched = time;
+	collector->is_paused = !on;
+}
+
 /* A helper thread keeps only its totals and its messages. */
 static void add_thread(struct collector *collector)
 {
@@ -82,6 +93,11 @@ static void add_thread(struct collector *collector)
 			*node = (struct path_time){ node->path, .counted = node->counted,
 				                    .site = node->site };
 	}
+	if (thread.wall + thread.idle)
+		collector->life = (struct interval){ replay->now - MIN(replay->now,
+			                                               thread.wall + thread.idle +
+			                                                       collector->paused),
+			                             replay->now };
 	vec_push(&collector->tally.threads, thread);
 }
 
@@ -89,6 +105,7 @@ static void on_finish(void *state)
 {
 	struct collector *collector = state;
 
+	on_recording(collector, collector->replay->now, true);
 	if (location_is_thread(collector->replay->location))
 		add_thread(collector);
 	collector->tally.times = collector->replay->times;
@@ -109,6 +126,7 @@ void collector_attach(struct collector *collector, struct replay *replay,
 		.spans = overflow && !is_helper ? on_spans : NULL,
 		.sample = request->elapsed ? on_sample : NULL,
 		.message = on_message,
+		.recording = on_recording,
 		.finish = on_finish,
 	};
 

@@ -8,13 +8,15 @@
 
 struct collector {
 	uint32_t location;
+	struct interval life; /* of a thread */
 	struct tally tally;
 	struct requests requests;
 	struct journal journals[2]; /* of clocked spans and of sampled ones */
 
 	/* While the location is replayed. */
 	struct replay *replay;
-	bool drops_time;
+	bool drops_time, is_paused;
+	uint64_t paused, switched; /* the time with recording off; when that last changed */
 	struct sample_runs runs;
 	VEC(bool) untimed; /* by depth */
 };

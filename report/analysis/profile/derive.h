@@ -7,6 +7,8 @@
 
 #include "report/analysis/profile/tally.h"
 
+/* With the cohorts' shares of each routine. */
+void programs_derive(struct profile *profile, const struct tally *tally);
 void lines_derive(struct profile *profile, const struct tally *tally);
 void sites_derive(struct profile *profile, const struct tally *tally);
 /* After both. Gives them their stalls too. */

@@ -1,5 +1,6 @@
 #include "report/analysis/profile/order.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Returns from a comparison if the two differ. */
@@ -188,8 +189,14 @@ void profile_order(struct profile *profile)
 	vec_sort(&profile->loads, compare_loads);
 	order_sites(profile);
 	profile->total = figures_unknown();
-	vec_each (routine, &profile->routines)
+	profile->ranks_at_once = MAX(profile->ranks, 1);
+	vec_each (routine, &profile->routines) {
 		figures_add(&profile->total, &routine->figures);
+		if (routine->ranks.count < profile->ranks)
+			routine->ranks.min = 0;
+		routine->mean = routine->ranks.sum / MAX(profile->ranks, 1);
+		routine->imbalance = NAN;
+	}
 	profile->total.of[FIGURE_INCLUSIVE] = profile->total.of[FIGURE_WALL];
 	profile->total.of[FIGURE_ELAPSED] = profile->elapsed;
 }

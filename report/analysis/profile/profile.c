@@ -27,6 +27,10 @@ void profile_free(struct profile *profile)
 	vec_free(&profile->calls);
 	vec_free(&profile->sites);
 	vec_free(&profile->threads);
+	vec_each (program, &profile->programs)
+		vec_free(&program->rank_numbers);
+	vec_free(&profile->programs);
+	vec_free(&profile->shares);
 	vec_free(&profile->loads);
 	vec_free(&profile->load_figures);
 	short_paths_free(profile->files);
@@ -47,17 +51,11 @@ struct routine routine_of_region(const struct region *region, uint32_t index)
 		                 .language = region->language };
 }
 
-double routine_imbalance(const struct profile *profile, const struct routine *routine)
+double routine_peers(const struct profile *profile, const struct routine *routine)
 {
-	const struct spread *threads = &routine->threads;
-	/* A rank that never ran it has an idle thread; a pool's size says nothing. */
-	double count =
-		threads->count + (profile->ranks - MIN(routine->ranks.count, profile->ranks));
-
-	if (!threads->max || count < 2)
-		return NAN;
-	return (threads->max - threads->sum / count) /
-	       fmax(threads->max, measured_or_0(routine->figures.of[FIGURE_WALL]) / count);
+	if (profile->cohorts < 2 || !routine->mean)
+		return profile->ranks_at_once;
+	return (double)routine->ranks.sum / routine->mean;
 }
 
 const char *profile_fact(const struct profile *profile, const char *key)

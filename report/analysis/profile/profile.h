@@ -6,6 +6,7 @@
 #ifndef ACCPROF_PROFILE_PROFILE_H
 #define ACCPROF_PROFILE_PROFILE_H
 
+#include "formats/base/order.h"
 #include "formats/input/input.h"
 #include "report/analysis/profile/figures.h"
 #include "report/analysis/profile/short_paths.h"
@@ -18,6 +19,46 @@ struct spread {
 	uint32_t largest; /* the process or location that has `max` */
 };
 
+struct interval {
+	uint64_t begin, end; /* empty while `end` is 0 */
+};
+
+static inline void interval_include(struct interval *whole, struct interval part)
+{
+	if (!part.end)
+		return;
+	whole->begin = whole->end ? MIN(whole->begin, part.begin) : part.begin;
+	whole->end = MAX(whole->end, part.end);
+}
+
+/* One routine in one cohort (see cohorts.h). Sorted by routine, and then the earliest first. */
+struct cohort_share {
+	uint32_t routine, cohort, program;
+	uint32_t peers;        /* the cohort's ranks, whether they ran the routine or not */
+	struct interval life;  /* of the ranks that did */
+	uint64_t elapsed;      /* the largest FIGURE_ELAPSED */
+	struct spread ranks;   /* of FIGURE_WALL */
+	struct spread threads; /* of figures_busy, by lane (see lanes.h) */
+};
+
+/* The same over cohorts: those that overlap stand side by side, and the times of others add up. */
+struct balance {
+	uint64_t elapsed;
+	struct spread ranks, threads;
+	uint64_t mean;    /* like ranks.min, it counts a peer that never ran the routine as 0 */
+	double imbalance; /* the share of its time that even work would save, or NAN */
+};
+
+/* An executable, with all the selected processes that ran it. */
+struct program {
+	const char *path, *name;    /* the name has the folders that tell it from the others */
+	uint32_t process;           /* its first in the trace */
+	uint32_t runs, ranks;       /* its cohorts, and the size of the largest */
+	VEC(uint32_t) rank_numbers; /* ascending */
+	uint64_t elapsed;
+	struct figures figures;
+};
+
 struct routine {
 	const char *name, *scope, *file, *module;
 	uint32_t line, end_line;
@@ -26,8 +67,10 @@ struct routine {
 	uint8_t language;
 	struct figures figures;      /* the row of `flat` */
 	struct figures with_callees; /* recursion counted once; CALLS and ELAPSED as in `figures` */
-	struct spread ranks;         /* of FIGURE_WALL */
-	struct spread threads;       /* of figures_busy */
+	struct spread ranks, threads; /* these four as in struct balance */
+	uint64_t mean;
+	double imbalance;
+	uint32_t first_share, share_count; /* in profile.shares; a log has none */
 };
 
 /*
@@ -123,15 +166,15 @@ struct thread {
 	const char *last_file, *last_function;
 };
 
-enum load_unit { LOADS_NONE, LOADS_PER_RANK, LOADS_PER_THREAD };
+enum load_unit { LOADS_NONE, LOADS_PER_RANK, LOADS_PER_THREAD, LOADS_PER_PROGRAM };
 
 /*
- * One routine on one rank or location; absent where it has nothing. Sorted by routine and place.
- * Per thread, GPU work stands on its stream's location.
+ * One routine on one rank, location or program; absent where it has nothing. Sorted by routine and
+ * place. Per thread, GPU work stands on its stream's location.
  */
 struct load {
 	uint32_t routine;
-	uint32_t place; /* in the trace: the rank's first process, or a location */
+	uint32_t place; /* in the trace: a location, or the rank's or program's first process */
 	uint64_t wall, busy, kernel;
 	uint32_t figures; /* in profile.load_figures, or TRACE_NONE */
 };
@@ -153,6 +196,8 @@ struct profile {
 	struct trace *trace; /* the program, warnings, facts, processes and locations */
 	struct profile_request request;
 	uint32_t ranks, thread_count; /* of those selected; helper threads left out */
+	uint32_t cohorts;
+	double ranks_at_once;         /* their mean number; at least 1 */
 	uint64_t elapsed;             /* or NOT_MEASURED */
 	struct figures total;         /* FIGURE_WALL is thread_s */
 	VEC(struct routine) routines; /* the longest own time first */
@@ -160,7 +205,9 @@ struct profile {
 	VEC(struct kernel_line) kernel_lines;
 	VEC(struct call) calls;
 	VEC(struct site) sites;
-	VEC(struct thread) threads; /* by location */
+	VEC(struct thread) threads;   /* by location */
+	VEC(struct program) programs; /* by first process; a log has none */
+	VEC(struct cohort_share) shares;
 	VEC(struct load) loads;
 	VEC(struct figures) load_figures;
 	struct short_paths *files; /* filled when profile_short_path is first called */
@@ -205,8 +252,21 @@ struct routine routine_of_region(const struct region *region, uint32_t index);
 /* By its language or, where the trace does not say, its file name. */
 bool routine_is_fortran(const struct routine *routine);
 
-/* The share of its time that even work would save: max - mean of its threads' busy time. Or NAN. */
-double routine_imbalance(const struct profile *profile, const struct routine *routine);
+static inline const struct cohort_share *routine_shares(const struct profile *profile,
+                                                        const struct routine *routine)
+{
+	return routine->share_count ? &profile->shares.items[routine->first_share] : NULL;
+}
+
+/* Within one of the profile's programs, or within all for TRACE_NONE. */
+struct balance routine_balance(const struct profile *profile, const struct routine *routine,
+                               uint32_t program);
+
+/* How many threads the work could have been spread over. */
+double cohort_threads(const struct cohort_share *share);
+
+/* How many ranks shared its time, on average: those of the programs that have it. At least 1. */
+double routine_peers(const struct profile *profile, const struct routine *routine);
 
 /* The value of one of the trace's facts, or NULL. */
 const char *profile_fact(const struct profile *profile, const char *key);

@@ -18,35 +18,31 @@ struct work {
 	struct input *input;
 	const struct profile_request *request;
 	struct path_tree *tree;
-	struct rank_work *ranks;
-	struct seat *seats; /* by location */
+	struct cohorts cohorts;
+	struct rank_work *ranks; /* by member */
+	struct seat *seats;      /* by location */
 	pthread_mutex_t lock;
 	struct tally *sum;
 };
 
-/* A forked worker, or the image after an exec, is a further process of the same rank. */
 static void plan(struct work *work)
 {
 	const struct trace *trace = work->input->trace;
-	struct map by_number = { 0 };
 
-	work->ranks = mem_zeroed(trace->processes.count, sizeof(*work->ranks));
+	work->cohorts = cohorts_find(trace);
+	work->ranks = mem_zeroed(work->cohorts.members.count, sizeof(*work->ranks));
 	work->seats = mem_zeroed(trace->locations.count, sizeof(*work->seats));
 	vec_each (index, &work->input->selected) {
 		const struct location *location = &trace->locations.items[*index];
-		uint32_t number = trace->processes.items[location->process].rank;
 		struct rank_work *rank;
 
 		if (location->kind == LOCATION_METRIC)
 			continue;
-		if (map_get(&by_number, number) == MAP_ABSENT)
-			map_put(&by_number, number, location->process);
-		rank = &work->ranks[map_get(&by_number, number)];
+		rank = &work->ranks[work->cohorts.member_of[location->process]];
 		work->seats[*index] = (struct seat){ work, rank, rank->count++ };
 		rank->timelines += location->kind != LOCATION_HELPER_THREAD;
 		rank->overflow = OVERFLOW_INITIALISER;
 	}
-	map_free(&by_number);
 }
 
 static void on_finish(void *state)
@@ -57,7 +53,9 @@ static void on_finish(void *state)
 
 	if (__atomic_add_fetch(&rank->finished, 1, __ATOMIC_ACQ_REL) < rank->count)
 		return;
-	tally = rank_settle(work->tree, work->request, rank->collectors, rank->count);
+	tally = rank_settle(work->tree, work->request,
+	                    &work->cohorts.members.items[rank - work->ranks], rank->collectors,
+	                    rank->count);
 	overflow_close(&rank->overflow);
 	free(rank->collectors);
 	pthread_mutex_lock(&work->lock);
@@ -96,6 +94,7 @@ void tally_read(struct input *input, struct path_tree *tree, const struct profil
 	/* Last, since it takes the replay's times, and settling a rank holds up whoever follows. */
 	all.items[all.count++] = (struct participant){ attach, &work };
 	replay_pass(input, tree, &all);
+	cohorts_free(&work.cohorts);
 	free(work.ranks);
 	free(work.seats);
 }

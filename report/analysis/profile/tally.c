@@ -5,7 +5,8 @@
 #include "report/analysis/profile/tally.h"
 
 /* X(field) for each array that is packed. */
-#define TALLY_ARRAYS(X) X(times.nodes) X(sites) X(extremes) X(threads) X(loads) X(load_figures)
+#define TALLY_ARRAYS(X)                                                                            \
+	X(times.nodes) X(sites) X(members) X(shares) X(threads) X(loads) X(load_figures)
 
 void tally_free(struct tally *tally)
 {
@@ -13,7 +14,7 @@ void tally_free(struct tally *tally)
 	TALLY_ARRAYS(X)
 #undef X
 	map_free(&tally->times.index);
-	map_free(&tally->extremes_index);
+	map_free(&tally->share_index);
 }
 
 struct path_site *tally_site(struct tally *tally, struct path_times *times, uint32_t node)
@@ -28,12 +29,12 @@ struct path_site *tally_site(struct tally *tally, struct path_times *times, uint
 	return &tally->sites.items[*site];
 }
 
-struct routine_extremes *tally_extremes(struct tally *tally, uint32_t routine)
+struct cohort_share *tally_share(struct tally *tally, uint32_t routine, uint32_t cohort)
 {
-	uint32_t index = map_index(&tally->extremes_index, routine, &tally->extremes,
-	                           (struct routine_extremes){ .routine = routine });
+	uint32_t index = map_index(&tally->share_index, map_key(cohort, routine), &tally->shares,
+	                           (struct cohort_share){ .routine = routine, .cohort = cohort });
 
-	return &tally->extremes.items[index];
+	return &tally->shares.items[index];
 }
 
 void spread_add(struct spread *sum, const struct spread *term)
@@ -73,12 +74,13 @@ static void add_site(struct path_site *sum, const struct path_site *term)
 
 static void add_routines(struct tally *sum, const struct tally *term)
 {
-	vec_each (extremes, &term->extremes) {
-		struct routine_extremes *all = tally_extremes(sum, extremes->routine);
+	vec_each (share, &term->shares) {
+		struct cohort_share *all = tally_share(sum, share->routine, share->cohort);
 
-		all->elapsed = MAX(all->elapsed, extremes->elapsed);
-		spread_add(&all->ranks, &extremes->ranks);
-		spread_add(&all->threads, &extremes->threads);
+		all->elapsed = MAX(all->elapsed, share->elapsed);
+		interval_include(&all->life, share->life);
+		spread_add(&all->ranks, &share->ranks);
+		spread_add(&all->threads, &share->threads);
 	}
 	vec_each (load, &term->loads) {
 		vec_push(&sum->loads, *load);
@@ -105,7 +107,8 @@ void tally_add(struct tally *sum, const struct tally *term)
 			&sum->times, term->times.nodes.items[thread->last_node].path);
 	}
 	add_routines(sum, term);
-	sum->ranks += term->ranks;
+	vec_each (member, &term->members)
+		vec_push(&sum->members, *member);
 }
 
 /* Another process numbers its paths differently, so they travel with the tally. */

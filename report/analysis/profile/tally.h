@@ -5,6 +5,7 @@
 #ifndef ACCPROF_PROFILE_TALLY_H
 #define ACCPROF_PROFILE_TALLY_H
 
+#include "report/analysis/profile/cohorts.h"
 #include "report/analysis/profile/site_totals.h"
 #include "report/analysis/replay/replay.h"
 
@@ -18,11 +19,11 @@ struct path_site {
 	struct traffic traffic;
 };
 
-/* What cannot be had from the sum of the ranks. Routines are numbered as in the tree of paths. */
-struct routine_extremes {
-	uint32_t routine;
-	uint64_t elapsed;
-	struct spread ranks, threads;
+struct member_tally {
+	struct member member;
+	uint32_t rank;
+	struct interval life; /* within --from and --until */
+	struct figures figures;
 };
 
 struct thread_tally {
@@ -33,14 +34,15 @@ struct thread_tally {
 
 /* A zeroed one is empty. */
 struct tally {
-	uint32_t ranks;
 	struct path_times times;
 	VEC(struct path_site) sites;
-	VEC(struct routine_extremes) extremes;
+	VEC(struct member_tally) members;
+	/* What the sum of the ranks cannot give. Routines are numbered as in the tree of paths. */
+	VEC(struct cohort_share) shares;
 	VEC(struct thread_tally) threads;
 	VEC(struct load) loads;
 	VEC(struct figures) load_figures;
-	struct map extremes_index;
+	struct map share_index;
 };
 
 /*
@@ -61,7 +63,7 @@ struct figures tally_figures(const struct path_tree *tree, const struct tally *t
 
 /* Both add it if it is missing, which moves the others. `times` has the tally's nodes. */
 struct path_site *tally_site(struct tally *tally, struct path_times *times, uint32_t node);
-struct routine_extremes *tally_extremes(struct tally *tally, uint32_t routine);
+struct cohort_share *tally_share(struct tally *tally, uint32_t routine, uint32_t cohort);
 
 void tally_add(struct tally *sum, const struct tally *term);
 

@@ -24,13 +24,15 @@
  * @property {string[]} absences why figures are n/a
  * @property {string[]} devices
  *
+ * @typedef {{name: string, ranks: number[], rankList: string, runs: number, elapsed: number,
+ *   total: Figures}} Program
  * @typedef {{kind: string, routine: number, file: number, line: number, cost: number,
  *   predicted: boolean, evidence: string, change: string, code: string}} Finding
  * @typedef {{threads: number, gpuRanks: number, series: number[][]}} Lane
  *   a series has a share in thousandths for each slice
  * @typedef {[number, string | null, ...(Figure | string)[]]} Line
  *   number, text, and if it has any: own, MPI, region, kernel, copy, callees' and device time; stall
- * @typedef {[number, '' | 'missing' | 'changed', Line[]]} Passage file, state, lines
+ * @typedef {[number, '' | 'missing' | 'edited' | 'changed' | 'unsure', Line[]]} Passage file, state, lines
  * @typedef {{occupancy: Figure, limit: string?, multiprocessors: Figure, local: Figure, stall: string?,
  *   bound: string?, dram: Figure, issue: Figure, fp64: Figure, achieved: Figure}} Kernel
  * @typedef {[string, string, number, number, Figure, Figure, Figure, Kernel?]} Site
@@ -48,6 +50,7 @@
  * @property {string[]} files
  * @property {string[]} fileNames the same, with only the folders that tell them apart
  * @property {number[]} ranks
+ * @property {Program[]} programs empty for a single run of one program
  * @property {{key: string, title: string, unit: Unit}[]} columns
  * @property {{count: number, columns: Record<string, any>}} routines
  *   a column is an array, or the value that all rows have
@@ -59,8 +62,9 @@
  * @property {{hasEvents: boolean, matrix: {ranks: number, group: number, cells: number[]},
  *   sizes: number[], sites: MpiSite[], siteCount: number, delays: Delay[]}?} messages
  *   cells and sizes: index, messages, bytes
- * @property {{threads: number[], routines: Record<number, [number[], number[]]>}?} loads
- *   threads: id, rank, number. By rank: index, busy, waiting, kernel. By thread: id, busy, waiting
+ * @property {{threads: number[], routines: Record<number, [number[], number[], number[]?]>}?} loads
+ *   threads: id, rank, number. By rank: index, busy, waiting, kernel. By thread: id, busy, waiting.
+ *   Then the programs that ran it, if there are any
  * @property {Record<number, [Passage[], Site[]]>} listings
  * @property {{before: Run, bases: string[], changes: Change[]}?} comparison
  *

@@ -58,10 +58,10 @@ function loadChart(place, loads, partsOf, what) {
 }
 
 /** @param {string} place @param {Load[]} loads */
-function loadCard(place, loads) {
+function loadCard(place, loads, suffix = '') {
   const used = [loadParts, kernelParts].flatMap((partsOf) =>
     partsOf(loads[0]).filter((_, k) => loads.some((load) => partsOf(load)[k].value)));
-  return used.length > 0 && card(`Load by ${place.toLowerCase()}`, legend(used),
+  return used.length > 0 && card(`Load by ${place.toLowerCase()}${suffix}`, legend(used),
     loads.length <= LOAD_ROWS_MAX ? loadTable(place, loads)
       : [loadChart(place, loads, loadParts, 'Own time'), loadChart(place, loads, kernelParts, 'Kernels')]);
 }
@@ -85,11 +85,20 @@ export function loadCards(routine) {
   const entry = data.loads.routines[routine.index];
   if (!entry) return [card('Load', null, leftOut("This routine's load bars were"))];
   const threads = itemsOf(data.loads.threads, 3);
-  return [
-    data.ranks.length > 1 &&
-      loadCard('Rank', loadsAt(data.ranks.map((rank, i) => [i, `${rank}`]), itemsOf(entry[0], 4))),
-    threads.length > 0 && loadCard('Thread', loadsAt(
-      threads.map(([id, rank, number]) => [id, run.ranks > 1 ? `${number} of rank ${rank}` : `${number}`]),
-      itemsOf(entry[1], 3))),
-  ];
+  /** @param {Set<number>} ranks @param {string} suffix */
+  const cardsOf = (ranks, suffix) => {
+    const own = threads.filter(([, rank]) => ranks.has(rank));
+    /** @type {[number, string][]} */
+    const places = data.ranks.map((rank, i) => [i, `${rank}`]);
+    return [
+      data.ranks.length > 1 &&
+        loadCard('Rank', loadsAt(places.filter(([i]) => ranks.has(data.ranks[i])), itemsOf(entry[0], 4)), suffix),
+      own.length > 0 && loadCard('Thread', loadsAt(
+        own.map(([id, rank, number]) => [id, run.ranks > 1 ? `${number} of rank ${rank}` : `${number}`]),
+        itemsOf(entry[1], 3)), suffix),
+    ];
+  };
+  if (!entry[2]) return cardsOf(new Set(data.ranks), '');
+  return entry[2].map((index) => data.programs[index]).flatMap(({ name, ranks, runs }) =>
+    cardsOf(new Set(ranks), ` of ${name}${runs > 1 ? `, over ${runs} runs` : ''}`));
 }

@@ -1,6 +1,6 @@
 // The first view: where the time went, and what to do about it.
 import { activityCard } from './activity.js';
-import { gpuTime, routines, run, sum, weightOf } from './data.js';
+import { data, gpuTime, largest, routines, run, sum, weightOf } from './data.js';
 import { h } from './dom.js';
 import { findingsCard } from './findings.js';
 import { counted, formats, shareText } from './format.js';
@@ -48,6 +48,22 @@ function timeCard() {
     run.absences.map(remark));
 }
 
+function programsCard() {
+  const programs = [...data.programs].sort((a, b) => weightOf(b.total) - weightOf(a.total));
+  const longest = largest(programs.map(({ total }) => weightOf(total)));
+  /** @type {import('./table.js').Column<import('./data.js').Program>[]} */
+  const columns = [
+    { title: 'Program', kind: 'text', cell: (program) => program.name },
+    { title: 'Ranks', kind: 'text', cell: (program) => program.rankList },
+    { title: '', kind: 'graphic', cell: (program) => timeBars(program.total, longest) },
+    numberColumn('Runs', 'count', (program) => program.runs),
+    numberColumn('Elapsed', 'time', (program) => program.elapsed),
+    numberColumn('Thread time', 'time', (program) => program.total.wall_s, run.total.wall_s),
+  ];
+  if (run.total.mpi_s) columns.push(numberColumn('MPI', 'time', (program) => program.total.mpi_s));
+  return programs.length > 0 && card('Programs', null, table(columns, programs));
+}
+
 function topRoutinesCard() {
   const top = routines.map((routine) => ({ routine, weight: weightOf(routine.figures) }))
     .filter(({ weight }) => weight > 0).sort((a, b) => b.weight - a.weight).slice(0, TOP_ROUTINES);
@@ -78,6 +94,7 @@ export const summaryView = () => [
   headline(),
   ...warningsOf(run),
   timeCard(),
+  programsCard(),
   activityCard(46),
   h('div', { class: 'columns' }, findingsCard(), h('div', { class: 'column' }, topRoutinesCard(), recordingCard())),
 ];
