@@ -89,7 +89,8 @@ struct source_file {
 	const char *path;
 	uint64_t size;
 	uint32_t crc32;
-	bool newer;      /* than a binary that was built from it */
+	uint32_t code_lines, misfits; /* that the binary names; those of them that hold no code */
+	bool newer;                   /* than a binary that was built from it */
 	const char *md5; /* of the text that the compiler read, in hexadecimal; or NULL */
 };
 

@@ -27,7 +27,7 @@
 #define PROPERTY_SOURCE "accprof:source:"
 #define PROPERTY_COMMUNICATOR "accprof:communicator:"
 
-/* What may follow the size and CRC-32 of a source, in this order. */
+/* What may follow the four numbers of a source, in this order. */
 #define SOURCE_NEWER " newer"
 #define SOURCE_MD5 " md5="
 

@@ -27,6 +27,8 @@ static void add_source(struct trace *trace, const char *path, const char *value)
 
 	source.size = strtoull(value, &rest, 10);
 	source.crc32 = strtoul(rest, &rest, 10);
+	source.code_lines = strtoul(rest, &rest, 10);
+	source.misfits = strtoul(rest, &rest, 10);
 	source.newer = strstr(rest, SOURCE_NEWER) != NULL;
 	source.md5 = md5 ? trace_text(trace, md5 + strlen(SOURCE_MD5)) : NULL;
 	vec_push(&trace->sources, source);

@@ -161,9 +161,9 @@ static void define_run(struct definitions *definitions)
 		                define_string(definitions, fact->value));
 	vec_each (source, &trace->sources)
 		define_property(definitions, PROPERTY_SOURCE, source->path,
-		                define_format(definitions, "%" PRIu64 " %" PRIu32 "%s%s%s",
-		                              source->size, source->crc32,
-		                              source->newer ? SOURCE_NEWER : "",
+		                define_format(definitions, "%" PRIu64 " %" PRIu32 " %u %u%s%s%s",
+		                              source->size, source->crc32, source->code_lines,
+		                              source->misfits, source->newer ? SOURCE_NEWER : "",
 		                              source->md5 ? SOURCE_MD5 : "", source->md5 ?: ""));
 	vec_each (communicator, &trace->communicators)
 		if (communicator->key)

@@ -1,19 +1,27 @@
 #include "record/finalise/source_files.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include "formats/base/files.h"
 #include "formats/base/order.h"
+#include "formats/names/source_lines.h"
+#include "record/symbols/code_lines.h"
 #include "record/symbols/source_sums.h"
 
-#define SOURCE_MAX (256 << 20)
+#define SOURCE_MAX (64 << 20) /* no report reads more */
 
 struct survey {
 	struct trace *trace;
-	struct map seen, sums; /* by path; a sum is an id in the trace's pool */
-	const char *binary;    /* the last one asked for, and when it was written */
+	struct map seen, sums;  /* by path; a sum is an id in the trace's pool */
+	struct map code_lines;  /* a set, by the path's id and the line */
+	struct map line_counts; /* by path */
+	const char *path;       /* the last one that a line was noted in, and its id */
+	uint32_t path_id;
+	const char *binary; /* the last one asked for, and when it was written */
 	struct timespec built;
 };
 
@@ -22,6 +30,46 @@ static void note_sum(void *user, const char *path, const char *md5)
 	struct survey *survey = user;
 
 	map_put(&survey->sums, (uintptr_t)path, pool_id(&survey->trace->strings, md5));
+}
+
+static uint32_t line_count(const struct survey *survey, const char *path)
+{
+	uint32_t count = map_get(&survey->line_counts, (uintptr_t)path);
+
+	return count == MAP_ABSENT ? 0 : count;
+}
+
+static uint64_t line_key(struct survey *survey, const char *path, uint32_t line)
+{
+	if (path != survey->path) {
+		survey->path = path;
+		survey->path_id = pool_id(&survey->trace->strings, path);
+	}
+	return map_key(survey->path_id, line);
+}
+
+static void note_line(void *user, const char *path, uint32_t line)
+{
+	struct survey *survey = user;
+	uint64_t key = line_key(survey, path, line);
+
+	if (map_get(&survey->code_lines, key) != MAP_ABSENT)
+		return;
+	map_put(&survey->code_lines, key, true);
+	map_put(&survey->line_counts, (uintptr_t)path, line_count(survey, path) + 1);
+}
+
+/* After an edit that moves lines, many that had code are blank, comments or beyond the end. */
+static void count_misfits(struct survey *survey, struct source_file *source, char *text)
+{
+	bool is_fortran = path_is_fortran(source->path);
+	uint32_t number = 0;
+
+	source->misfits = source->code_lines = line_count(survey, source->path);
+	for (const char *line; (line = strsep(&text, "\n"));)
+		if (map_get(&survey->code_lines, line_key(survey, source->path, ++number)) !=
+		    MAP_ABSENT)
+			source->misfits -= line_holds_code(line, is_fortran);
 }
 
 /* Stores such as Nix, and reproducible builds, set the time of a binary to the year 1970. */
@@ -41,21 +89,24 @@ static bool is_newer(struct survey *survey, struct timespec edited, const char *
 static bool read_source(struct survey *survey, struct source_file *source, const char *binary)
 {
 	int fd = open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	unsigned char buffer[1 << 16];
 	struct stat status;
-	ssize_t size = -1;
+	bool was_read;
+	char *text;
 
 	if (fd < 0)
 		return false;
-	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= SOURCE_MAX) {
+	was_read = !fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_size <= SOURCE_MAX;
+	text = was_read ? mem_zeroed(status.st_size + 1, 1) : NULL;
+	was_read = was_read && !file_read_at(fd, text, status.st_size, 0);
+	if (was_read) {
+		source->size = status.st_size;
+		source->crc32 = crc32_z(0, (const Bytef *)text, source->size);
 		source->newer = is_newer(survey, status.st_mtim, binary);
-		while ((size = read(fd, buffer, sizeof(buffer))) > 0) {
-			source->crc32 = crc32(source->crc32, buffer, size);
-			source->size += size;
-		}
+		count_misfits(survey, source, text);
 	}
+	free(text);
 	close(fd);
-	return size == 0;
+	return was_read;
 }
 
 /* The compiler's sum is kept even for a file that is not here, as it may turn up elsewhere. */
@@ -80,10 +131,13 @@ void source_files_add(struct trace *trace, struct symbols *symbols)
 	struct survey survey = { .trace = trace };
 
 	symbols_each_source_sum(symbols, note_sum, &survey);
+	symbols_each_code_line(symbols, note_line, &survey);
 	vec_each (region, &trace->regions)
 		add_source(&survey, region, region->file);
 	vec_each (context, &trace->contexts)
 		add_source(&survey, &trace->regions.items[context->region], context->file);
 	map_free(&survey.seen);
 	map_free(&survey.sums);
+	map_free(&survey.code_lines);
+	map_free(&survey.line_counts);
 }

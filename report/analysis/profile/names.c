@@ -1,17 +1,16 @@
 /* Routines as users type them. */
 #include "formats/base/order.h"
 #include "formats/base/text.h"
+#include "formats/names/source_lines.h"
 #include "report/analysis/profile/labels.h"
 
 enum { CANDIDATES_MAX = 8 };
 
 bool routine_is_fortran(const struct routine *routine)
 {
-	const char *suffix = strrchr(basename(routine->file), '.');
-
 	if (routine->language != LANGUAGE_UNKNOWN)
 		return routine->language == LANGUAGE_FORTRAN;
-	return suffix && (!strncasecmp(suffix, ".f", 2) || !strcasecmp(suffix, ".cuf"));
+	return path_is_fortran(routine->file);
 }
 
 /* Whether `typed` is the text, or the text without a C++ parameter list. */

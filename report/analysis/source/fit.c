@@ -3,8 +3,7 @@
 #include <ctype.h>
 
 #include "formats/base/text.h"
-
-#define BLANKS " \t\f"
+#include "formats/names/source_lines.h"
 
 static bool is_word_character(char c)
 {
@@ -18,21 +17,6 @@ static bool has_word(const char *line, const char *word, size_t length)
 		    !is_word_character(at[length]))
 			return true;
 	return false;
-}
-
-/* A directive counts as code. So does a C in the first column, unless it is plainly a comment. */
-static bool holds_code(const char *line, bool is_fortran)
-{
-	const char *start = line ? line + strspn(line, BLANKS) : "";
-
-	if (!*start)
-		return false;
-	if (!is_fortran)
-		return !starts_with(start, "//");
-	if (*start == '!' ||
-	    ((*line == 'c' || *line == 'C') && !strpbrk(line, "=(") && !is_word_character(line[1])))
-		return strchr(start, '$') != NULL;
-	return true;
 }
 
 static bool continues_previous(const struct source_text *text, uint32_t number)
@@ -78,41 +62,63 @@ static bool starts_on_its_line(const struct source_text *text, const struct rout
 
 	while (is_word_character(routine->name[length]))
 		length++;
-	if (!holds_code(line, routine_is_fortran(routine)))
+	if (!line_holds_code(line, routine_is_fortran(routine)))
 		return false;
 	if (!length || starts_with(routine->name, "operator") ||
 	    may_expand(line, routine_is_fortran(routine)) || statement_names(text, routine, length))
 		return true;
 	vec_each (other, &text->lines)
-		if (holds_code(*other, routine_is_fortran(routine)) &&
+		if (line_holds_code(*other, routine_is_fortran(routine)) &&
 		    has_word(*other, routine->name, length))
 			return false;
 	return true;
 }
 
-struct fit source_fit(const struct trace *trace, const char *path, const struct source_text *text)
+/* Routines of different names on one line come from a macro, whatever that line says. */
+static void check_routines(struct fit *fit, const struct trace *trace, const char *path,
+                           const struct source_text *text)
 {
-	bool is_fortran = routine_is_fortran(&(struct routine){ .file = path });
-	struct map lines = { 0 };
-	struct fit fit = { 0 };
+	VEC(struct routine) starts = { 0 };
+	struct map by_line = { 0 };
 
 	vec_each (region, &trace->regions) {
-		struct routine routine;
+		uint32_t index;
 
 		if (region->file != path || region->role != REGION_USER || !region->line)
 			continue;
-		routine = routine_of_region(region, 0);
-		fit.checked++;
-		fit.misfits += !starts_on_its_line(text, &routine);
+		index = map_index(&by_line, region->line, &starts, routine_of_region(region, 0));
+		if (starts.items[index].name != region->name)
+			starts.items[index].name = "";
 	}
+	vec_each (routine, &starts)
+		fit->misfits += !starts_on_its_line(text, routine);
+	fit->checked += starts.count;
+	vec_free(&starts);
+	map_free(&by_line);
+}
+
+static void check_lines(struct fit *fit, const struct trace *trace, const char *path,
+                        const struct source_text *text)
+{
+	bool is_fortran = path_is_fortran(path);
+	struct map lines = { 0 };
+
 	vec_each (context, &trace->contexts) {
 		if (context->file != path || !context->line ||
 		    map_get(&lines, context->line) != MAP_ABSENT)
 			continue;
 		map_put(&lines, context->line, true);
-		fit.checked++;
-		fit.misfits += !holds_code(source_text_line(text, context->line), is_fortran);
+		fit->misfits += !line_holds_code(source_text_line(text, context->line), is_fortran);
 	}
+	fit->checked += lines.count;
 	map_free(&lines);
+}
+
+struct fit source_fit(const struct trace *trace, const char *path, const struct source_text *text)
+{
+	struct fit fit = { 0 };
+
+	check_routines(&fit, trace, path, text);
+	check_lines(&fit, trace, path, text);
 	return fit;
 }

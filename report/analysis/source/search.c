@@ -15,7 +15,7 @@ enum { SOURCE_BYTES_MAX = 64 << 20, MAPPED = UINT16_MAX };
 
 /* Compilers give the odd line wrongly, so without another ground for doubt it takes more misfits.
  */
-enum { MISFIT_PERCENT_IF_NEWER = 2, MISFIT_PERCENT = 15 };
+enum { MISFIT_PERCENT_IF_NEWER = 1, MISFIT_PERCENT = 10 };
 
 struct search {
 	struct trace *trace;
@@ -149,6 +149,10 @@ static bool lines_fit(const struct search *search, const struct candidate *candi
 	                         ? source_fit(search->trace, search->path, &candidate->text)
 	                         : (struct fit){ 0 };
 
+	if (candidate->was_recorded) {
+		fit.checked += search->recorded->code_lines;
+		fit.misfits += search->recorded->misfits;
+	}
 	if (is_newer)
 		return !fit.misfits || fit.misfits * 100 < fit.checked * MISFIT_PERCENT_IF_NEWER;
 	return fit.misfits < 2 || fit.misfits * 100 < fit.checked * MISFIT_PERCENT;
