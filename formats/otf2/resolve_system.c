@@ -94,6 +94,16 @@ static void list_sites(struct system *system)
 	}
 }
 
+static void set_lifetime(struct group *group, const char *value)
+{
+	char *rest;
+
+	group->begin = strtoull(value, &rest, 10);
+	group->end = strtoull(rest, NULL, 10);
+	if (group->end < group->begin)
+		group->begin = group->end = 0;
+}
+
 static void set_group_property(const struct catalog *catalog, struct group *group,
                                const struct raw_property *property)
 {
@@ -106,10 +116,8 @@ static void set_group_property(const struct catalog *catalog, struct group *grou
 		group->pid = property->value;
 	else if (!strcmp(name, PROPERTY_EXECUTABLE))
 		group->executable = catalog_text(catalog, property->value);
-	else if (!strcmp(name, PROPERTY_BEGIN))
-		group->begin = property->value;
-	else if (!strcmp(name, PROPERTY_END))
-		group->end = property->value;
+	else if (!strcmp(name, PROPERTY_LIFETIME))
+		set_lifetime(group, catalog_text(catalog, property->value));
 	else if (!strcmp(name, PROPERTY_NUMBER))
 		group->number = property->value;
 	else if (!strcmp(name, PROPERTY_PLACEHOLDER))

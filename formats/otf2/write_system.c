@@ -3,6 +3,8 @@
  * ranks; then the devices. A device hangs directly under its host, since ViTE cannot load Score-P's
  * extra tree level. A rank without a process gets placeholders, so that the others keep their ids.
  */
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "formats/otf2/write_definitions.h"
@@ -32,14 +34,6 @@ static void group_number(struct definitions *definitions, uint32_t group, const 
 	OTF2_GlobalDefWriter_WriteLocationGroupProperty(
 		definitions->out, group, define_string(definitions, key), OTF2_TYPE_UINT32,
 		(OTF2_AttributeValue){ .uint32 = value });
-}
-
-static void group_time(struct definitions *definitions, uint32_t group, const char *key,
-                       uint64_t time)
-{
-	OTF2_GlobalDefWriter_WriteLocationGroupProperty(
-		definitions->out, group, define_string(definitions, key), OTF2_TYPE_UINT64,
-		(OTF2_AttributeValue){ .uint64 = time });
 }
 
 static void group_text(struct definitions *definitions, uint32_t group, const char *key,
@@ -79,8 +73,11 @@ static void define_process(struct definitions *definitions, uint32_t index, uint
 	if (process->executable && *process->executable)
 		group_text(definitions, group, PROPERTY_EXECUTABLE, process->executable);
 	if (process->end) {
-		group_time(definitions, group, PROPERTY_BEGIN, process->begin);
-		group_time(definitions, group, PROPERTY_END, process->end);
+		char lifetime[48];
+
+		snprintf(lifetime, sizeof(lifetime), "%" PRIu64 " %" PRIu64, process->begin,
+		         process->end);
+		group_text(definitions, group, PROPERTY_LIFETIME, lifetime);
 	}
 }
 

@@ -447,3 +447,53 @@ ported() {
 		[ "$(awk 'length > 100' flat.txt)" = '' ]
 	done
 }
+
+# parts_add_up: in the first table of $output, the parts of each row add up to its Seconds.
+parts_add_up() {
+	sed -E 's/ +[0-9.]+%//g; s/(GPU|OMP) Wait/\1/g; s/ Device Time| Time//g; s/<0[.0-9]+/0/g' <<<"$output" | awk '
+		$1 == "Routine" { for (i = 2; i <= NF; i++) title[i] = $i; next }
+		!(2 in title) { next }
+		!NF || $1 == "..." { exit }
+		{
+			sum = 0
+			for (i = 3; i <= NF; i++) if (title[i] ~ /^(CPU|MPI|GPU|OMP|Blocked|Preempted)$/) sum += $i
+			wrong += (sum - $2) ^ 2 > 0.003 ^ 2
+			rows++
+		}
+		END { exit wrong || !rows }'
+}
+
+@test "a row's visible parts add up to its Seconds, however long the names" {
+	local long=a_routine_whose_name_is_far_longer_than_any_column_has_room_for
+	write_trace all 1 recording <<-EOF
+		thread 0
+		0 enter main@2/${long}_1@6/acc_compute; 900 leave
+		900 enter main@2/${long}_1@7/MPI_Recv; 1000 leave
+		2000 sample main@3/${long}_2@8 940 30 30
+		2020 sample main@3/${long}_3@8/GOMP_barrier:omp-runtime 20
+		stream 0
+		0 enter copy cause=main@2/${long}_1@6/acc_compute direction=1 bytes=8; 300 leave
+		300 enter kernel_a cause=main@2/${long}_1@6/acc_compute; 800 leave
+	EOF
+	for width in 100 112 130; do
+		run -0 accreport flat --width $width all
+		parts_add_up
+		shows 'OMP Wait'
+		shows Kernel
+		shows Copy
+		(($(wc -L <<<"$output") <= width))
+	done
+	run -0 accreport source ${long}_1 all
+	shows 'MPI GPU Wait'
+	run -0 accreport source ${long}_2 all
+	shows '1.000 0.940 0.030 0.030'
+}
+
+@test "flat has no columns of zeros, but keeps one that was not measured" {
+	write_trace host 1 recording <<<'thread 0; 100 sample main 100'
+	run -0 accreport flat host
+	[[ $(tr -s ' ' <<<"$output") == *$'\nRoutine Seconds CPU\n'* ]]
+	write_trace blind 1 'recording; unmeasured gpu untraced' <<<'thread 0; 100 sample main 100'
+	run -0 accreport flat blind
+	shows 'Routine Seconds CPU Kernel Device Time'
+}

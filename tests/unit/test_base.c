@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "formats/base/md5.h"
 #include "formats/base/pool.h"
 #include "formats/base/text.h"
 
@@ -58,6 +59,26 @@ static void text_width_counts_columns(void **state)
 	assert_int_equal(text_fit("a\xe6\xb0\xb4", 2), 1);
 }
 
+/* The sums are md5sum's, of so many letters a: either side of where the padding needs a block. */
+static void md5_agrees_with_md5sum(void **state)
+{
+	static const struct {
+		size_t size;
+		const char *sum;
+	} cases[] = {
+		{ 0, "d41d8cd98f00b204e9800998ecf8427e" },
+		{ 55, "ef1772b6dff9a122358552954ad0df65" },
+		{ 56, "3b0c8ac703f828b04c6c197006d17218" },
+		{ 64, "014842d480b571495a4a0363793f7367" },
+		{ 200, "887f30b43b2867f4a9accceee7d16e6c" },
+	};
+	char letters[200];
+
+	memset(letters, 'a', sizeof(letters));
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_string_equal(md5_of(letters, cases[i].size).text, cases[i].sum);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -65,6 +86,7 @@ int main(void)
 		cmocka_unit_test(pool_gives_equal_texts_one_address),
 		cmocka_unit_test(text_replaces_each_byte_that_is_not_utf8),
 		cmocka_unit_test(text_width_counts_columns),
+		cmocka_unit_test(md5_agrees_with_md5sum),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
