@@ -110,6 +110,10 @@ ported() {
 	accreport html -o private.html --no-source app
 	write_trace threads 1 recording <<<'thread 0; 30 sample work 30; thread 0; 10 sample work 10'
 	accreport html threads
+	compile first component.c -DSTEP=first_step
+	compile second component.c -DSTEP=second_step
+	accrecord -q -o programs sh -c './first 100; ./second 200'
+	accreport html programs
 	awk 'BEGIN { for (r = 0; r < 200; r++) print "thread", r ";", r + 1, "sample main/r" r, r + 1 }' |
 		write_trace wide 200 recording
 	accreport html wide

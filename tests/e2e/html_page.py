@@ -60,6 +60,12 @@ class Page(unittest.TestCase):
         self.page.open("threads.html", "#routine/work")
         self.shows("Thread Own time 0 30.0 ms 1 10.0 ms")
 
+    def test_several_programs_are_told_apart(self):
+        self.page.open("programs.html")
+        self.shows("Programs Program Ranks Runs Elapsed", "second 0 1 ", "first 0 1 ")
+        self.page.open("programs.html", "#routine/first_step")
+        self.shows("Load by thread of first")
+
     def test_names_and_source_stay_text(self):
         self.page.open("app.html", "#routines")
         self.page.click("td a", "</script>")

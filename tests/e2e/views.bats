@@ -14,6 +14,21 @@ shows() {
 	return 1
 }
 
+# parts_add_up: in the first table of $output, the parts of each row add up to its Seconds.
+parts_add_up() {
+	sed -E 's/ +[0-9.]+%//g; s/(GPU|OMP) Wait/\1/g; s/ Device Time| Time//g; s/<0[.0-9]+/0/g' <<<"$output" | awk '
+		$1 == "Routine" { for (i = 2; i <= NF; i++) title[i] = $i; next }
+		!(2 in title) { next }
+		!NF || $1 == "..." { exit }
+		{
+			sum = 0
+			for (i = 3; i <= NF; i++) if (title[i] ~ /^(CPU|MPI|GPU|OMP|Blocked|Preempted)$/) sum += $i
+			wrong += (sum - $2) ^ 2 > 0.003 ^ 2
+			rows++
+		}
+		END { exit wrong || !rows }'
+}
+
 ported() {
 	write_trace ported 1 recording <<-'EOF'
 		fact overhead_s 0.002
@@ -446,21 +461,6 @@ ported() {
 		accreport flat "$anchor" >flat.txt
 		[ "$(awk 'length > 100' flat.txt)" = '' ]
 	done
-}
-
-# parts_add_up: in the first table of $output, the parts of each row add up to its Seconds.
-parts_add_up() {
-	sed -E 's/ +[0-9.]+%//g; s/(GPU|OMP) Wait/\1/g; s/ Device Time| Time//g; s/<0[.0-9]+/0/g' <<<"$output" | awk '
-		$1 == "Routine" { for (i = 2; i <= NF; i++) title[i] = $i; next }
-		!(2 in title) { next }
-		!NF || $1 == "..." { exit }
-		{
-			sum = 0
-			for (i = 3; i <= NF; i++) if (title[i] ~ /^(CPU|MPI|GPU|OMP|Blocked|Preempted)$/) sum += $i
-			wrong += (sum - $2) ^ 2 > 0.003 ^ 2
-			rows++
-		}
-		END { exit wrong || !rows }'
 }
 
 @test "a row's visible parts add up to its Seconds, however long the names" {

@@ -31,7 +31,7 @@ static void *follow(void *words)
 	for (char **word = words; *word; word++) {
 		if (!strcmp(*word, "open")) {
 			library = dlopen(*++word, RTLD_NOW);
-		} else if (!strcmp(*word, "close")) {
+		} else if (!strcmp(*word, "close") && library) {
 			dlclose(library);
 		} else if (!strcmp(*word, "call")) {
 			((int (*)(void))dlsym(library, *++word))();

@@ -328,12 +328,16 @@ void find_imbalance(struct advisor *advisor)
 	uint64_t waiting = unclaimed_waiting(advisor);
 
 	for (uint32_t i = 0; i < profile->routines.count; i++) {
-		uint64_t excess = excess_time(advisor, &profile->routines.items[i]), cost;
+		const struct routine *routine = &profile->routines.items[i];
+		uint64_t excess = excess_time(advisor, routine), cost;
+		/* Those who wait for it are its program's ranks, and those of any coupled to it. */
+		uint64_t lateness = MIN(per_peer(advisor, routine, collectives[i].cost),
+		                        per_rank(advisor, collectives[i].cost));
 
 		excess -= MIN(excess, advisor->waited_for[i]);
-		cost = MIN(MAX(excess, per_rank(advisor, collectives[i].cost)), waiting);
+		cost = MIN(MAX(excess, lateness), waiting);
 		if (cost < FLOOR_FACTOR * floor_less_preemption(advisor) ||
-		    !can_be_evened_out(advisor, &profile->routines.items[i]))
+		    !can_be_evened_out(advisor, routine))
 			continue;
 		waiting -= cost;
 		report_imbalance(advisor, i, cost, &collectives[i]);
