@@ -41,6 +41,7 @@ coupled() {
 	# shellcheck disable=SC2016 # jq's variable
 	holds '(.routines.columns.label | index("ocn_step")) as $row
 		| .programs[.loads.routines["\($row)"][2][]].ranks == [2, 3]' data.json
+	leaks_unchecked # Open MPI has its own
 	mpi_run openmpi 3 accreport flat --mpi --format json trace | cmp - flat.json
 }
 
