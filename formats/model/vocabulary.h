@@ -160,6 +160,9 @@ struct message {
 	uint64_t repeat; /* in a summary, how many it stands for, with their bytes; else 0 */
 };
 
+/* Nanoseconds that recording a kernel or a copy adds to the call that queues it. */
+enum { RECORDING_GPU_WORK_NS = 2000 };
+
 /* Whether a sample was taken in a compute construct that ran on the host. */
 enum sample_side {
 	SIDE_UNKNOWN, /* the thread has run none yet, or the recorder did not tell */

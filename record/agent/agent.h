@@ -165,6 +165,8 @@ void agent_note(struct thread *thread, enum spool_note_kind kind, enum measure m
 void agent_enter_and_note(enum spool_note_kind kind, enum measure measure, const char *text);
 void agent_lose(enum spool_loss loss, uint64_t count);
 void agent_set_mpi_rank(uint32_t rank, uint32_t ranks);
+/* Whether this is the process that accrecord started, and no rank of several. */
+bool agent_is_only_process(void);
 
 /* Zeroed pages that do not come from the program's malloc, or NULL. */
 void *agent_allocate(size_t size);

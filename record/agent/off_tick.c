@@ -116,14 +116,11 @@ static void stop_perf(struct thread *thread)
 	notes->perf_event = -1;
 }
 
-/* A thread's first period is left to the ticks, so that a short one costs no event. */
 static void start_perf(struct off_tick *off_tick, struct thread *thread)
 {
 	struct off_tick_notes *notes = &thread->watch.off_tick;
 	uint64_t period = random_period(off_tick, thread), cpu = account_cpu_time(thread);
 
-	if (cpu < agent.settings.period)
-		return;
 	thread->sampling.perf_period = period;
 	thread->sampling.ticks_until = cpu + period / 2;
 	notes->perf_event = perf_event_start(thread->tid, period);
@@ -187,7 +184,7 @@ static bool may_be_signalled(const struct thread *thread, uint64_t now)
 {
 	const struct off_tick_notes *notes = &thread->watch.off_tick;
 
-	return sleeps_are_gated() && !thread->sampling.is_crowded && !notes->sleeps_ungated &&
+	return sleeps_are_gated() && !notes->sleeps_ungated &&
 	       (notes->sleeps_on_futex || thread->sampling.ungated_sleep + WARINESS < now);
 }
 
@@ -195,7 +192,9 @@ static enum sample_source source_for(struct off_tick *off_tick, struct thread *t
 {
 	bool keeps_time = now < off_tick->keeps_time_until;
 
+	/* A thread's first period is left to the ticks, so that a short one costs no event. */
 	if (!off_tick->is_prepared || !thread->sampling.has_timer ||
+	    thread->watch.last.cpu < agent.settings.period ||
 	    (!keeps_time && !off_tick->rate_needs_perf))
 		return SOURCE_TICKS;
 	judge_crowding(thread, now);
@@ -222,8 +221,7 @@ bool off_tick_choose(struct off_tick *off_tick, struct thread *thread, uint64_t 
 	notes->span = notes->tried ? now - notes->tried : 0;
 	notes->tried = now;
 	notes->gated_calls = calls;
-	if (source == SOURCE_TICKS || thread->sampling.is_crowded || !notes->span ||
-	    thread->clocked_word & 1)
+	if (source == SOURCE_TICKS || !notes->span || thread->clocked_word & 1)
 		return false;
 	return source == SOURCE_WATCHER || calls != calls_before || gate_is_in_call(thread);
 }
@@ -234,7 +232,7 @@ void off_tick_request(struct thread *thread, uint64_t cpu)
 	bool off_core = account_cpu_time(thread) == cpu;
 	int gate = thread->sampling.gate;
 
-	if (gate == GATE_SAMPLE_DUE)
+	if (gate == GATE_SAMPLE_DUE || (off_core && thread->sampling.is_crowded))
 		return;
 	thread->sampling.request =
 		(struct sample_request){ notes->span, agent_now(), cpu, off_core };

@@ -306,3 +306,9 @@ void agent_set_mpi_rank(uint32_t rank, uint32_t ranks)
 	agent.header->mpi_ranks = ranks;
 	agent.header->mpi_begin = agent_now();
 }
+
+bool agent_is_only_process(void)
+{
+	return *agent_gate.attached && agent.pid == agent.settings.launched_pid &&
+	       agent.header->ranks <= 1 && agent.header->mpi_ranks <= 1;
+}

@@ -10,8 +10,8 @@ static const double record_costs[SPOOL_TYPE_LIMIT] = {
 };
 static const double counted_call_cost = 7;
 
-/* CUPTI's work for each kernel or copy, which no sample can tell from the driver's. */
-static const double gpu_work_cost = 1500;
+/* Most of it is CUPTI's, which no sample can tell from the driver's. */
+static const double gpu_work_cost = 0.75 * RECORDING_GPU_WORK_NS;
 
 /* The first release's agent did not clock its samples. */
 static const double sample_cost = 10000;

@@ -126,6 +126,13 @@ static bool queues_work(enum call_kind kind)
 	       kind == CALL_DOWNLOAD;
 }
 
+static enum context_use use_of(enum call_kind kind)
+{
+	if (runs_kernels(kind))
+		return USE_OF_CORES;
+	return queues_work(kind) || kind == CALL_ALLOCATE ? USE_OF_MEMORY : USE_OF_CONTEXT;
+}
+
 int calls_enable(void)
 {
 	/* Many programs end in cudaProfilerStop() only to flush, so it counts only on request. */
@@ -256,8 +263,9 @@ void calls_follow(uint32_t id, const struct driver_call *call)
 		follow_capture(known->kind, call);
 		return;
 	}
-	if (runs_kernels(known->kind) && call->site == SITE_ENTER)
-		monitor_before_launch(call->context);
+	if (call->site == SITE_ENTER && known->kind != CALL_END_CONTEXT &&
+	    !calls_are_ending_context())
+		monitor_before_call(call->context, use_of(known->kind));
 	if (known->kind == CALL_END_CONTEXT)
 		__atomic_add_fetch(&ending_contexts, call->site == SITE_ENTER ? 1 : -1,
 		                   __ATOMIC_RELAXED);

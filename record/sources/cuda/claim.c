@@ -101,9 +101,14 @@ static bool lock(struct claim *claim, const uint8_t uuid[UUID_SIZE], char reason
 			: "no socket could be made to keep other processes off the GPU's counters");
 }
 
-static int is_profiling_library(struct dl_phdr_info *module, size_t size, void *user)
+static int is_library(struct dl_phdr_info *module, size_t size, void *name)
 {
-	return strstr(module->dlpi_name, "/libnvperf_") != NULL;
+	return strstr(module->dlpi_name, name) != NULL;
+}
+
+bool claim_may_be_wanted(void)
+{
+	return dl_iterate_phdr(is_library, "/libpapi");
 }
 
 /* CUPTI loads that library when it is first asked for counters, and PAPI does at its start. */
@@ -112,7 +117,7 @@ static bool program_uses_counters(void)
 	static bool has_looked, found;
 
 	if (!has_looked)
-		found = dl_iterate_phdr(is_profiling_library, NULL);
+		found = dl_iterate_phdr(is_library, "/libnvperf_");
 	has_looked = true;
 	return found;
 }

@@ -1,4 +1,4 @@
-/* Runs an instrument on each context that launches kernels. Call these outside the guard. */
+/* Runs an instrument on each context that is in use. Call these outside the guard. */
 #ifndef ACCPROF_CUDA_MONITOR_H
 #define ACCPROF_CUDA_MONITOR_H
 
@@ -10,11 +10,14 @@
 void monitor_choose(void);
 bool monitor_needs_lines(void);
 
+/* How far a call of the driver shows that its context is in use. */
+enum context_use { USE_OF_CONTEXT, USE_OF_MEMORY, USE_OF_CORES };
+
 /*
- * The hardware is claimed at the first launch, so that a rank's idle context on another rank's GPU
- * claims nothing.
+ * Starting is slow, so it comes as early as it can, before the program's own timers. But a rank's
+ * idle context on another rank's GPU must claim nothing, and PAPI must get the chance to go first.
  */
-void monitor_before_launch(void *context);
+void monitor_before_call(void *context, enum context_use use);
 /* Nothing is started while a stream is being captured into a graph, as that would spoil it. */
 void monitor_count_captures(int change);
 

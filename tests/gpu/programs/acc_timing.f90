@@ -118,11 +118,6 @@ program acc_timing
   integer :: i
 
   !$acc enter data copyin(x)
-  ! The first launch starts the sampling, which is no kernel's time.
-  !$acc parallel loop present(x)
-  do i = 1, n
-    x(i, 1) = 1
-  end do
   call synchronous()
   do i = 1, 4
     call create_thread(threads(i), c_null_ptr, c_funloc(worker), queues(i))
