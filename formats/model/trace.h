@@ -166,7 +166,8 @@ struct entry {
 struct sample {
 	uint64_t time;
 	uint32_t context;
-	bool idle; /* a pool thread between parallel regions: not part of thread_s */
+	bool idle;    /* a pool thread between parallel regions: not part of thread_s */
+	uint8_t side; /* enum sample_side */
 	struct weights weights;
 };
 

@@ -11,6 +11,8 @@ const struct field archive_fields[FIELD_COUNT] = {
 	[FIELD_CPU] = { "cpu_ns", "time running that the sample covers", TYPE_UINT },
 	[FIELD_BLOCKED] = { "blocked_ns", "time asleep that the sample covers", TYPE_UINT },
 	[FIELD_PREEMPTED] = { "preempted_ns", "time without a core that it covers", TYPE_UINT },
+	[FIELD_SIDE] = { "side", "1 outside, 2 inside a compute construct that runs on the host",
+	                 TYPE_UINT },
 	[FIELD_IDLE] = { "idle", "1 for a pool thread between parallel regions", TYPE_UINT },
 	[FIELD_COUNTED_REGION] = { "counted_region", "whose calls are counted", OTF2_TYPE_REGION },
 	[FIELD_DEVICE_CONTEXT] = { "device_context", "a place inside a kernel", TYPE_CONTEXT },

@@ -114,6 +114,7 @@ static void decode_sample(struct reading *reading, struct cursor *fields)
 	struct sample sample = { .time = reading->time,
 		                 .context = take_context(reading, fields),
 		                 .idle = reading_extra(reading, FIELD_IDLE),
+		                 .side = reading_extra(reading, FIELD_SIDE),
 		                 .weights = { reading_extra(reading, FIELD_CPU),
 		                              reading_extra(reading, FIELD_BLOCKED),
 		                              reading_extra(reading, FIELD_PREEMPTED) } };

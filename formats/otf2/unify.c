@@ -8,12 +8,16 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 	return map_hash(hash ^ value) + value;
 }
 
-/* A routine with a source line is the same in every binary that it was compiled into. */
+/*
+ * A routine with a source line is the same in every binary that it was compiled into. A relative
+ * path, as -ffile-prefix-map leaves it, may mean another file in each.
+ */
 static bool same_region(const struct region *a, const struct region *b)
 {
 	return a->role == b->role && a->name == b->name && a->scope == b->scope &&
 	       a->file == b->file && a->line == b->line &&
-	       (a->line || (a->module == b->module && a->symbol == b->symbol));
+	       (a->module == b->module ? a->line || a->symbol == b->symbol
+	                               : a->line && *a->file == '/');
 }
 
 uint32_t unify_region(struct unifier *unifier, const struct region *region)

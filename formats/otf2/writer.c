@@ -198,6 +198,7 @@ static void on_sample(void *user, const struct sample *sample)
 	add_if_any(writer, FIELD_BLOCKED, sample->weights.blocked);
 	add_if_any(writer, FIELD_PREEMPTED, sample->weights.preempted);
 	add_if_any(writer, FIELD_IDLE, sample->idle);
+	add_if_any(writer, FIELD_SIDE, sample->side);
 	distance = unwind_to(writer, sample->context);
 	put(writer, CallingContextSample, sample->context, distance, SAMPLING_TIMER);
 }

@@ -185,11 +185,14 @@ static void take_sample(struct timeline *timeline, const struct spool_sample *re
 		.context = sites_sample(timeline->conversion->sites, record->path,
 		                        is_detached(timeline)),
 		.idle = record->idle,
+		.side = record->side,
 		.weights = record->weights,
 	};
-	struct sample sleep = {
-		sample.time, sample.context, true, { .blocked = sample.weights.blocked }
-	};
+	struct sample sleep = { sample.time,
+		                sample.context,
+		                true,
+		                sample.side,
+		                { .blocked = sample.weights.blocked } };
 
 	apply_switches(timeline, record->time);
 	if (timeline->starting_gpu && extend_gpu_startup(timeline, &sample))

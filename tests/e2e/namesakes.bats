@@ -100,3 +100,12 @@ scripted() {
 	run -0 accreport source ocn.x:step --source-dir moved/atm/src v1/trace
 	[[ $output != *"of atm"* && $output == *"was not found"* ]]
 }
+
+@test "two programs' files of one relative path are not taken for one" {
+	model v1 100 200
+	for part in atm ocn; do
+		(cd v1/$part && gcc -g "-ffile-prefix-map=$PWD=." src/step.c -o ../$part.x)
+	done
+	accrecord -q -o mapped sh -c 'v1/atm.x; v1/ocn.x'
+	[[ $(labels mapped) == 'atm.x:step.c:2:step ocn.x:step.c:2:step' ]]
+}

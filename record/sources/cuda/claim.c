@@ -106,9 +106,13 @@ static int is_library(struct dl_phdr_info *module, size_t size, void *name)
 	return strstr(module->dlpi_name, name) != NULL;
 }
 
-bool claim_may_be_wanted(void)
+bool claim_may_come_early(void)
 {
-	return dl_iterate_phdr(is_library, "/libpapi");
+	struct driver driver;
+	int device;
+
+	return !dl_iterate_phdr(is_library, "/libpapi") && find_driver(&driver) &&
+	       !driver.current_device(&device);
 }
 
 /* CUPTI loads that library when it is first asked for counters, and PAPI does at its start. */

@@ -14,8 +14,8 @@ struct claim {
 
 /* For the calling thread's context. */
 bool claim_take(struct claim *claim, void *context, char reason[REASON_SIZE]);
-/* Whether the program has a library that may yet ask for the counters. */
-bool claim_may_be_wanted(void);
+/* False if the thread has no context yet, or a library of the program's may yet want counters. */
+bool claim_may_come_early(void);
 void claim_release(struct claim *claim);
 
 /* Returns CUPTI's result: RESULT_BUSY if another process has the hardware at this moment. */

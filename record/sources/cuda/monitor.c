@@ -127,10 +127,10 @@ static void decide(struct monitor *monitor, void *context)
 	__atomic_store_n(&monitor->context, context, __ATOMIC_RELEASE);
 }
 
-static bool is_early(enum context_use use)
+static bool is_too_early(enum context_use use)
 {
 	return use != USE_OF_CORES &&
-	       ((use == USE_OF_CONTEXT && !agent_is_only_process()) || claim_may_be_wanted());
+	       ((use == USE_OF_CONTEXT && !agent_is_only_process()) || !claim_may_come_early());
 }
 
 void monitor_before_call(void *context, enum context_use use)
@@ -141,7 +141,7 @@ void monitor_before_call(void *context, enum context_use use)
 	bool entered;
 
 	if (!instrument || !context || monitor_of(context) || captures > 0 || is_closed ||
-	    is_early(use) || !monitor_of(NULL) || !(thread = agent_enter()))
+	    is_too_early(use) || !monitor_of(NULL) || !(thread = agent_enter()))
 		return;
 	entered = startup_enter(thread, "cuptiProfilerInitialize");
 	agent_leave(thread);

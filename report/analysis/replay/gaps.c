@@ -8,7 +8,7 @@ static uint32_t parent_context(const struct replay *replay, uint32_t context)
 	return context == TRACE_NONE ? TRACE_NONE : replay->trace->contexts.items[context].parent;
 }
 
-/* A timed call has exact edges, so no sample stands for time on the other side of one. */
+/* A zone has exact edges, so no sample stands for time on the other side of one. */
 static inline struct claim latest_claim(struct replay *replay, uint32_t timed)
 {
 	uint32_t context;
@@ -46,6 +46,35 @@ void gaps_make_room(struct replay *replay)
 	vec_reserve(&replay->gaps, replay->gaps.count + 1);
 }
 
+/* A sample is written when it is taken, but may settle time from before the latest edge. */
+static void remember(struct replay *replay, const struct sample *sample, struct claim claim)
+{
+	const struct frame *frame = replay->top;
+	const struct path *path = replay->times.nodes.items[claim.node].path;
+
+	for (; frame->state.timed != TRACE_NONE; frame--) {
+		const struct path *zone = path_of_context(replay->tree, frame->state.timed);
+
+		if (zone->role == REGION_TIMED_CALL ||
+		    (sample->side != SIDE_OUTSIDE && zone_may_hold(zone, path)))
+			break;
+	}
+	if (frame->state.timed != TRACE_NONE && !sample->idle)
+		map_put(&replay->inside, frame->state.timed, sample->context);
+	else if (frame->state.timed == TRACE_NONE && sample->side != SIDE_INSIDE)
+		replay->outside = claim;
+}
+
+/* Until a sample falls outside the zones, that time is the caller's, or the construct's routine's.
+ */
+static struct claim claim_around(struct replay *replay, uint32_t zone)
+{
+	uint32_t routine = parent_context(replay, zone);
+	bool is_call = path_of_context(replay->tree, zone)->role == REGION_TIMED_CALL;
+
+	return claim_of_context(replay, is_call ? parent_context(replay, routine) : routine);
+}
+
 void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t node)
 {
 	struct claim claim = { node, sample->idle ? TRACE_NONE : sample->context };
@@ -53,14 +82,11 @@ void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t nod
 	uint32_t timed = replay->top->state.timed;
 	uint64_t length = 0;
 
-	if (timed == TRACE_NONE)
+	remember(replay, sample, claim);
+	if (replay->outside.context == TRACE_NONE && timed != TRACE_NONE)
+		replay->outside = claim_around(replay, timed);
+	else if (replay->outside.context == TRACE_NONE && sample->side == SIDE_INSIDE)
 		replay->outside = claim;
-	else if (!sample->idle)
-		map_put(&replay->inside, timed, sample->context);
-	/* Until a sample falls outside the timed calls, that time is their caller's. */
-	if (timed != TRACE_NONE && replay->outside.context == TRACE_NONE)
-		replay->outside = claim_of_context(
-			replay, parent_context(replay, parent_context(replay, timed)));
 	if (!replay->gaps.count)
 		gaps_add(replay, replay->now, timed);
 	vec_each (gap, &replay->gaps)

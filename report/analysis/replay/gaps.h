@@ -48,7 +48,7 @@ static inline void gaps_add(struct replay *replay, uint64_t end, uint32_t timed)
 /* The sample is in the innermost frame, on the path of `node`. */
 void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t node);
 
-/* At the end, only the time in timed calls is known without a sample. */
+/* At the end, only the time in zones is known without a sample. */
 void gaps_finish(struct replay *replay);
 
 #endif

@@ -32,14 +32,6 @@ static inline uint32_t path_times_node(struct path_times *times, const struct pa
 }
 
 /*
- * Makes the time of one thread's timed routines exact; their samples then only say how it is shared
- * out. Each timed call's `clocked` is the time that samples cover too, less that of the timed calls
- * inside it. Afterwards that is 0, and the samples below each call add up to it. The others are
- * scaled so that the thread's total stays the same.
- */
-void path_times_settle_timed_calls(struct path_times *times, const struct path *root);
-
-/*
  * Where a worker's paths begin at a parallel region, makes them continue the master's path of that
  * region, the most frequent if it has several. The worker's index is out of date afterwards.
  */

@@ -68,9 +68,11 @@ static void advance_in_full(struct replay *replay, uint64_t time)
 		return;
 	}
 	if (frame->state.timed != TRACE_NONE) {
-		uint32_t node = claim_of_context(replay, frame->state.timed).node;
+		struct path_times *zones = &replay->zones.paths;
+		uint32_t node =
+			path_times_node(zones, path_of_context(replay->tree, frame->state.timed));
 
-		node_at(replay, node)->clocked += passed;
+		zones->nodes.items[node].clocked += passed;
 	}
 	if (replay->makes_spans && !replay->on_stream)
 		gaps_add(replay, time, frame->state.timed);
@@ -187,10 +189,8 @@ static __attribute__((noinline)) void enter_in_full(struct replay *replay, struc
 	state.clocked = replay->on_stream ? outer->state.clocked || role_is(role, IS_GPU_WORK)
 	                                  : state.in_runtime || entry->context == TRACE_NONE;
 	state.plain = state.clocked && !state.directive && !state.startup;
-	if (role == REGION_TIMED_CALL && !state.clocked) {
+	if ((role == REGION_TIMED_CALL || role == REGION_HOST_COMPUTE) && !state.clocked)
 		state.timed = entry->context;
-		replay->has_timed_calls = true;
-	}
 	frame->state = state;
 	frame->node = node_of_entry(replay, entry, role);
 	frame->repeat = attribute_or(entry->attributes, ATTR_REPEAT, 1);
@@ -288,6 +288,17 @@ static const struct path *without_openmp_frames(const struct path *path)
 	return kept;
 }
 
+static struct weights *sampled_at(struct replay *replay, uint32_t node, enum sample_side side)
+{
+	struct path_times *inside = &replay->zones.paths;
+
+	replay->zones.knows_sides |= side != SIDE_UNKNOWN;
+	if (side != SIDE_INSIDE)
+		return &node_at(replay, node)->sampled;
+	node = path_times_node(inside, node_at(replay, node)->path);
+	return &inside->nodes.items[node].sampled;
+}
+
 static void on_sample(void *user, const struct sample *sample)
 {
 	struct replay *replay = user;
@@ -295,7 +306,7 @@ static void on_sample(void *user, const struct sample *sample)
 	const struct path *path = node_at(replay, node)->path;
 	uint64_t weight = weights_total(&sample->weights);
 
-	if (replay->top->role == REGION_HOST_COMPUTE) {
+	if (sample->side ? sample->side == SIDE_INSIDE : replay->top->role == REGION_HOST_COMPUTE) {
 		path = without_openmp_frames(path);
 		node = path_times_node(&replay->times, path);
 	}
@@ -311,7 +322,7 @@ static void on_sample(void *user, const struct sample *sample)
 	if (sample->idle)
 		replay->idle += weight;
 	else
-		weights_add(&node_at(replay, node)->sampled, &sample->weights);
+		weights_add(sampled_at(replay, node, sample->side), &sample->weights);
 	if (replay->makes_spans)
 		gaps_claim(replay, sample, node);
 	publish(replay, sample, replay->top, sample, path);
@@ -449,8 +460,8 @@ void replay_finish(struct replay *replay)
 	gaps_finish(replay);
 	replay_empty_batch(replay);
 	kernel_times_finish(&replay->kernels, replay->tree, &replay->times);
-	if (replay->has_timed_calls)
-		path_times_settle_timed_calls(&replay->times, replay->tree->root);
+	if (replay->tree)
+		zones_settle(&replay->zones, &replay->times, replay->tree->root);
 	each_subscription (each, replay)
 		if (each->calls.finish)
 			each->calls.finish(each->state);

@@ -9,6 +9,7 @@
 
 #include "formats/input/input.h"
 #include "report/analysis/replay/kernel_time.h"
+#include "report/analysis/replay/zones.h"
 
 /* An open region. frame[-1] is the one around it; the frame of depth 0 stands for the outside. */
 struct frame {
@@ -25,7 +26,7 @@ struct frame {
 		bool plain;        /* clocked, and neither in start-up nor in a directive */
 		bool stands_aside; /* a data construct in its body: the time is the outer frame's */
 		uint32_t directive; /* the depth of the frame whose region time this is, or 0 */
-		uint32_t timed;     /* the context of the innermost timed call, or TRACE_NONE */
+		uint32_t timed;     /* the context of the innermost zone, or TRACE_NONE */
 	} state;
 	uint64_t excluded_before, region_time;
 };
@@ -98,12 +99,13 @@ struct replay {
 	VEC(struct frame) stack; /* only its capacity is kept up */
 	uint64_t excluded;       /* time so far in start-up or with recording off */
 	uint64_t roles;          /* that anybody subscribes to */
-	bool started, paused, on_stream, makes_spans, has_timed_calls;
+	bool started, paused, on_stream, makes_spans;
+	struct zone_times zones;
 	struct claim recent[RECENT_CONTEXTS]; /* the nodes of contexts, by their low bits */
 	VEC(struct gap) gaps;
 	struct kernel_times kernels;
-	struct claim outside; /* the latest outside all timed calls */
-	struct map inside;    /* by a timed call's context: that of the latest sample in it */
+	struct claim outside; /* the latest outside all zones */
+	struct map inside;    /* by a zone's context: that of the latest sample in it */
 	struct subscription subscriptions[SUBSCRIBERS_MAX], *subscriptions_end;
 	struct span *spans_end, spans[SPAN_BATCH];
 };
