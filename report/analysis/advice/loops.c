@@ -4,10 +4,7 @@
 #include <ctype.h>
 
 #include "formats/base/text.h"
-#include "formats/names/classes.h"
 #include "report/analysis/source/source_text.h"
-
-enum { FIXED_MARK = 5 }; /* the column, from 0, that continues a line of fixed-form Fortran */
 
 struct open_loop {
 	size_t index;
@@ -24,35 +21,10 @@ struct scan {
 	uint32_t line, first, last; /* the line being read; those of that statement */
 	bool is_directive, is_continued;
 	unsigned long braces, parentheses;
-	bool in_comment, in_header, is_fixed_form;
+	bool in_comment, in_header;
+	struct fortran_scan fortran;
+	VEC(uint32_t) branch_by_line; /* a statement of Fortran is seen only after its end */
 };
-
-size_t word_length(const char *text)
-{
-	size_t length = 0;
-
-	while (isalnum((unsigned char)text[length]) || text[length] == '_')
-		length++;
-	return length;
-}
-
-static bool is_word(const char *text, const char *word)
-{
-	return word_length(text) == strlen(word) && starts_with(text, word);
-}
-
-const char *find_word(const char *text, const char *word)
-{
-	for (; *text; text += word_length(text) ?: 1)
-		if (*word && is_word(text, word))
-			return text;
-	return NULL;
-}
-
-static const char *after_word(const char *text)
-{
-	return after_blanks(text + word_length(text));
-}
 
 static uint32_t innermost(const struct scan *scan)
 {
@@ -83,6 +55,11 @@ static void close_loops_marked(struct scan *scan, unsigned long end_mark)
 		close_loop(scan);
 }
 
+static uint32_t open_branch(const struct scan *scan)
+{
+	return scan->branches.count ? *vec_last(&scan->branches) : 0;
+}
+
 static void append(struct scan *scan, char letter)
 {
 	bool is_blank = isspace((unsigned char)letter);
@@ -91,7 +68,7 @@ static void append(struct scan *scan, char letter)
 		return;
 	if (!scan->text.count) {
 		scan->first = scan->line;
-		scan->branch = scan->branches.count ? *vec_last(&scan->branches) : 0;
+		scan->branch = open_branch(scan);
 	}
 	if (!is_blank)
 		scan->last = scan->line;
@@ -126,24 +103,25 @@ static void follow_branches(struct scan *scan, const char *text)
 		scan->branches.count--;
 }
 
-static void end_fortran_statement(struct scan *scan)
+static void take_fortran_statement(void *user, const struct fortran_statement *statement)
 {
-	const char *text = take_text(scan);
+	struct scan *scan = user;
+	unsigned long label, end_mark;
+	const char *word = fortran_keyword(statement->text, &label), *next = after_word(word);
 	char *after_label;
-	unsigned long label = strtoul(text, &after_label, 10), end_mark;
-	const char *word = isdigit((unsigned char)*text) ? after_blanks(after_label) : text,
-		   *next = after_word(word);
 
-	if (*next == ':' && next[1] != ':') {
-		word = after_blanks(next + 1);
-		next = after_word(word);
-	}
+	if (statement->kind == STATEMENT_OPENMP)
+		return;
+	scan->first = statement->first;
+	scan->last = statement->last;
+	scan->branch = scan->branch_by_line.items[statement->first];
+	scan->is_directive = statement->kind == STATEMENT_OPENACC;
 	if (!scan->is_directive && is_word(word, "do") && *next != '=') {
 		end_mark = strtoul(next, &after_label, 10);
 		next = after_label + strspn(after_label, " \t,");
 		open_loop(scan, end_mark, *after_word(next) == '=' ? next : "");
 	}
-	add_statement(scan, text);
+	add_statement(scan, pool_intern(scan->texts, statement->text));
 	if (scan->is_directive || !scan->open.count)
 		return;
 	if (label && vec_last(&scan->open)->end_mark == label)
@@ -152,49 +130,13 @@ static void end_fortran_statement(struct scan *scan)
 		close_loop(scan);
 }
 
-static void take_fortran_code(struct scan *scan, const char *text, const char *end)
-{
-	char quote = '\0';
-
-	for (; text < end && (quote || *text != '!'); text++) {
-		const char *rest = after_blanks(text + 1);
-
-		if (*text == '&' && (rest >= end || *rest == '!')) {
-			scan->is_continued = true;
-			break;
-		}
-		if (quote ? *text == quote : *text == '"' || *text == '\'')
-			quote = quote ? '\0' : *text;
-		else if (!quote && *text == ';')
-			end_fortran_statement(scan);
-		else if (!quote)
-			append(scan, (char)tolower((unsigned char)*text));
-	}
-	append(scan, ' ');
-}
-
 static void scan_fortran(struct scan *scan, const char *line)
 {
-	const char *text = after_blanks(line), *end = line + strlen(line);
-	bool is_comment = *text == '!' || (scan->is_fixed_form && *line && strchr("cC*", *line));
-	bool is_directive = is_comment && !strncasecmp(text + 1, "$acc", strlen("$acc"));
-	bool is_marked = scan->is_fixed_form && end - line > FIXED_MARK &&
-	                 !isspace((unsigned char)line[FIXED_MARK]) && line[FIXED_MARK] != '0' &&
-	                 (is_directive ? text == line : text == line + FIXED_MARK);
-
 	if (*line == '#')
 		follow_branches(scan, line + 1);
-	if (!*text || *line == '#' || (is_comment && !is_directive && !is_marked))
-		return;
-	if (is_directive)
-		text += strlen("!$acc");
-	if (is_marked || (scan->is_continued && *after_blanks(text) == '&'))
-		text = is_marked ? line + FIXED_MARK + 1 : after_blanks(text) + 1;
-	if (!is_marked && !scan->is_continued)
-		end_fortran_statement(scan);
-	scan->is_directive = is_directive;
-	scan->is_continued = false;
-	take_fortran_code(scan, text, end);
+	vec_extend(&scan->branch_by_line, scan->line + 1);
+	*vec_last(&scan->branch_by_line) = open_branch(scan);
+	fortran_scan_line(&scan->fortran, line);
 }
 
 static const char *after_literal(const char *text)
@@ -321,15 +263,15 @@ static void read_loops(struct loop_finder *finder, struct loops *loops,
 	bool is_fortran = routine_is_fortran(routine);
 	struct scan scan = { .loops = loops,
 		             .texts = &finder->texts,
-		             .is_fixed_form = name_matches(
-				     "*.[fF] *.for *.FOR *.ftn *.FTN *.[fF]77 *.fpp *.FPP",
-				     routine->file) };
+		             .fortran = { .is_fixed_form = fortran_is_fixed_form(routine->file),
+		                          .visit = take_fortran_statement,
+		                          .user = &scan } };
 
 	loops->known = text.path && !text.changed;
 	for (scan.line = 1; loops->known && scan.line <= text.lines.count; scan.line++)
 		(is_fortran ? scan_fortran : scan_c)(&scan, source_text_line(&text, scan.line));
-	if (is_fortran)
-		end_fortran_statement(&scan);
+	fortran_scan_end(&scan.fortran);
+	vec_free(&scan.branch_by_line);
 	vec_free(&scan.open);
 	vec_free(&scan.text);
 	vec_free(&scan.branches);

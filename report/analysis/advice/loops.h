@@ -2,8 +2,7 @@
 #ifndef ACCPROF_ADVICE_LOOPS_H
 #define ACCPROF_ADVICE_LOOPS_H
 
-#include <string.h>
-
+#include "formats/base/fortran_text.h"
 #include "report/analysis/profile/profile.h"
 
 struct loop {
@@ -38,16 +37,6 @@ struct loop_finder {
 /* Those of the routine's file. Valid until the next call. */
 const struct loops *loops_near(struct loop_finder *finder, uint32_t routine);
 void loop_finder_free(struct loop_finder *finder);
-
-/* The length of the name or number that the text starts with. */
-size_t word_length(const char *text);
-/* The next place where the text has that whole word, or NULL. */
-const char *find_word(const char *text, const char *word);
-
-static inline const char *after_blanks(const char *text)
-{
-	return text + strspn(text, " \t\r");
-}
 
 static inline bool loop_holds(const struct loop *loop, uint32_t line)
 {
