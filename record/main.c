@@ -96,6 +96,14 @@ static int read_command_line(int argc, char **argv, struct recording *recording)
 	return stdout_arrived() ? 0 : STATUS_OWN_FAILURE;
 }
 
+static int begin_extensions(const struct recording *recording, struct error *error)
+{
+	for (size_t i = 0; i < COUNT_OF(extensions); i++)
+		if (extensions[i]->begin && extensions[i]->begin(recording, error))
+			return -1;
+	return 0;
+}
+
 /* Returns 0 if the program ran, or the exit status. */
 static int run_program(struct recording *recording, struct error *error)
 {
@@ -112,8 +120,9 @@ static int run_program(struct recording *recording, struct error *error)
 			return STATUS_OWN_FAILURE;
 	if (directory_claim(recording, error))
 		return STATUS_OWN_FAILURE;
-	status = preload_prepare(recording, error) ? STATUS_OWN_FAILURE
-	                                           : launch_and_wait(recording, error);
+	status = begin_extensions(recording, error) || preload_prepare(recording, error)
+	                 ? STATUS_OWN_FAILURE
+	                 : launch_and_wait(recording, error);
 	preload_clean_up();
 	directory_release();
 	return status;

@@ -30,13 +30,16 @@ struct extension {
 	int (*instead)(struct recording *recording, struct error *error);
 	/* The program was found. May change the settings and set the agent's variables. */
 	int (*prepare)(struct recording *recording, struct error *error);
+	/* The trace directory is this run's, and the program is about to start. */
+	int (*begin)(const struct recording *recording, struct error *error);
 	/* In the one process that made the archive. Returning -1 makes accrecord's status 125. */
 	int (*conclude)(const struct recording *recording, struct error *error);
 };
 
 /* X(name) for each `const struct extension name##_extension`, in the order of --help. */
 #define EXTENSIONS(X)                                                                              \
-	X(time_calls) X(finalise) X(gpu) X(pgi_variables) X(pgprof) X(printouts) X(refusals)
+	X(time_calls)                                                                              \
+	X(own_code) X(finalise) X(gpu) X(pgi_variables) X(pgprof) X(printouts) X(refusals)
 
 #define X(name) extern const struct extension name##_extension;
 EXTENSIONS(X)

@@ -21,7 +21,8 @@ static struct symbol_frame find_caller(struct symbol_module *module, uint64_t ad
                                        const char *callee)
 {
 	struct symbol_frame frames[SYMBOLS_INLINE_MAX];
-	size_t count = symbols_tail_calls(module, address, TRACE_NONE, callee, frames);
+	struct symbol_call call = { module, address, NULL };
+	size_t count = symbols_tail_calls(&call, TRACE_NONE, callee, frames);
 
 	if (!count)
 		count = symbols_frames(module, address, frames);

@@ -29,7 +29,7 @@ static const struct rule libraries[] = {
 	  "libfabric* lib*-fi.so libpsm2* libpsm_* libinfinipath* libibverbs* librdmacm* "
 	  "libmlx[45]* libefa[.-]* libcxi* libxpmem* libhcoll* libsharp* libgdrapi* libhwloc* "
 	  "libevent_core* libevent_pthreads* libprrte* libmpi_ilp64* libmpi_shm_heap* "
-	  "libmpi_ze_hooks*" },
+	  "libmpi_ze_hooks* MPI.cpython-* MPI.*.cpython-* MPI.abi3.so" },
 	{ REGION_SYSTEM_FRAME,
 	  "linux-vdso* linux-gate* ?vdso? ?vsyscall? ld-linux* ld-2.* ld64.so* libc.so* libc-2.* "
 	  "libm.so* libm-2.* libmvec[.-]* libpthread[.-]* libdl[.-]* librt[.-]* libutil.so.1 "
@@ -38,13 +38,29 @@ static const struct rule libraries[] = {
 	  "libubsan.so* libclang_rt* libflang* libFortran* libnvf.so* libnvc.so* libnvcpumath* "
 	  "libnvhpc* libpgf90* libpgftnrtl* libpgc.so* libpgmath* libpgatm* libifcore* libifport* "
 	  "libimf.so* libsvml* libintlc* libirc.so* libirng* libf.so.1* libfi.so* libu.so* "
-	  "libcsup* libcraymath* libmodules.so.1* libtcmalloc* libjemalloc* libaccprof*" },
+	  "libcsup* libcraymath* libmodules.so.1* libtcmalloc* libjemalloc* libaccprof* "
+	  "libkokkoscore* libkokkoscontainers* libkokkossimd* libtrilinos_kokkoscore* "
+	  "libtrilinos_kokkoscontainers*" },
 	{ REGION_LIBRARY,
 	  "libblas* libcblas* libopenblas* libflexiblas* libblis* liblapack* libscalapack* "
 	  "libmkl_* libsci_* libessl* libarmpl* libnvpl_* libfftw3* libgsl* libhdf5* libnetcdf* "
 	  "libpnetcdf* libadios* libpetsc* libHYPRE* libmetis* libparmetis* libmagma* libcublas* "
 	  "libcufft* libcusparse* libcusolver* libcurand* libcutensor* libcudnn* libnccl* "
-	  "libnvshmem* libpython[23]* libtorch* libc10*" },
+	  "libnvshmem* libtorch* libc10*" },
+};
+
+static const struct interpreter interpreters[] = {
+	{ "[python]", "*/python* */pypy* */platform-python*",
+	  "*/libpython[23]* */libpypy* */lib-dynload/*", "Py_BytesMain Py_Main pypy_main_startup" },
+	{ "[perl]", "*/perl*", "*/libperl.so*", "perl_run" },
+	{ "[ruby]", "*/ruby*", "*/libruby[.-]*", "ruby_run_node" },
+	{ "[julia]", "*/julia*", "*/libjulia[.-]* */julia/sys.so", "jl_load_repl load_repl" },
+	{ "[R]", "*/R */Rscript", "*/libR.so", "Rf_mainloop" },
+	{ "[lua]", "*/lua*", "*/liblua[5.-]* */libluajit*", "lua_pcall*" },
+	{ "[tcl]", "*/tclsh* */wish*", "*/libtcl[89]*", "Tcl_Main* Tk_Main*" },
+	{ "[java]", "*/java", "*/libjvm.so */libjli.so */libjava.so */libjimage.so */libverify.so",
+	  "JLI_Launch" },
+	{ "[octave]", "*/octave*", "*/liboctinterp.so*", "_ZN6octave*" },
 };
 
 static const char installed[] =
@@ -66,7 +82,8 @@ static const struct rule reserved_names[] = {
 	  "pgf90io_* pghpf_* __fort_* __fortio_* __c_mcopy* __c_mset* __c_mzero* __pgi_* "
 	  "__intel_* _intel_fast_* __svml_* __libm_* __cxa_* _Unwind_* __gxx_* __asan* __tsan* "
 	  "__ubsan* __sanitizer* __interceptor_* __cyg_profile_* __gcov* __clang_call_terminate "
-	  "__x86.get_pc_thunk* __x86_indirect_thunk* __x86_return_thunk" },
+	  "__x86.get_pc_thunk* __x86_indirect_thunk* __x86_return_thunk "
+	  "Kokkos::* desul::*" },
 };
 
 /* Names that mark a runtime only where there is no debug information to say otherwise. */
@@ -87,7 +104,8 @@ static const struct rule usual_names[] = {
 	  "std::* __gnu_cxx::* __cxxabiv1::* for__* for_write_* for_read_* for_alloc_allocatable* "
 	  "for_dealloc_allocatable* __mth_i_* __[fgpr][sdv][sd_]_* __[fgpr][sd]_* "
 	  "__*[sdtx][cfi][23] "
-	  "nvtx[A-Z]* operator?new* operator?delete* atexit _GLOBAL__sub_[ID]_*" },
+	  "nvtx[A-Z]* operator?new* operator?delete* atexit _GLOBAL__sub_[ID]_* "
+	  "_caf_init* __copy_* __final_* __deallocate_*" },
 };
 
 /* Names that are found only in the runtimes' own archives, never between the user's functions. */
@@ -95,7 +113,20 @@ static const struct rule archive_names[] = {
 	{ REGION_GPU_FRAME, "libcudart_static_* __cudart* __pgi_uacc_*" },
 	{ REGION_OMP_FRAME, "GOMP_* gomp_* __kmp*" },
 	{ REGION_MPI_FRAME, "MPIR_* MPID_* MPIDI_* ompi_* opal_* mca_*" },
-	{ REGION_SYSTEM_FRAME, "_gfortran* _Fortran* _ZN7Fortran* _ZNK7Fortran* pgf90* __fort*" },
+	{ REGION_SYSTEM_FRAME,
+	  "_gfortran* _Fortran* _ZN7Fortran* _ZNK7Fortran* pgf90* __fort* _ZN6Kokkos*" },
+	{ REGION_LIBRARY, "H5[A-Z_]* h5*_c __h5*_MOD_* ncmpi_* ncmpio_* NC4_* NC3_* __netcdf_MOD_* "
+	                  "__pnetcdf_MOD_*" },
+};
+
+/*
+ * Packagers strip their archives of the sources' names, and the linker then names the object
+ * instead. What the user compiled keeps the name, with or without -g.
+ */
+static const struct rule archive_files[] = {
+	{ REGION_SYSTEM_FRAME, "mpi_caf.c* caf_auxiliary.c*" },
+	{ REGION_USER, "*ltrans* tmpxft_*" },
+	{ REGION_LIBRARY, "*.o" },
 };
 
 static const struct rule sources[] = {
@@ -107,7 +138,7 @@ static const struct rule sources[] = {
 	{ REGION_SYSTEM_FRAME,
 	  "*/include/c++/* */lib/gcc/* */lib64/gcc/* */lib/clang/* */nvtx3/* /usr/include/bits/* "
 	  "/usr/include/sys/* /usr/include/*-linux-gnu/* */sysroot/usr/include/* */libgcc/* "
-	  "*/libgfortran/* */libstdc++-v3/*" },
+	  "*/libgfortran/* */libstdc++-v3/* */mpi_caf.c */caf_auxiliary.c */opencoarrays.F90" },
 	{ REGION_LIBRARY,
 	  "/usr/include/*/* /usr/local/include/* */include/thrust/* */include/cub/* "
 	  "*/include/cccl/* */targets/*-linux/include/*" },
@@ -143,23 +174,55 @@ bool class_is_installed(const char *path)
 	return name_matches(installed, path);
 }
 
-/* PREFIX/bin/app owns what is under PREFIX, unless the whole system shares that prefix. */
-static bool comes_with_program(const char *path, const char *program)
+bool class_is_well_known(const char *path)
+{
+	return apply(libraries, COUNT_OF(libraries), file_name(path), REGION_USER) != REGION_USER;
+}
+
+const struct interpreter *class_interpreter(const char *path, bool is_program)
+{
+	/* A program is told by its name alone, wherever it is. */
+	const char *text = is_program ? strrchr(path, '/') ?: "" : path;
+
+	for (size_t i = 0; i < COUNT_OF(interpreters); i++)
+		if (name_matches(is_program ? interpreters[i].programs : interpreters[i].libraries,
+		                 text))
+			return &interpreters[i];
+	return NULL;
+}
+
+bool class_ends_process(const char *symbol)
+{
+	return name_matches("exit _gfortran_caf_finalize finalize_internal", symbol);
+}
+
+/* What follows PREFIX in the path, for a program in PREFIX or PREFIX/bin. NULL if it is elsewhere.
+ */
+static const char *below_prefix(const char *path, const char *program)
 {
 	size_t prefix = file_name(program) - program;
 
 	if (prefix >= strlen("/bin/") && starts_with(program + prefix - strlen("/bin/"), "/bin/"))
 		prefix -= strlen("bin/");
-	return prefix > 1 && !strncmp(path, program, prefix) &&
-	       !name_matches("/usr/bin/* /usr/sbin/* /usr/local/bin/* */python*", program);
+	return prefix > 1 && !strncmp(path, program, prefix) ? path + prefix : NULL;
+}
+
+/* A program owns what is under its prefix, unless the system or an interpreter's packages share it.
+ */
+static bool is_third_party(const char *path, const char *program)
+{
+	const char *rest = below_prefix(path, program);
+
+	if (rest && class_interpreter(program, true) && name_matches("*/bin/*", program))
+		return class_is_installed(path) || name_matches("lib/* lib64/*", rest);
+	return class_is_installed(path) &&
+	       (!rest || name_matches("/usr/bin/* /usr/sbin/* /usr/local/bin/*", program));
 }
 
 enum region_role class_of_library(const char *path, const char *program)
 {
-	bool third_party = class_is_installed(path) && !comes_with_program(path, program);
-
 	return apply(libraries, COUNT_OF(libraries), file_name(path),
-	             third_party ? REGION_LIBRARY : REGION_USER);
+	             is_third_party(path, program) ? REGION_LIBRARY : REGION_USER);
 }
 
 enum region_role class_of_function(enum region_role module, const char *name, bool has_source)
@@ -171,7 +234,8 @@ enum region_role class_of_function(enum region_role module, const char *name, bo
 		return module;
 	/* gfortran's prefix makes any module look reserved: "__cuda_utils_MOD_copy". */
 	if (strstr(name, "_MOD_"))
-		return module;
+		return name_matches("*_MOD___* __opencoarrays_MOD_*", name) ? REGION_SYSTEM_FRAME
+		                                                            : module;
 	if (!has_source || module == REGION_OMP_FRAME)
 		role = apply(usual_names, COUNT_OF(usual_names), name, role);
 	return apply(reserved_names, COUNT_OF(reserved_names), name, role);
@@ -185,4 +249,9 @@ enum region_role class_of_source(enum region_role module, const char *path)
 enum region_role class_of_archive(const char *symbol)
 {
 	return apply(archive_names, COUNT_OF(archive_names), symbol, REGION_USER);
+}
+
+enum region_role class_of_object(const char *file)
+{
+	return apply(archive_files, COUNT_OF(archive_files), file, REGION_USER);
 }

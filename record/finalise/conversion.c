@@ -4,6 +4,7 @@
 
 #include "formats/base/order.h"
 #include "record/finalise/missing_binaries.h"
+#include "record/finalise/own_code.h"
 
 static int compare_switches(const void *left, const void *right)
 {
@@ -135,6 +136,7 @@ int convert_spool(const char *path, const struct placement *placement, const cha
 	conversion.spool = spool;
 	conversion.trace = trace = trace_new();
 	conversion.symbols = symbols_new(trace);
+	own_code_load(conversion.symbols, path);
 	conversion.stacks = stacks_new(spool, trace, conversion.symbols);
 	conversion.sites = sites_new(spool, trace, conversion.symbols, conversion.stacks);
 	describe_process(trace, &spool->header, placement->rank);

@@ -16,6 +16,7 @@
 #include "formats/base/text.h"
 #include "formats/spool/spool.h"
 #include "record/finalise/missing_binaries.h"
+#include "record/finalise/own_code.h"
 
 /* A marker is an empty file, done.RANK.STATUS: it appears whole, and needs no block of the disk. */
 #define MARKER_PREFIX "done."
@@ -218,7 +219,8 @@ static int remove_unless_recorded(const char *path, const struct stat *status, i
 {
 	if (!text_ends_with(path, SPOOL_SUFFIX) && !text_ends_with(path, SPOOL_LOG_SUFFIX) &&
 	    !text_ends_with(path, SPOOL_MISSING_SUFFIX) &&
-	    !starts_with(path + place->base, MARKER_PREFIX))
+	    !starts_with(path + place->base, MARKER_PREFIX) &&
+	    !starts_with(path + place->base, OWN_CODE_FILE))
 		remove(path);
 	return 0;
 }

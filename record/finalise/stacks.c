@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "formats/names/classes.h"
+#include "record/finalise/expansions.h"
+
 /*
  * Of a deeper path only the innermost frames are kept. A thread's own stack, of up to 4,096 frames,
  * may continue those of the threads that started it.
@@ -21,18 +24,9 @@ static const char *const placeholder_names[PLACE_NONE] = {
 	"[start-up]", "[shut-down]", "[unattributed]", "[unknown callers]", "[unknown code]",
 };
 
-/* A path node's frames in `expanded`: those that left by tail calls, then its own. */
-struct expansion {
-	uint32_t first, count; /* no count until it is first needed */
-};
-
 struct stacks {
-	const struct spool *spool;
 	struct trace *trace;
-	struct symbols *symbols;
-	struct symbol_module **modules; /* as the spool's, each loaded when first needed */
-	struct expansion *expansions;   /* as the spool's paths */
-	VEC(struct symbol_frame) expanded;
+	struct expansions *expansions;
 	uint32_t placeholders[PLACE_NONE];
 	VEC(const struct spool_path *) nodes; /* of the current path, innermost first */
 	struct stack stack;
@@ -45,52 +39,24 @@ struct stacks *stacks_new(const struct spool *spool, struct trace *trace, struct
 {
 	struct stacks *stacks = mem_zeroed(1, sizeof(*stacks));
 
-	stacks->spool = spool;
 	stacks->trace = trace;
-	stacks->symbols = symbols;
-	stacks->modules = mem_zeroed(spool->modules.count + 1, sizeof(*stacks->modules));
-	stacks->expansions = mem_zeroed(spool->paths.count + 1, sizeof(*stacks->expansions));
+	stacks->expansions = expansions_new(spool, trace, symbols);
 	for (int i = 0; i < PLACE_NONE; i++)
 		stacks->placeholders[i] = TRACE_NONE;
-	/* Libraries are classed by their relation to the program. */
-	vec_each (module, &spool->modules)
-		if ((*module)->is_program)
-			stacks_module(stacks, (*module)->head.id);
 	return stacks;
 }
 
 void stacks_free(struct stacks *stacks)
 {
-	free(stacks->modules);
-	free(stacks->expansions);
-	vec_free(&stacks->expanded);
+	expansions_free(stacks->expansions);
 	vec_free(&stacks->nodes);
 	vec_free(&stacks->stack.frames);
 	free(stacks);
 }
 
-static struct symbol_module *find_module(struct symbols *symbols, const struct spool_module *module)
-{
-	struct file_identity identity = { .build_id_size = module->build_id_size };
-
-	if (module->build_id_size)
-		memcpy(identity.build_id, module->build_id, module->build_id_size);
-	else
-		memcpy(&identity.code_layout, module->build_id, sizeof(identity.code_layout));
-	return symbols_module(symbols, module->path, &identity, module->is_program);
-}
-
 struct symbol_module *stacks_module(struct stacks *stacks, uint32_t id)
 {
-	uint32_t index = map_get(&stacks->spool->module_ids, id);
-	const struct spool_module *module;
-
-	if (index == MAP_ABSENT)
-		return NULL;
-	module = stacks->spool->modules.items[index];
-	if (!stacks->modules[index])
-		stacks->modules[index] = find_module(stacks->symbols, module);
-	return stacks->modules[index];
+	return expansions_module(stacks->expansions, id);
 }
 
 static struct symbol_frame placeholder_frame(struct stacks *stacks, enum placeholder which)
@@ -129,49 +95,11 @@ static bool is_frame(const struct spool_path *node)
 	return node->module < SPOOL_STARTUP;
 }
 
-static const struct spool_path *find_node(const struct spool *spool, uint32_t path)
-{
-	uint32_t index = map_get(&spool->path_ids, path);
-
-	return index == MAP_ABSENT ? NULL : &spool->paths.items[index];
-}
-
-static size_t tail_calls(struct stacks *stacks, const struct spool_path *caller, uint32_t callee,
-                         const char *symbol, struct symbol_frame *frames)
-{
-	struct symbol_module *module = caller ? stacks_module(stacks, caller->module) : NULL;
-
-	return module ? symbols_tail_calls(module, caller->address, callee, symbol, frames) : 0;
-}
-
-static struct expansion expand(struct stacks *stacks, const struct spool_path *node)
-{
-	struct expansion *expansion = &stacks->expansions[node - stacks->spool->paths.items];
-	struct symbol_frame own[SYMBOLS_INLINE_MAX], gone[SYMBOLS_INLINE_MAX];
-	size_t own_count = 1, gone_count = 0;
-	struct symbol_module *module;
-
-	if (expansion->count)
-		return *expansion;
-	module = stacks_module(stacks, node->module);
-	if (module) {
-		own_count = symbols_frames(module, node->address, own);
-		gone_count = tail_calls(stacks, find_node(stacks->spool, node->parent), own->region,
-		                        stacks->trace->regions.items[own->region].symbol, gone);
-	} else {
-		own[0] = placeholder_frame(stacks, PLACE_UNKNOWN_CODE);
-	}
-	*expansion = (struct expansion){ stacks->expanded.count, gone_count + own_count };
-	for (size_t i = 0; i < expansion->count; i++)
-		vec_push(&stacks->expanded, i < gone_count ? gone[i] : own[i - gone_count]);
-	return *expansion;
-}
-
 static void find_nodes(struct stacks *stacks, uint32_t path, bool detached)
 {
 	stacks->nodes.count = 0;
 	while (path) {
-		const struct spool_path *node = find_node(stacks->spool, path);
+		const struct spool_path *node = expansions_node(stacks->expansions, path);
 
 		if (!node || stacks->nodes.count == DEPTH_MAX) {
 			vec_push(&stacks->nodes, &lost_callers);
@@ -193,12 +121,19 @@ static void remove_frames(struct stack *stack, size_t from, size_t to)
 	stack->frames.count -= to - from;
 }
 
+/* Where the frames start that follow the last one with a row. */
+static size_t after_last_row(const struct stacks *stacks)
+{
+	size_t depth = stacks->stack.frames.count;
+
+	while (depth && !gets_row(region_at(stacks, depth - 1)))
+		depth--;
+	return depth;
+}
+
 static void trim_runtime_frames(struct stacks *stacks)
 {
-	struct stack *stack = &stacks->stack;
-
-	while (stack->frames.count && !gets_row(region_at(stacks, stack->frames.count - 1)))
-		stack->frames.count--;
+	stacks->stack.frames.count = after_last_row(stacks);
 }
 
 static bool is_loader(const struct region *region)
@@ -236,7 +171,7 @@ static enum placeholder phase_of(const struct stacks *stacks, size_t end)
 	for (size_t depth = 0; depth < end; depth++) {
 		const char *symbol = region_at(stacks, depth)->symbol;
 
-		if (strcmp(symbol, "exit") == 0)
+		if (class_ends_process(symbol))
 			return PLACE_SHUT_DOWN;
 		if (end == stacks->stack.frames.count && strncmp(symbol, "__libc_start", 12) == 0)
 			starting = true;
@@ -284,12 +219,38 @@ static void fold_outlined_bodies(struct stacks *stacks)
 	stacks->stack.frames.count = kept;
 }
 
+/* A parallel loop in a runtime such as Kokkos is work, though OpenMP's library calls it. */
+static void drop_openmp_callers(struct stacks *stacks)
+{
+	size_t first = after_last_row(stacks);
+
+	for (size_t depth = stacks->stack.frames.count; depth-- > first;)
+		if (region_at(stacks, depth)->role == REGION_OMP_FRAME)
+			remove_frames(&stacks->stack, depth, depth + 1);
+}
+
+static void push_frame(struct stacks *stacks, struct symbol_frame frame)
+{
+	struct stack *stack = &stacks->stack;
+	size_t row = frame.is_interpreter ? after_last_row(stacks) : 0;
+
+	if (row && stack->frames.items[row - 1].region == frame.region)
+		return;
+	if (frame.outlined &&
+	    stacks->trace->regions.items[frame.region].role == REGION_SYSTEM_FRAME)
+		drop_openmp_callers(stacks);
+	vec_push(&stack->frames, frame);
+}
+
 static void push_node(struct stacks *stacks, const struct spool_path *node)
 {
-	struct expansion expansion = expand(stacks, node);
+	const struct symbol_frame *frames;
+	size_t count = expansions_frames(stacks->expansions, node, &frames);
 
-	for (uint32_t i = 0; i < expansion.count; i++)
-		vec_push(&stacks->stack.frames, stacks->expanded.items[expansion.first + i]);
+	if (!count)
+		push_frame(stacks, placeholder_frame(stacks, PLACE_UNKNOWN_CODE));
+	for (size_t i = 0; i < count; i++)
+		push_frame(stacks, frames[i]);
 	if (gets_row(region_at(stacks, stacks->stack.frames.count - 1)))
 		stacks->stack.address = node->address;
 }
@@ -339,6 +300,8 @@ struct stack *stacks_of_caller(struct stacks *stacks, uint32_t path, bool detach
                                const char *const *entry_points)
 {
 	struct stack *stack = stacks_of_sample(stacks, path, detached);
+	struct symbol_call call =
+		expansions_call(stacks->expansions, expansions_node(stacks->expansions, path));
 	struct symbol_frame gone[SYMBOLS_INLINE_MAX];
 	size_t depth = stack->frames.count, gone_count = 0;
 
@@ -346,8 +309,7 @@ struct stack *stacks_of_caller(struct stacks *stacks, uint32_t path, bool detach
 	if (stack->frames.count < depth)
 		return stack;
 	for (; *entry_points && !gone_count; entry_points++)
-		gone_count = tail_calls(stacks, find_node(stacks->spool, path), TRACE_NONE,
-		                        *entry_points, gone);
+		gone_count = symbols_tail_calls(&call, TRACE_NONE, *entry_points, gone);
 	for (size_t i = 0; i < gone_count; i++)
 		vec_push(&stack->frames, gone[i]);
 	trim_runtime_frames(stacks);
@@ -357,11 +319,11 @@ struct stack *stacks_of_caller(struct stacks *stacks, uint32_t path, bool detach
 /* A std::thread starts in the C++ library, and a short one may never be seen anywhere else. */
 static bool is_users_standard_thread(struct stacks *stacks, uint32_t path)
 {
-	const struct spool_path *node = find_node(stacks->spool, path);
+	const struct spool_path *node = expansions_node(stacks->expansions, path);
 	size_t depth;
 
 	while (node && node->module != SPOOL_FORKED)
-		node = find_node(stacks->spool, node->parent);
+		node = expansions_node(stacks->expansions, node->parent);
 	if (!node)
 		return false;
 	depth = stacks_of_sample(stacks, node->parent, true)->frames.count;
@@ -378,7 +340,9 @@ enum code_origin stacks_origin(struct stacks *stacks, uint32_t path)
 	enum code_origin origin = CODE_RUNTIME;
 
 	for (size_t depth = 0; depth < stack->frames.count; depth++) {
-		if (region_at(stacks, depth)->role == REGION_USER)
+		/* What an interpreter runs is the user's script. */
+		if (region_at(stacks, depth)->role == REGION_USER ||
+		    stack->frames.items[depth].is_interpreter)
 			return CODE_USER;
 		if (region_at(stacks, depth)->role == REGION_LIBRARY)
 			origin = CODE_LIBRARY;

@@ -2,17 +2,14 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "record/symbols/module.h"
+#include "record/symbols/folds.h"
 
 /* What tells the entry's abstract origin from others, or 0 if it has none. */
-static uint64_t origin_of(Dwarf_Die *die)
+static uint64_t origin_of(struct node *node)
 {
-	Dwarf_Attribute attribute;
 	Dwarf_Die origin;
 
-	if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin))
-		return 0;
-	return (uintptr_t)origin.addr;
+	return node_origin(node, &origin) ? (uintptr_t)origin.addr : 0;
 }
 
 /* After link-time optimisation only the inlined copies themselves tell. */
@@ -22,7 +19,7 @@ static bool has_inlined_copy(struct unit *unit, uint64_t origin)
 		map_put(&unit->inlined_origins, 0, 0);
 		vec_each (node, &unit->nodes)
 			if (node->tag == DW_TAG_inlined_subroutine)
-				map_put(&unit->inlined_origins, origin_of(&node->die), 0);
+				map_put(&unit->inlined_origins, origin_of(node), 0);
 	}
 	return origin && map_get(&unit->inlined_origins, origin) != MAP_ABSENT;
 }
@@ -38,7 +35,7 @@ static bool was_inlined(struct symbol_module *module, uint64_t address)
 	node = node_physical(node);
 	dwarf_formudata(dwarf_attr_integrate(&node->die, DW_AT_inline, &attribute), &inlined);
 	return inlined == DW_INL_inlined || inlined == DW_INL_declared_inlined ||
-	       has_inlined_copy(node->unit, origin_of(&node->die));
+	       has_inlined_copy(node->unit, origin_of(node));
 }
 
 uint32_t symbols_counted_routine(struct symbol_module *module, uint64_t address, bool by_mcount)
@@ -52,7 +49,8 @@ uint32_t symbols_counted_routine(struct symbol_module *module, uint64_t address,
 	symbol = image_function_at(&module->image, address);
 	if (!symbol || frames->outlined || (role != REGION_USER && role != REGION_LIBRARY))
 		return TRACE_NONE;
-	if (by_mcount && (strstr(symbol->name, ".part.") || was_inlined(module, address)))
+	if (by_mcount && (strstr(symbol->name, ".part.") || was_inlined(module, address) ||
+	                  fold_at(module, address)))
 		return TRACE_NONE;
 	return frames->region;
 }

@@ -179,7 +179,9 @@ static bool is_launch_stub(struct symbol_module *module, struct node *node)
 static enum region_role classify(struct symbol_module *module, struct node *node,
                                  const struct source_name *name, const char *file)
 {
-	if (name->language == LANGUAGE_FORTRAN && describe_is_fortran_main(node))
+	/* No Fortran name starts with an underscore, so the compiler made such a routine. */
+	if (name->language == LANGUAGE_FORTRAN &&
+	    (describe_is_fortran_main(node) || *name->name == '_'))
 		return REGION_SYSTEM_FRAME;
 	if (is_launch_stub(module, node))
 		return REGION_GPU_FRAME;

@@ -92,33 +92,50 @@ static bool is_offload_glue(const struct image *image, const struct elf_symbol *
 	       image_section(image, ".gnu.offload_funcs", &header, NULL);
 }
 
-static enum region_role nearest_archive(const struct symbol_table *table,
-                                        const struct elf_symbol *symbol, int step, uint64_t floor)
+static enum region_role kind_by_name(const struct elf_symbol *symbol)
 {
+	return class_of_archive(symbol->name);
+}
+
+static enum region_role kind_by_file(const struct elf_symbol *symbol)
+{
+	return class_of_object(symbol->file);
+}
+
+typedef enum region_role symbol_judge(const struct elf_symbol *symbol);
+
+static enum region_role nearest_archive(struct image *image, const struct elf_symbol *symbol,
+                                        int step, symbol_judge *judge)
+{
+	/* Below this the linker mixes main with everybody's cold parts and constructors. */
+	const struct elf_symbol *first = image_function_named(image, NULL, "frame_dummy");
+	const struct symbol_table *table = &image->functions;
 	size_t index = symbol - table->symbols.items;
-	enum region_role role = REGION_USER;
+	enum region_role role = judge(symbol);
 
 	for (int i = 0; i < NEIGHBOURS_MAX && role == REGION_USER; i++) {
 		index += step;
-		if (index >= table->symbols.count || table->symbols.items[index].address < floor)
+		if (index >= table->symbols.count ||
+		    (first && table->symbols.items[index].address < first->address))
 			break;
-		role = class_of_archive(table->symbols.items[index].name);
+		role = judge(&table->symbols.items[index]);
 	}
 	return role;
 }
 
-/* A statically linked runtime's private functions have ordinary names, but lie among its others. */
+/* A static library's private functions have ordinary names, but lie among its others. */
 static enum region_role surrounding_kind(struct symbol_module *module,
                                          const struct elf_symbol *symbol)
 {
-	/* Below this the linker mixes main with everybody's cold parts and constructors. */
-	const struct elf_symbol *first = image_function_named(&module->image, NULL, "frame_dummy");
-	const struct symbol_table *table = &module->image.functions;
-	uint64_t floor = first ? first->address : 0;
-	enum region_role before = nearest_archive(table, symbol, -1, floor);
+	static symbol_judge *const judges[] = { kind_by_name, kind_by_file };
 
-	if (before != REGION_USER && before == nearest_archive(table, symbol, 1, floor))
-		return before;
+	for (size_t i = 0; i < COUNT_OF(judges); i++) {
+		enum region_role before = nearest_archive(&module->image, symbol, -1, judges[i]);
+
+		if (before != REGION_USER &&
+		    before == nearest_archive(&module->image, symbol, 1, judges[i]))
+			return before;
+	}
 	return module->role;
 }
 

@@ -1,48 +1,11 @@
 #include "record/symbols/image.h"
 
-#include <elfutils/libdwelf.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
+#include <string.h>
 #include <zlib.h>
 
 #include "formats/base/order.h"
 #include "formats/base/search.h"
-#include "formats/base/text.h"
 #include "formats/spool/code_layout.h"
-
-#define DEBUG_ROOT "/usr/lib/debug"
-
-static void file_close(struct elf_file *file)
-{
-	if (file->elf) {
-		elf_end(file->elf);
-		close(file->descriptor);
-	}
-	file->elf = NULL;
-}
-
-/* Returns 0 or an errno. */
-static int file_open(struct elf_file *file, const char *path)
-{
-	file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (file->descriptor < 0)
-		return errno;
-	file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
-	if (!file->elf)
-		close(file->descriptor);
-	else if (elf_kind(file->elf) != ELF_K_ELF)
-		file_close(file);
-	return file->elf ? 0 : ENOEXEC;
-}
-
-static bool has_build_id(Elf *elf, const uint8_t *id, size_t size)
-{
-	const void *own;
-
-	return dwelf_elf_gnu_build_id(elf, &own) >= (ssize_t)size && !memcmp(own, id, size);
-}
 
 static uint64_t code_layout(Elf *elf)
 {
@@ -60,77 +23,8 @@ static uint64_t code_layout(Elf *elf)
 static bool is_wanted_file(Elf *elf, const struct file_identity *wanted)
 {
 	if (wanted->build_id_size)
-		return has_build_id(elf, wanted->build_id, wanted->build_id_size);
+		return elf_has_build_id(elf, wanted->build_id, wanted->build_id_size);
 	return !wanted->code_layout || wanted->code_layout == code_layout(elf);
-}
-
-static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
-{
-	size_t names;
-
-	if (!elf || elf_getshdrstrndx(elf, &names))
-		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *own = gelf_getshdr(section, header)
-		                          ? elf_strptr(elf, names, header->sh_name)
-		                          : NULL;
-
-		if (own && !strcmp(own, name))
-			return section;
-	}
-	return NULL;
-}
-
-static bool has_dwarf(Elf *elf)
-{
-	GElf_Shdr header;
-
-	return find_section(elf, ".debug_info", &header) ||
-	       find_section(elf, ".zdebug_info", &header);
-}
-
-static void open_by_build_id(struct elf_file *file, const uint8_t *id, size_t size)
-{
-	char *digits = mem_zeroed(2 * size + 1, 1), *path;
-
-	for (size_t i = 0; i < size; i++)
-		sprintf(digits + 2 * i, "%02x", id[i]);
-	path = mem_format(DEBUG_ROOT "/.build-id/%.2s/%s.debug", digits, digits + 2);
-	if (!file_open(file, path) && !has_build_id(file->elf, id, size))
-		file_close(file);
-	free(path);
-	free(digits);
-}
-
-static bool has_checksum(Elf *elf, GElf_Word checksum)
-{
-	size_t size;
-	const char *bytes = elf_rawfile(elf, &size);
-
-	return bytes && crc32_z(0, (const Bytef *)bytes, size) == checksum;
-}
-
-/* Looks where gdb does. A build id, where there is one, saves reading the whole candidate. */
-static void open_by_debug_link(struct image *image, const char *path, const uint8_t *id,
-                               size_t id_size)
-{
-	static const struct {
-		const char *root, *folder;
-	} places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
-	struct elf_file *file = &image->debug_file;
-	GElf_Word checksum;
-	const char *link = dwelf_elf_gnu_debuglink(image->file.elf, &checksum);
-
-	for (size_t i = 0; link && !file->elf && i < COUNT_OF(places); i++) {
-		char *candidate =
-			mem_format("%s%.*s%s%s", places[i].root, (int)(file_name(path) - path),
-		                   path, places[i].folder, link);
-
-		if (!file_open(file, candidate) && !(id_size ? has_build_id(file->elf, id, id_size)
-		                                             : has_checksum(file->elf, checksum)))
-			file_close(file);
-		free(candidate);
-	}
 }
 
 /* Debug files are looked for on this machine only: a debuginfod query can stall a compute node. */
@@ -140,15 +34,17 @@ int image_open(struct image *image, const char *path, const struct file_identity
 	int failure;
 
 	elf_version(EV_CURRENT);
-	failure = file_open(&image->file, path);
+	failure = elf_file_open(&image->file, path);
 	if (!failure && !is_wanted_file(image->file.elf, wanted))
-		file_close(&image->file);
-	if (has_dwarf(image->file.elf))
+		elf_file_close(&image->file);
+	if (elf_has_dwarf(image->file.elf))
 		return 0;
 	if (wanted->build_id_size)
-		open_by_build_id(&image->debug_file, wanted->build_id, wanted->build_id_size);
+		elf_file_open_by_build_id(&image->debug_file, wanted->build_id,
+		                          wanted->build_id_size);
 	if (image->file.elf)
-		open_by_debug_link(image, path, wanted->build_id, wanted->build_id_size);
+		elf_file_open_by_debug_link(&image->debug_file, &image->file, wanted->build_id,
+		                            wanted->build_id_size);
 	if (image->file.elf || image->debug_file.elf)
 		return 0;
 	if (failure)
@@ -158,25 +54,19 @@ int image_open(struct image *image, const char *path, const struct file_identity
 
 void image_close(struct image *image)
 {
-	file_close(&image->file);
-	file_close(&image->debug_file);
+	elf_file_close(&image->file);
+	elf_file_close(&image->debug_file);
 	vec_free(&image->functions.symbols);
 	vec_free(&image->variables.symbols);
 	map_free(&image->by_name);
-}
-
-Dwarf *image_dwarf(const struct image *image)
-{
-	Elf *elf = image->debug_file.elf ? image->debug_file.elf : image->file.elf;
-
-	return has_dwarf(elf) ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	vec_free(&image->imports);
 }
 
 bool image_section(const struct image *image, const char *name, GElf_Shdr *header,
                    const uint8_t **bytes)
 {
 	Elf *elf = image->file.elf ? image->file.elf : image->debug_file.elf;
-	Elf_Scn *section = find_section(elf, name, header);
+	Elf_Scn *section = elf_find_section(elf, name, header);
 	Elf_Data *data;
 
 	if (!section || !bytes)
@@ -184,6 +74,24 @@ bool image_section(const struct image *image, const char *name, GElf_Shdr *heade
 	data = elf_rawdata(section, NULL);
 	*bytes = data && data->d_size == header->sh_size ? data->d_buf : NULL;
 	return *bytes;
+}
+
+const uint8_t *image_code(const struct image *image, uint64_t address, uint64_t size)
+{
+	size_t file_size;
+	const char *bytes = image->file.elf ? elf_rawfile(image->file.elf, &file_size) : NULL;
+	GElf_Phdr segment;
+
+	for (int i = 0; bytes && gelf_getphdr(image->file.elf, i, &segment); i++) {
+		uint64_t offset = address - segment.p_vaddr;
+
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+		    offset < segment.p_filesz && size <= segment.p_filesz - offset &&
+		    segment.p_offset <= file_size &&
+		    segment.p_filesz <= file_size - segment.p_offset)
+			return (const uint8_t *)bytes + segment.p_offset + offset;
+	}
+	return NULL;
 }
 
 /* Lower is better known: "read" before "__read" before a local "__GI___libc_read". */
@@ -215,7 +123,7 @@ static uint64_t room_in_section(Elf *elf, const GElf_Sym *symbol)
 static bool read_table(Elf *elf, const char *section_name, int type, struct symbol_table *table)
 {
 	GElf_Shdr header;
-	Elf_Scn *section = find_section(elf, section_name, &header);
+	Elf_Scn *section = elf_find_section(elf, section_name, &header);
 	Elf_Data *data =
 		section && header.sh_type != SHT_NOBITS ? elf_getdata(section, NULL) : NULL;
 	const char *file = "";
@@ -253,8 +161,7 @@ static void load(struct image *image, struct symbol_table *table)
 	vec_sort(&table->symbols, compare_symbols);
 }
 
-static struct elf_symbol *symbol_at(struct image *image, struct symbol_table *table,
-                                    uint64_t address)
+struct elf_symbol *symbol_at(struct image *image, struct symbol_table *table, uint64_t address)
 {
 	struct elf_symbol *found;
 

@@ -1,19 +1,14 @@
-/* One ELF file with its separate debug file, if any: sections, symbol tables and DWARF. */
+/* One ELF file with its separate debug file, if any: sections, code and symbols. */
 #ifndef ACCPROF_SYMBOLS_IMAGE_H
 #define ACCPROF_SYMBOLS_IMAGE_H
 
 #include <elfutils/libdw.h>
-#include <gelf.h>
 #include <stdbool.h>
 
 #include "formats/base/error.h"
 #include "formats/base/pool.h"
+#include "record/symbols/elf_file.h"
 #include "record/symbols/symbols.h"
-
-struct elf_file {
-	int descriptor;
-	Elf *elf; /* NULL if not open */
-};
 
 struct elf_symbol {
 	uint64_t address, size;
@@ -21,6 +16,7 @@ struct elf_symbol {
 	const char *file; /* the source of a local symbol; "" for a global one */
 	uint32_t region;  /* for the owner of the image to remember */
 	bool global, outlined, resolved;
+	bool has_one_line; /* GCC gives all code of a folded routine the line of its heading */
 };
 
 struct symbol_table {
@@ -28,11 +24,18 @@ struct symbol_table {
 	bool loaded;
 };
 
+/* A slot that the loader fills with a function's address. */
+struct import {
+	uint64_t slot;
+	const char *name;
+};
+
 struct image {
 	struct elf_file file, debug_file;
 	bool stripped; /* only exported symbols are left; known once functions were looked up */
 	struct symbol_table functions, variables;
-	struct map by_name; /* hash of file and name -> function; built on first use */
+	struct map by_name;         /* hash of file and name -> function; built on first use */
+	VEC(struct import) imports; /* by slot; read on first use */
 };
 
 /*
@@ -43,12 +46,18 @@ int image_open(struct image *image, const char *path, const struct file_identity
                struct error *error);
 void image_close(struct image *image);
 
-/* NULL if there is none. The caller ends it before closing the image. */
-Dwarf *image_dwarf(const struct image *image);
-
 /* The section's header and, if `bytes` is not NULL, its contents. False if there is none. */
 bool image_section(const struct image *image, const char *name, GElf_Shdr *header,
                    const uint8_t **bytes);
+
+/* NULL unless all of the bytes are code. */
+const uint8_t *image_code(const struct image *image, uint64_t address, uint64_t size);
+
+/* The symbol whose address the loader puts there, or NULL. */
+const char *image_import_at(struct image *image, uint64_t slot);
+
+/* Whether it imports or exports a symbol that matches one of the patterns of name_matches(). */
+bool image_links_to(const struct image *image, const char *patterns);
 
 struct elf_symbol *image_function_at(struct image *image, uint64_t address);
 const struct elf_symbol *image_variable_at(struct image *image, uint64_t address);

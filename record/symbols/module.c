@@ -1,5 +1,7 @@
 #include "record/symbols/module.h"
 
+#include <sys/stat.h>
+
 #include "formats/base/text.h"
 #include "formats/names/classes.h"
 
@@ -12,17 +14,27 @@ struct symbols *symbols_new(struct trace *trace)
 	return symbols;
 }
 
+static void module_free(struct symbol_module *module)
+{
+	folds_free(module);
+	definitions_free(&module->definitions);
+	sources_free(&module->sources);
+	map_free(&module->call_lines);
+	units_close(&module->units);
+	debug_info_close(&module->debug_info);
+	image_close(&module->image);
+	free(module);
+}
+
 void symbols_free(struct symbols *symbols)
 {
 	if (!symbols)
 		return;
-	vec_each (module, &symbols->modules) {
-		units_close(&(*module)->units);
-		image_close(&(*module)->image);
-		free(*module);
-	}
+	vec_each (module, &symbols->modules)
+		module_free(*module);
 	source_index_free(symbols->sources);
 	vec_free(&symbols->modules);
+	vec_free(&symbols->claims);
 	vec_free(&symbols->regions);
 	pool_free(&symbols->identities);
 	free(symbols);
@@ -56,21 +68,46 @@ struct symbol_module *symbols_module(struct symbols *symbols, const char *path,
 	return module;
 }
 
+static void open_debug_info(struct symbol_module *module)
+{
+	struct error error;
+	bool failed = debug_info_open(&module->debug_info, &module->image, &error);
+	struct stat status;
+
+	units_open(&module->units, module->debug_info.dwarf, module->pool);
+	if (!stat(module->path, &status))
+		module->sources.built = status.st_mtim;
+	module->is_users = module_is_users(module);
+	module->role = module->is_users ? REGION_USER : module->role;
+	module->lack_is_told = failed;
+	/* Most installed files name a debug file that is not installed. */
+	if (failed && module->role == REGION_USER &&
+	    (module->is_users || elf_has_dwarf(module->image.file.elf)))
+		trace_warn(module->symbols->trace,
+		           "The debug information of %s %s, so its routines are named by their "
+		           "symbols, and inlined ones may count as their callers.",
+		           file_name(module->path), error.text);
+}
+
 void module_open(struct symbol_module *module)
 {
 	static const char *const plt_names[PLT_SECTIONS] = { ".plt", ".plt.sec", ".plt.got" };
-	bool gets_rows = class_gets_rows(module->role);
 	struct error error;
 
 	if (module->opened)
 		return;
 	module->opened = true;
 	module->readable = !image_open(&module->image, module->path, &module->identity, &error);
-	if (!module->readable && gets_rows)
+	module->interpreter = module_interpreter(module);
+	module->role = module->interpreter ? REGION_SYSTEM_FRAME : module->role;
+	if (!module->readable && class_gets_rows(module->role))
 		trace_warn(module->symbols->trace, "%s %s, so its routines are shown as one row.",
 		           module->path, error.text);
 	/* A runtime's lines are never shown, and its DWARF takes long to decompress. */
-	units_open(&module->units, gets_rows ? image_dwarf(&module->image) : NULL, module->pool);
+	if (class_gets_rows(module->role))
+		open_debug_info(module);
+	else
+		units_open(&module->units, NULL, module->pool);
 	for (size_t i = 0; i < PLT_SECTIONS; i++)
 		if (!image_section(&module->image, plt_names[i], &module->plt[i], NULL))
 			module->plt[i].sh_size = 0;
@@ -104,24 +141,23 @@ bool module_in_plt(const struct symbol_module *module, uint64_t address)
 	return false;
 }
 
-void module_hint(struct symbol_module *module)
+void module_note_missing_lines(struct symbol_module *module)
 {
-	struct trace *trace = module->symbols->trace;
-	const char *name = file_name(module->path);
-
-	if (module->hinted || !module->readable || class_is_installed(module->path))
+	if (module->lack_is_told || !module->readable || !module->is_users)
 		return;
-	module->hinted = true;
-	if (module->image.stripped)
-		trace_warn(
-			trace,
-			"%s is stripped, so its code is shown as one row; build it with -g and do "
-			"not strip it to see routines and lines.",
-			name);
-	else
-		trace_warn(
-			trace,
-			"%s%s was built without -g, so it has no source lines and inlined routines "
-			"count as their callers; add -g, which does not slow it down.",
-			module->units.dwarf ? "Part of " : "", name);
+	trace_set_fact(module->symbols->trace,
+	               pool_format(module->pool, FACT_WITHOUT_LINES "%s", module->path), "%s",
+	               module->image.stripped ? CAUSE_STRIPPED : CAUSE_NO_DEBUG_INFO);
+}
+
+void module_warn_of_split_file(struct symbol_module *module)
+{
+	if (module->lack_is_told || module->role != REGION_USER)
+		return;
+	module->lack_is_told = true;
+	trace_warn(module->symbols->trace,
+	           "The debug information of %s is split into .dwo files, and %s is missing or "
+	           "cannot be read, so its routines are named by their symbols, and inlined ones "
+	           "count as their callers.",
+	           file_name(module->path), units_missing_split_file(&module->units));
 }

@@ -6,14 +6,13 @@
 #include "formats/base/text.h"
 #include "formats/names/classes.h"
 #include "formats/names/names.h"
-#include "record/symbols/module.h"
-#include "record/symbols/positions.h"
+#include "record/symbols/folds.h"
 
 /* _start calls the C library within this many bytes. */
 #define ENTRY_CODE_SIZE 48
 
 /* A routine is its place in the source; failing that, its symbol in its module. */
-static uint32_t region_for(struct symbol_module *module, struct region region)
+uint32_t symbols_region_for(struct symbol_module *module, struct region region)
 {
 	struct symbols *symbols = module->symbols;
 	struct trace *trace = symbols->trace;
@@ -41,7 +40,7 @@ static uint32_t region_for(struct symbol_module *module, struct region region)
 
 static uint32_t named_region(struct symbol_module *module, const char *name, enum region_role role)
 {
-	return region_for(
+	return symbols_region_for(
 		module,
 		(struct region){
 			.name = name, .scope = "", .symbol = "", .file = "", .role = role });
@@ -63,7 +62,7 @@ static uint32_t nameless_region(struct symbol_module *module, uint64_t address)
 	if (in_entry_code(module, address))
 		return named_region(module, "_start", REGION_SYSTEM_FRAME);
 	if (module->role == REGION_USER && module->image.stripped)
-		module_hint(module);
+		module_note_missing_lines(module);
 	if (*name != '[')
 		name = pool_format(module->pool, "[%s]", name);
 	return named_region(module, name, module->role);
@@ -76,7 +75,7 @@ static bool resolve(struct symbol_module *module, struct node *node)
 		struct description description = describe_node(module, node);
 		bool known = *description.region.name && description.region.line;
 
-		node->region = known ? region_for(module, description.region) : TRACE_NONE;
+		node->region = known ? symbols_region_for(module, description.region) : TRACE_NONE;
 		node->outlined = description.outlined;
 		node->resolved = true;
 	}
@@ -88,38 +87,32 @@ uint32_t symbols_region_of_node(struct symbol_module *module, struct node *node)
 	return resolve(module, node) ? node->region : TRACE_NONE;
 }
 
-/* flang describes routines but not their bodies, which it puts after the unit's other code. */
-static struct node *described_owner(struct symbol_module *module, const struct elf_symbol *body,
-                                    const char *owner_symbol)
-{
-	struct unit *unit = unit_at(&module->units, body->address);
-
-	while (!unit && module->units.dwarf && body > module->image.functions.symbols.items)
-		unit = unit_at(&module->units, (--body)->address);
-	for (size_t i = 0; unit && i < unit->nodes.count; i++) {
-		struct node *node = &unit->nodes.items[i];
-		const char *symbol = describe_linkage_name(&node->die);
-
-		if (node->tag == DW_TAG_subprogram && symbol && !strcmp(symbol, owner_symbol) &&
-		    !dwarf_hasattr(&node->die, DW_AT_declaration) && resolve(module, node))
-			return node;
-	}
-	return NULL;
-}
-
-static void resolve_symbol(struct symbol_module *module, struct elf_symbol *symbol, bool has_lines)
+static void resolve_symbol(struct symbol_module *module, struct elf_symbol *symbol)
 {
 	struct description description = describe_symbol(module, symbol);
-	const struct node *owner =
-		description.outlined ? described_owner(module, symbol, description.owner_symbol)
-				     : NULL;
+	bool is_users = description.region.role == REGION_USER;
+	struct node *node = NULL;
 
-	symbol->region = owner ? owner->region : region_for(module, description.region);
+	if (description.outlined)
+		node = definition_of_owner(module, symbol, description.owner_symbol);
+	else if (class_gets_rows(description.region.role))
+		node = definition_near(module, symbol);
+	if (node && !resolve(module, node))
+		node = NULL;
+	symbol->region = node ? node->region : symbols_region_for(module, description.region);
 	symbol->outlined = description.outlined;
+	symbol->has_one_line = node && !description.outlined;
 	symbol->resolved = true;
-	if (description.region.role == REGION_USER && !owner && !has_lines &&
-	    !module->image.stripped)
-		module_hint(module);
+	if (is_users && !node && !module->image.stripped &&
+	    !unit_at(&module->units, symbol->address))
+		module_note_missing_lines(module);
+}
+
+uint32_t symbols_region_of_symbol(struct symbol_module *module, struct elf_symbol *symbol)
+{
+	if (!symbol->resolved)
+		resolve_symbol(module, symbol);
+	return symbol->region;
 }
 
 static struct symbol_frame frame_from_symbol(struct symbol_module *module, uint64_t address,
@@ -133,9 +126,9 @@ static struct symbol_frame frame_from_symbol(struct symbol_module *module, uint6
 		return frame;
 	}
 	symbol = image_function_at(&module->image, address);
-	if (symbol && !symbol->resolved)
-		resolve_symbol(module, symbol, *position.file);
-	frame.region = symbol ? symbol->region : nameless_region(module, address);
+	frame.region = symbol ? symbols_region_of_symbol(module, symbol)
+	                      : nameless_region(module, address);
+	frame.line = symbol && symbol->has_one_line ? 0 : frame.line;
 	frame.outlined = symbol && symbol->outlined;
 	return frame;
 }
@@ -152,29 +145,54 @@ static bool is_part_of(const struct trace *trace, const struct symbol_frame *inn
 static size_t frames_from_dwarf(struct symbol_module *module, struct node *node, uint64_t address,
                                 struct position position, struct symbol_frame *frames)
 {
+	struct node *inner = NULL, *last_kept = NULL;
 	size_t count = 0;
 
-	for (; node; node = node_parent(node)) {
+	for (; node; inner = node, node = node_parent(node)) {
 		bool physical = node->tag != DW_TAG_inlined_subroutine;
 		struct symbol_frame frame = { .file = position.file, .line = position.line };
 
 		if (resolve(module, node)) {
 			frame.region = node->region;
 			frame.outlined = node->outlined;
+			frame.line = true_line(module, node, inner, address, position);
 		} else if (physical) {
 			frame = frame_from_symbol(module, address, position);
 		} else {
 			position = position_inlined(&module->units, &node->die);
 			continue;
 		}
-		if (count && is_part_of(module->symbols->trace, &frames[count - 1], &frame))
+		if (count && is_part_of(module->symbols->trace, &frames[count - 1], &frame)) {
 			frames[count - 1].outlined = frame.outlined;
-		else if (physical || count < SYMBOLS_INLINE_MAX - 1)
+		} else if (physical || count < SYMBOLS_INLINE_MAX - 1) {
+			if (count)
+				unfold_copy(module, last_kept, &frame, &frames[count - 1]);
 			frames[count++] = frame;
+			last_kept = node;
+		}
 		if (physical)
 			break;
 		position = position_inlined(&module->units, &node->die);
 	}
+	return count;
+}
+
+/* The functions of an interpreter are a runtime's, below its one row. */
+static size_t frames_of_interpreter(struct symbol_module *module, uint64_t address,
+                                    struct symbol_frame *frames)
+{
+	struct symbol_module any = { .symbols = module->symbols,
+		                     .path = trace_text(module->symbols->trace, "") };
+	struct position nowhere = { any.path, 0 };
+	size_t count = 0;
+
+	if (!in_entry_code(module, address))
+		frames[count++] =
+			(struct symbol_frame){ .region = named_region(&any, module->interpreter,
+			                                              REGION_LIBRARY),
+			                       .file = nowhere.file,
+			                       .is_interpreter = true };
+	frames[count++] = frame_from_symbol(module, address, nowhere);
 	return count;
 }
 
@@ -187,7 +205,11 @@ size_t symbols_frames(struct symbol_module *module, uint64_t address,
 	size_t count;
 
 	module_open(module);
+	if (module->interpreter)
+		return frames_of_interpreter(module, address, frames);
 	unit = unit_at(&module->units, address);
+	if (unit && unit->lacks_split_file)
+		module_warn_of_split_file(module);
 	position = position_at(&module->units, unit, address);
 	count = frames_from_dwarf(module, node_at(unit, address), address, position, outwards);
 	if (!count)
@@ -211,7 +233,9 @@ uint32_t symbols_device_routine(struct symbols *symbols, const char *symbol, con
 		.file = trace_text(trace, file),
 		.line = first_line,
 		.end_line = last_line,
-		.role = class_of_source(REGION_USER, file),
+		.role = class_of_function(class_of_source(REGION_USER, file),
+		                          name_qualified(&trace->strings, name.scope, name.name),
+		                          true),
 		.language = name.language,
 	};
 
@@ -221,7 +245,7 @@ uint32_t symbols_device_routine(struct symbols *symbols, const char *symbol, con
 		    known->scope == region.scope && known->file == region.file &&
 		    known->line <= last_line && first_line <= known->end_line)
 			return known - trace->regions.items;
-	return region_for(&program, region);
+	return symbols_region_for(&program, region);
 }
 
 const char *symbols_variable(struct symbol_module *module, uint64_t address)

@@ -10,15 +10,29 @@ struct symbols;
 struct symbol_module;
 
 struct symbol_frame {
-	uint32_t region;  /* in the trace; the same for all copies and parts of a routine */
 	const char *file; /* what this frame executes: for all but the innermost, a call */
 	uint32_t line;
-	bool outlined; /* an OpenACC or OpenMP body of that routine, not a call of it */
+	uint32_t region;      /* in the trace; the same for all copies and parts of a routine */
+	uint32_t folded_into; /* if `is_folded`, the routine whose equal code it runs */
+	bool is_folded;
+	bool outlined;       /* an OpenACC or OpenMP body of that routine, not a call of it */
+	bool is_interpreter; /* the one row that all of an interpreter's functions have */
 };
 
-/* Routines are added to the trace's regions as they are met, and hints to its warnings. */
+/* A call, as the stack shows it. */
+struct symbol_call {
+	struct symbol_module *module; /* NULL if unknown */
+	uint64_t address;
+	const struct symbol_frame
+		*routine; /* the innermost frame there or above with a row, or NULL */
+};
+
+/* Routines are added to the trace's regions as they are met, and what they lack to its warnings. */
 struct symbols *symbols_new(struct trace *trace);
 void symbols_free(struct symbols *symbols);
+
+/* Makes installed libraries the user's: those at an absolute path, or with a name or pattern. */
+void symbols_claim(struct symbols *symbols, const char *place);
 
 /* What is known of the file that ran. A zeroed one fits any file. */
 struct file_identity {
@@ -42,13 +56,19 @@ size_t symbols_frames(struct symbol_module *module, uint64_t address,
                       struct symbol_frame frames[SYMBOLS_INLINE_MAX]);
 
 /*
- * The routines that ran, and left by tail calls, between the call at `address` and the function
- * whose region is `callee` (or whose symbol is `callee_symbol`). Outermost first; 0 if none is
- * known.
+ * The routines that ran, and left by tail calls, between the call and the function whose region is
+ * `callee` (or whose symbol is `callee_symbol`). Outermost first; 0 if none is known.
  */
-size_t symbols_tail_calls(struct symbol_module *module, uint64_t address, uint32_t callee,
+size_t symbols_tail_calls(const struct symbol_call *call, uint32_t callee,
                           const char *callee_symbol,
                           struct symbol_frame frames[SYMBOLS_INLINE_MAX]);
+
+/*
+ * If routines with equal code share the function at the address, makes its frame that of the one
+ * that was called, or else of a row for all that it may be.
+ */
+void symbols_unfold(struct symbol_module *module, uint64_t address, const struct symbol_call *call,
+                    struct symbol_frame *frame);
 
 /*
  * The routine whose every call passes a counter at the address, or TRACE_NONE. With `by_mcount` it

@@ -39,10 +39,21 @@ static void link_spans(struct spans *spans)
 		spans->all.items[i].enclosing = span_holding(spans, i - 1, spans->all.items[i].low);
 }
 
-static uint32_t owner_at(struct spans *spans, uint64_t address)
+static uint32_t innermost_span(struct spans *spans, uint64_t address)
 {
 	const struct span *last = last_at_or_below(&spans->all, address);
-	uint32_t span = last ? span_holding(spans, last - spans->all.items, address) : TRACE_NONE;
+
+	return last ? span_holding(spans, last - spans->all.items, address) : TRACE_NONE;
+}
+
+static uint32_t outer_span(const struct spans *spans, uint32_t span, uint64_t address)
+{
+	return span_holding(spans, spans->all.items[span].enclosing, address);
+}
+
+static uint32_t owner_at(struct spans *spans, uint64_t address)
+{
+	uint32_t span = innermost_span(spans, address);
 
 	return span == TRACE_NONE ? TRACE_NONE : spans->all.items[span].owner;
 }
@@ -80,8 +91,10 @@ static enum language language_of(Dwarf_Die *unit)
 static uint32_t add_unit(struct units *units, const Dwarf_Die *die)
 {
 	struct unit *unit = mem_zeroed(1, sizeof(*unit));
+	Dwarf_Attribute attribute;
 
 	unit->die = unit->skeleton = *die;
+	unit->directory = dwarf_formstring(dwarf_attr(&unit->skeleton, DW_AT_comp_dir, &attribute));
 	vec_push(&units->all, unit);
 	map_put(&units->by_handle, (uintptr_t)die->cu, units->all.count - 1);
 	return units->all.count - 1;
@@ -107,13 +120,13 @@ void units_close(struct units *units)
 		vec_free(&(*unit)->calls);
 		vec_free(&(*unit)->tail_calls);
 		map_free(&(*unit)->inlined_origins);
+		vec_free(&(*unit)->codeless);
 		free(*unit);
 	}
 	vec_free(&units->all);
 	vec_free(&units->spans.all);
 	map_free(&units->by_handle);
 	map_free(&units->paths);
-	dwarf_end(units->dwarf);
 }
 
 static bool address_attribute(Dwarf_Die *die, int name, Dwarf_Addr *address)
@@ -191,8 +204,8 @@ static struct unit *indexed(struct units *units, uint32_t index)
 {
 	struct unit *unit = units->all.items[index];
 	Dwarf_Attribute attribute;
-	Dwarf_Die split;
-	uint8_t type;
+	Dwarf_Die split = { 0 };
+	uint8_t type = 0;
 
 	if (unit->indexed)
 		return unit;
@@ -202,7 +215,8 @@ static struct unit *indexed(struct units *units, uint32_t index)
 		unit->die = split;
 		map_put(&units->by_handle, (uintptr_t)split.cu, index);
 	}
-	unit->directory = dwarf_formstring(dwarf_attr(&unit->skeleton, DW_AT_comp_dir, &attribute));
+	unit->lacks_split_file = type == DW_UT_skeleton && !split.addr;
+	unit->producer = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_producer, &attribute)) ?: "";
 	unit->language = language_of(&unit->die);
 	index_children(unit, &unit->die, TRACE_NONE, 0);
 	link_spans(&unit->spans);
@@ -236,6 +250,57 @@ struct node *node_at(struct unit *unit, uint64_t address)
 	uint32_t node = unit ? owner_at(&unit->spans, address) : TRACE_NONE;
 
 	return node == TRACE_NONE ? NULL : &unit->nodes.items[node];
+}
+
+struct node_list functions_at(struct units *units, uint64_t address)
+{
+	struct node_list found = { 0 };
+
+	for (uint32_t i = innermost_span(&units->spans, address); i != TRACE_NONE;
+	     i = outer_span(&units->spans, i, address)) {
+		struct unit *unit = indexed(units, units->spans.all.items[i].owner);
+
+		for (uint32_t j = innermost_span(&unit->spans, address); j != TRACE_NONE;
+		     j = outer_span(&unit->spans, j, address)) {
+			struct node *node = &unit->nodes.items[unit->spans.all.items[j].owner];
+
+			if (node->tag == DW_TAG_subprogram)
+				vec_push(&found.all, node);
+		}
+	}
+	return found;
+}
+
+static bool follow_reference(Dwarf_Die *die, int name, Dwarf_Die *target)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formref_die(dwarf_attr(die, name, &attribute), target);
+}
+
+bool node_origin(struct node *node, Dwarf_Die *origin)
+{
+	return follow_reference(&node->die, DW_AT_abstract_origin, origin);
+}
+
+bool call_site_origin(struct call_site *site, Dwarf_Die *origin)
+{
+	return follow_reference(&site->die, DW_AT_call_origin, origin) ||
+	       follow_reference(&site->die, DW_AT_abstract_origin, origin);
+}
+
+const char *units_missing_split_file(struct units *units)
+{
+	for (size_t i = 0; i < units->all.count; i++) {
+		Dwarf_Die *skeleton = &units->all.items[i]->skeleton;
+		Dwarf_Attribute attribute;
+
+		if (indexed(units, i)->lacks_split_file &&
+		    (dwarf_attr(skeleton, DW_AT_dwo_name, &attribute) ||
+		     dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute)))
+			return dwarf_formstring(&attribute) ?: "";
+	}
+	return "";
 }
 
 struct node *node_of(struct units *units, Dwarf_Die *die)

@@ -19,7 +19,7 @@ struct node {
 	uint32_t parent; /* in the same unit, or TRACE_NONE */
 	int tag;
 	uint32_t region; /* for the owner of the index to remember */
-	bool outlined, resolved;
+	bool outlined, resolved, calls_checked;
 };
 
 /* Addresses that belong to a node or a unit. Spans may nest. */
@@ -42,12 +42,14 @@ struct call_site {
 struct unit {
 	Dwarf_Die die, skeleton; /* the same, unless the unit is split off in a .dwo file */
 	const char *directory;
+	const char *producer; /* the compiler, and with GCC its options; never NULL */
 	enum language language;
-	bool indexed;
+	bool indexed, lacks_split_file, knows_codeless;
 	VEC(struct node) nodes; /* by offset */
 	struct spans spans;
 	VEC(struct call_site) calls, tail_calls; /* by address */
 	struct map inlined_origins;              /* a set, filled when first needed */
+	VEC(struct node *) codeless;             /* routines that may have been folded; likewise */
 };
 
 struct units {
@@ -59,7 +61,11 @@ struct units {
 	struct map paths;     /* libdw's file name -> id in the pool */
 };
 
-/* Takes over `dwarf`, which may be NULL. */
+struct node_list {
+	VEC(struct node *) all;
+};
+
+/* `dwarf` may be NULL. */
 void units_open(struct units *units, Dwarf *dwarf, struct pool *pool);
 void units_close(struct units *units);
 
@@ -70,6 +76,16 @@ struct unit *unit_of(struct units *units, Dwarf_CU *handle);
 struct node *node_at(struct unit *unit, uint64_t address);
 struct node *node_of(struct units *units, Dwarf_Die *die);
 struct node *node_parent(const struct node *node);
+
+/* All functions whose entries claim the address, in any unit. The caller frees the list. */
+struct node_list functions_at(struct units *units, uint64_t address);
+
+/* The entry that the node is a copy of, or that the site calls. False if there is none. */
+bool node_origin(struct node *node, Dwarf_Die *origin);
+bool call_site_origin(struct call_site *site, Dwarf_Die *origin);
+
+/* The name of the first .dwo file that cannot be read, or "". */
+const char *units_missing_split_file(struct units *units);
 
 /* The function whose code holds this inlined copy, or the node itself. */
 struct node *node_physical(struct node *node);

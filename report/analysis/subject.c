@@ -3,6 +3,7 @@
 #include "formats/base/order.h"
 #include "report/analysis/advice/survey.h"
 #include "report/analysis/logs/logs.h"
+#include "report/analysis/missing_lines.h"
 #include "report/analysis/profile/range_work.h"
 
 struct plan {
@@ -104,6 +105,8 @@ int subject_read(struct subject *subject, const struct profile_request *request,
 		subject->profile = profile_from_log(subject->input, request);
 	else
 		failed = read_events(subject, request, &plan, mpi, error);
+	if (!failed)
+		missing_lines_warn(subject->profile);
 	if (!failed && request->with & WITH_ACTIVITY)
 		failed = refit_activity(subject, error);
 	if (!failed && plan.range_work)
