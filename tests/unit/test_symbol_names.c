@@ -148,6 +148,9 @@ static void libraries_are_classed_by_name_and_place(void **state)
 		{ "/home/u/app/libmpi_halo.so", "", REGION_USER },
 		{ "/opt/app/lib/libmodel.so", "/opt/app/bin/run", REGION_USER },
 		{ "/opt/other/lib/libmodel.so", "/opt/app/bin/run", REGION_LIBRARY },
+		{ "/home/u/env/lib/libz.so.1", "/home/u/env/bin/python3.12", REGION_LIBRARY },
+		{ "/home/u/env/model/libm3.so", "/home/u/env/bin/python3.12", REGION_USER },
+		{ "/sw/lib/libkokkoscore.so.4.3", "", REGION_SYSTEM_FRAME },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -183,6 +186,10 @@ static void functions_are_classed_by_name(void **state)
 		{ "__m_MOD_calc2", REGION_USER, false, REGION_USER },
 		{ "__m_MOD_mix_sc3", REGION_USER, false, REGION_USER },
 		{ "_gfortran_matmul_r8", REGION_USER, true, REGION_SYSTEM_FRAME },
+		{ "__grid_MOD___copy_grid_Cell", REGION_USER, false, REGION_SYSTEM_FRAME },
+		{ "__final_MOD_copy", REGION_USER, false, REGION_USER },
+		{ "Kokkos::Impl::ParallelFor::execute", REGION_LIBRARY, true, REGION_SYSTEM_FRAME },
+		{ "KokkosModel::step", REGION_USER, true, REGION_USER },
 		{ "std::sort", REGION_LIBRARY, false, REGION_SYSTEM_FRAME },
 		{ "std::sort", REGION_GPU_FRAME, false, REGION_GPU_FRAME },
 	};

@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# Calls and directives have the line on which they start, or none. The truth is in the sources.
+load common
+load mpi
+
+ROWS=$PROGRAMS/rows
+
+# waits: "line calls" for each place that called MPI_Barrier in ./app.
+waits() {
+	mpi_profile openmpi 1 ./app
+	accreport mpi --format json trace |
+		jq -r '.sites[] | select(.call == "MPI_Barrier") | "\(.line) \(.calls)"' | sort -n
+}
+
+@test "MPI calls to which gfortran gives a line of the construct around them have their own" {
+	for level in -O0 -O2; do
+		mpi_compile openmpi app rows/waits.f90 $level
+		diff <(grep -n '! times' "$ROWS/waits.f90" | sed -E 's/:.* / /') <(waits)
+	done
+}
+
+@test "without the source as it was compiled, no call has the first or last line of its routine" {
+	need_mpi openmpi
+	cp "$ROWS/waits.f90" .
+	mpif90.openmpi -O2 -g waits.f90 -o app
+	grep -nE '^ *(end )?subroutine' waits.f90 | cut -d: -f1 >edges
+	sed -i '1i ! Each line moves down by one.' waits.f90
+	waits | cut -d' ' -f1 >found
+	grep -qx null found
+	run -1 grep -xFf edges found
+}
+
+@test "a continued directive has its first line, in free form, fixed form and C" {
+	for source in continued.f90 continued.f continued.c; do
+		compiler=gfortran
+		[[ $source != *.c ]] || compiler=gcc
+		COMPILER=$compiler compile app "rows/$source" -fopenacc -foffload=disable
+		accrecord -q -f -o trace ./app
+		diff <(grep -nE 'acc (data|parallel|update|enter)' "$ROWS/$source" | cut -d: -f1) \
+			<(accreport regions --format json trace | jq '.regions[].line' | sort -nu)
+	done
+}
