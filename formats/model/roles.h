@@ -132,6 +132,8 @@ enum trait {
 	TRAIT_UNATTRIBUTED = 1 << 17,
 	/* The one that holds the kernels' time that is on no line. */
 	TRAIT_DEVICE_CODE = 1 << 18,
+	/* The system frame that stands for the recorder's own work. */
+	TRAIT_RECORDING = 1 << 19,
 };
 
 struct role_row {

@@ -37,6 +37,7 @@ static const struct {
 	  "_gfortran_st_* _gfortran_transfer_* *printf* *scanf* *write* read __libc_read *fread* "
 	  "*fgets* *fputs* *fflush* *stream*" },
 	{ REGION_SYSTEM_FRAME, TRAIT_ALLOCATES, "*alloc* *free* *munmap*" },
+	{ REGION_SYSTEM_FRAME, TRAIT_RECORDING, "?recording?" },
 	{ REGION_PSEUDO, TRAIT_UNATTRIBUTED, "?unattributed?" },
 	{ REGION_PSEUDO, TRAIT_DEVICE_CODE, "?device?code?" },
 };

@@ -16,12 +16,14 @@ enum placeholder {
 	PLACE_SHUT_DOWN,
 	PLACE_UNATTRIBUTED,
 	PLACE_UNKNOWN_CALLERS,
-	PLACE_UNKNOWN_CODE,
+	PLACE_UNKNOWN_CODE, /* from here on they get no rows */
+	PLACE_RECORDING,
 	PLACE_NONE,
 };
 
 static const char *const placeholder_names[PLACE_NONE] = {
-	"[start-up]", "[shut-down]", "[unattributed]", "[unknown callers]", "[unknown code]",
+	"[start-up]",        "[shut-down]",    "[unattributed]",
+	"[unknown callers]", "[unknown code]", "[recording]",
 };
 
 struct stacks {
@@ -71,7 +73,7 @@ static struct symbol_frame placeholder_frame(struct stacks *stacks, enum placeho
 			.symbol = none,
 			.file = none,
 			.module = none,
-			.role = which == PLACE_UNKNOWN_CODE ? REGION_SYSTEM_FRAME : REGION_PSEUDO,
+			.role = which >= PLACE_UNKNOWN_CODE ? REGION_SYSTEM_FRAME : REGION_PSEUDO,
 		};
 
 		stacks->placeholders[which] = trace->regions.count;
@@ -92,7 +94,7 @@ static bool gets_row(const struct region *region)
 
 static bool is_frame(const struct spool_path *node)
 {
-	return node->module < SPOOL_STARTUP;
+	return node->module < SPOOL_RECORDER;
 }
 
 static void find_nodes(struct stacks *stacks, uint32_t path, bool detached)
@@ -281,6 +283,8 @@ struct stack *stacks_of_sample(struct stacks *stacks, uint32_t path, bool detach
 		loading |= node->module == SPOOL_STARTUP;
 		if (is_frame(node))
 			push_node(stacks, node);
+		if (node->module == SPOOL_RECORDER)
+			vec_push(&stack->frames, placeholder_frame(stacks, PLACE_RECORDING));
 		if (node->module == SPOOL_FORKED) {
 			drop_start_code(stacks, base, truncated);
 			trim_runtime_frames(stacks);

@@ -74,7 +74,7 @@ static uint64_t elapsed_share(const struct advisor *advisor, uint32_t index, uin
 	const struct routine *routine = advisor_routine(advisor, index);
 	uint32_t threads = MAX(routine->threads.count / MAX(routine->ranks.count, 1), 1);
 
-	return per_rank(advisor, time) / (routine_is_serial(routine) ? 1 : threads);
+	return per_peer(advisor, routine, time) / (routine_is_serial(routine) ? 1 : threads);
 }
 
 static const struct line *hottest_line(const struct porting *porting, uint32_t routine)

@@ -133,8 +133,9 @@ void ownership_decide(struct path_tree *tree, struct path *path)
 	if (role == REGION_USER)
 		path->source = path;
 	path->in_service = role == REGION_SYSTEM_FRAME &&
-	                   (path->in_service || path_region(tree, path)->traits &
-	                                                (TRAIT_INPUT_OUTPUT | TRAIT_ALLOCATES));
+	                   (path->in_service ||
+	                    path_region(tree, path)->traits &
+	                            (TRAIT_INPUT_OUTPUT | TRAIT_ALLOCATES | TRAIT_RECORDING));
 	if (tree->rules.libraries ||
 	    (role_is(role, IS_ROUTINE) && !is_runtime_call(path) && !path->in_startup))
 		enter_routine(tree, path);

@@ -75,7 +75,8 @@ struct path {
 	uint8_t occupation; /* enum occupation */
 	bool on_device;     /* it is, or is inside, GPU work */
 	bool in_startup;
-	bool in_service; /* input, output or the allocator, which cannot move to a GPU */
+	bool in_service; /* input, output, the allocator or the recorder, which cannot move to a GPU
+	                  */
 };
 
 struct path_rules {
