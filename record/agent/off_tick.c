@@ -75,11 +75,30 @@ void off_tick_prepare(struct off_tick *off_tick, struct thread *watcher)
 		           "1024.");
 }
 
+/*
+ * Threads that queue for the cores take turns at the ticks, and so keep time by them. The watcher
+ * then gets a core only when one of them gives it up, so its requests would be no fairer.
+ */
+static void judge_crowding(struct thread *thread, uint64_t now)
+{
+	struct off_tick_notes *notes = &thread->watch.off_tick;
+	uint64_t cpu = thread->watch.last.cpu, wait = thread->account.run_queue;
+
+	if (now - notes->crowding_time < CROWDING_WINDOW)
+		return;
+	thread->sampling.is_crowded = wait - notes->crowding_wait >
+	                              MAX((cpu - notes->crowding_cpu) / 3, CROWDING_WINDOW / 20);
+	notes->crowding_time = now;
+	notes->crowding_cpu = cpu;
+	notes->crowding_wait = wait;
+}
+
 static void look_for_signs(struct off_tick *off_tick, struct thread *thread, uint64_t now)
 {
 	struct off_tick_notes *notes = &thread->watch.off_tick;
 	unsigned requests = thread->sampling.time_requests;
-	bool is_sign = notes->napped || requests - notes->time_requests >= TIME_REQUESTS_OF_A_SLEEP;
+	bool is_sign = notes->napped || thread->sampling.is_crowded ||
+	               requests - notes->time_requests >= TIME_REQUESTS_OF_A_SLEEP;
 	uint64_t cpu;
 
 	notes->time_requests = requests;
@@ -162,29 +181,11 @@ static bool keep_perf(struct off_tick *off_tick, struct thread *thread)
 	return notes->perf_event >= 0;
 }
 
-/*
- * Where threads queue for the cores, the watcher gets one when they give it up, and finds those
- * that have none where they gave it up. Its instants are then no fair draw.
- */
-static void judge_crowding(struct thread *thread, uint64_t now)
-{
-	struct off_tick_notes *notes = &thread->watch.off_tick;
-	uint64_t cpu = thread->watch.last.cpu, wait = thread->account.run_queue;
-
-	if (now - notes->crowding_time < CROWDING_WINDOW)
-		return;
-	thread->sampling.is_crowded = wait - notes->crowding_wait >
-	                              MAX((cpu - notes->crowding_cpu) / 3, CROWDING_WINDOW / 20);
-	notes->crowding_time = now;
-	notes->crowding_cpu = cpu;
-	notes->crowding_wait = wait;
-}
-
 static bool may_be_signalled(const struct thread *thread, uint64_t now)
 {
 	const struct off_tick_notes *notes = &thread->watch.off_tick;
 
-	return sleeps_are_gated() && !notes->sleeps_ungated &&
+	return sleeps_are_gated() && !thread->sampling.is_crowded && !notes->sleeps_ungated &&
 	       (notes->sleeps_on_futex || thread->sampling.ungated_sleep + WARINESS < now);
 }
 
@@ -197,7 +198,6 @@ static enum sample_source source_for(struct off_tick *off_tick, struct thread *t
 	    thread->watch.last.cpu < agent.settings.period ||
 	    (!keeps_time && !off_tick->rate_needs_perf))
 		return SOURCE_TICKS;
-	judge_crowding(thread, now);
 	if (off_tick->has_perf && !thread->watch.off_tick.perf_failed)
 		return keep_perf(off_tick, thread) ? SOURCE_PERF : SOURCE_TICKS;
 	return keeps_time && may_be_signalled(thread, now) ? SOURCE_WATCHER : SOURCE_TICKS;
@@ -209,6 +209,7 @@ bool off_tick_choose(struct off_tick *off_tick, struct thread *thread, uint64_t 
 	unsigned calls = thread->sampling.gated_calls, calls_before = notes->gated_calls;
 	enum sample_source source;
 
+	judge_crowding(thread, now);
 	look_for_signs(off_tick, thread, now);
 	source = source_for(off_tick, thread, now);
 	if (source != SOURCE_PERF)
@@ -221,7 +222,8 @@ bool off_tick_choose(struct off_tick *off_tick, struct thread *thread, uint64_t 
 	notes->span = notes->tried ? now - notes->tried : 0;
 	notes->tried = now;
 	notes->gated_calls = calls;
-	if (source == SOURCE_TICKS || !notes->span || thread->clocked_word & 1)
+	if (source == SOURCE_TICKS || thread->sampling.is_crowded || !notes->span ||
+	    thread->clocked_word & 1)
 		return false;
 	return source == SOURCE_WATCHER || calls != calls_before || gate_is_in_call(thread);
 }
@@ -232,7 +234,7 @@ void off_tick_request(struct thread *thread, uint64_t cpu)
 	bool off_core = account_cpu_time(thread) == cpu;
 	int gate = thread->sampling.gate;
 
-	if (gate == GATE_SAMPLE_DUE || (off_core && thread->sampling.is_crowded))
+	if (gate == GATE_SAMPLE_DUE)
 		return;
 	thread->sampling.request =
 		(struct sample_request){ notes->span, agent_now(), cpu, off_core };
