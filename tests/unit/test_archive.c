@@ -126,13 +126,14 @@ static void play(struct trace *trace, uint32_t location, uint64_t start, uint32_
 	} else if (location == THREAD) {
 		sink->recording(user, start, true);
 		sink->sample(user,
-		             &(struct sample){ start + 60, shift + SUB, false, { 10, 20, 30 } });
+		             &(struct sample){
+				     start + 60, shift + SUB, false, SIDE_INSIDE, { 10, 20, 30 } });
 		sink->enter(user,
 		            &(struct entry){ start + 60, shift + WAIT, shift + WAIT, NULL, false });
 		play_messages(sink, user, start + 70, shift);
 		sink->leave(user, start + 80, &all);
 		sink->sample(user,
-		             &(struct sample){ start + 90, shift + MAIN, true, { 0, 10, 0 } });
+		             &(struct sample){ start + 90, shift + MAIN, true, 0, { 0, 10, 0 } });
 		sink->metric(user, start + 90, 0, -1.5);
 		sink->recording(user, start + 95, false);
 		sink->calls(user, start + 1000, shift + SUB, UINT64_C(1) << 40);
@@ -316,7 +317,7 @@ static int write_samples(uint64_t count)
 	                                 &error));
 	archive_writer_begin(writer, THREAD);
 	for (uint64_t time = 0; time < count; time++)
-		archive_sink.sample(writer, &(struct sample){ time, SUB, false, { 1, 0, 0 } });
+		archive_sink.sample(writer, &(struct sample){ time, SUB, false, 0, { 1, 0, 0 } });
 	archive_writer_end(writer, &error);
 	status = archive_writer_close(writer, &error);
 	trace_free(trace);

@@ -104,6 +104,7 @@ static void play_sample(struct player *player, uint32_t context)
 	player->sink->sample(player->user, &(struct sample){ player->now,
 	                                                     context,
 	                                                     context == 1,
+	                                                     SIDE_UNKNOWN,
 	                                                     { player->uncovered, 0, 0 } });
 	player->uncovered = 0;
 }

@@ -1,4 +1,7 @@
-/* steady STEPS: OpenMP threads that compute and meet at a barrier every millisecond or so. */
+/*
+ * steady STEPS [timed]: OpenMP threads that compute and meet at a barrier every millisecond or so.
+ * With `timed` it reads the clock often enough to be sampled between the kernel's ticks.
+ */
 #include <stdlib.h>
 
 #include "clocks.h"
@@ -18,6 +21,8 @@ int main(int argc, char **argv)
 	for (long step = 0; step < steps; step++) {
 #pragma omp parallel reduction(+ : sum)
 		sum += iterate((double)step);
+		for (int i = 0; argc > 2 && i < 8; i++)
+			sum += WALL();
 	}
 	printf("seconds %.6f\n", WALL() - start);
 	return sum < 0;

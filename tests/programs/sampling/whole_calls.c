@@ -1,0 +1,50 @@
+/*
+ * Keeps time, and so gets samples between the ticks. Meanwhile one thread makes calls that a signal
+ * would leave half done, and another sleeps past the C library. Prints how many were cut short.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "clocks.h"
+
+enum { SIZE = 1 << 20, ROUNDS = 400 };
+
+static _Atomic int cut_short;
+
+static long raw_call(long number, const void *argument)
+{
+	__asm__ volatile("syscall" : "+a"(number) : "D"(argument), "S"(0) : "rcx", "r11", "memory");
+	return number;
+}
+
+static void *sleep_raw(void *unused)
+{
+	for (int i = 0; i < 2 * ROUNDS; i++) {
+		BURN(0.0001);
+		cut_short += raw_call(SYS_nanosleep, &(struct timespec){ 0, 500000 }) == -EINTR;
+	}
+	return NULL;
+}
+
+int main(void)
+{
+	static char bytes[SIZE];
+	int zeros = open("/dev/zero", O_RDONLY);
+	pthread_t other;
+
+	pthread_create(&other, NULL, sleep_raw, NULL);
+	for (int i = 0; i < ROUNDS; i++) {
+		BURN(0.0005);
+		cut_short += read(zeros, bytes, SIZE) != SIZE;
+		cut_short += getrandom(bytes, SIZE / 16, 0) != SIZE / 16;
+		cut_short += syscall(SYS_getrandom, bytes, SIZE / 16, 0) != SIZE / 16;
+		cut_short += usleep(100) != 0;
+	}
+	pthread_join(other, NULL);
+	printf("%d cut short\n", cut_short);
+	return 0;
+}
