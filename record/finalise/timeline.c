@@ -27,7 +27,9 @@ struct timeline {
 	size_t next_watched, next_switch;
 	VEC(struct open_region) open;
 	size_t clocked_count, too_deep;
-	bool starting_gpu; /* the innermost region has been left, but its start-up may go on */
+	enum sample_side
+		usual_side; /* of samples that settle time from before the first construct */
+	bool starting_gpu;  /* the innermost region has been left, but its start-up may go on */
 	VEC(struct sample) delayed; /* until the clocked region ends */
 	struct sample last_sample;  /* no weights if something has happened since */
 };
@@ -185,7 +187,7 @@ static void take_sample(struct timeline *timeline, const struct spool_sample *re
 		.context = sites_sample(timeline->conversion->sites, record->path,
 		                        is_detached(timeline)),
 		.idle = record->idle,
-		.side = record->side,
+		.side = record->side ?: timeline->usual_side,
 		.weights = record->weights,
 	};
 	struct sample sleep = { sample.time,
@@ -267,6 +269,9 @@ static void enter(struct timeline *timeline, const struct spool_enter *record)
 		              outer->attributes.values[ATTR_QUEUE]);
 	region->clocked = is_clocked(conversion->trace, region->context);
 	timeline->clocked_count += region->clocked;
+	if (role_of(conversion->trace, region->context) == REGION_HOST_COMPUTE &&
+	    conversion->spool->header.version > 1)
+		timeline->usual_side = SIDE_OUTSIDE;
 	timeline->last_sample.weights = (struct weights){ 0 };
 }
 

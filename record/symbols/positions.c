@@ -1,6 +1,7 @@
 #include "record/symbols/positions.h"
 
 #include <dwarf.h>
+#include <unistd.h>
 
 #include "formats/base/text.h"
 
@@ -26,6 +27,37 @@ static void tidy_path(char *path)
 	*end = '\0';
 }
 
+static char *in_directory(const struct unit *unit, const char *name)
+{
+	if (*name == '/' || !unit->directory ||
+	    (*unit->directory != '/' && starts_with(name, unit->directory)))
+		return mem_strdup(name);
+	return mem_format("%s/%s", unit->directory, name);
+}
+
+/* gfortran puts the file of an INCLUDE line in the working folder, also if it lay beside the
+ * source. */
+static char *find_included(const struct unit *unit, char *path)
+{
+	Dwarf_Die die = unit->die;
+	const char *source = dwarf_diename(&die);
+	char *main_file, *beside;
+
+	if (unit->language != LANGUAGE_FORTRAN || !source || !unit->directory ||
+	    file_name(path) != path + strlen(unit->directory) + 1 || !access(path, F_OK))
+		return path;
+	main_file = in_directory(unit, source);
+	beside = mem_format("%.*s%s", (int)(file_name(main_file) - main_file), main_file,
+	                    file_name(path));
+	free(main_file);
+	if (access(beside, F_OK)) {
+		free(beside);
+		return path;
+	}
+	free(path);
+	return beside;
+}
+
 const char *position_path(struct units *units, const struct unit *unit, const char *name)
 {
 	uint32_t id = map_get(&units->paths, (uintptr_t)name);
@@ -35,11 +67,7 @@ const char *position_path(struct units *units, const struct unit *unit, const ch
 		return pool_intern(units->pool, "");
 	if (id != MAP_ABSENT)
 		return pool_text(units->pool, id);
-	if (*name == '/' || !unit->directory ||
-	    (*unit->directory != '/' && starts_with(name, unit->directory)))
-		path = mem_strdup(name);
-	else
-		path = mem_format("%s/%s", unit->directory, name);
+	path = find_included(unit, in_directory(unit, name));
 	/* Only the file system knows where ".." leads from a linked folder. */
 	real = *path == '/' && strstr(path, "/../") ? realpath(path, NULL) : NULL;
 	tidy_path(path);

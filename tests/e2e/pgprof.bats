@@ -275,7 +275,7 @@ session() {
 	cmp pgprof.out.old "$ROOT/tests/logs/classic.txt"
 	pgprof -exe scale -text <<<print | grep -E 'sub +scale.f90 +5'
 	pgprof -exe scale
-	grep -q '"label":\[[^]]*"sub"' pgprof.out.html
+	grep -q '"label":\[[^:]*"sub"' pgprof.out.html
 	pgprof --print-gpu-summary ./scale 1000 2>&1 | grep 'No kernels were profiled.'
 	pgprof ./scale 1000 2>&1 | grep 'CPU profiling result (bottom up)'
 	pgprof -o saved.prof ./scale 1000 2>out

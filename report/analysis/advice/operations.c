@@ -100,14 +100,15 @@ static void attach_parts(struct operations *operations)
 /*
  * In a synchronous program, what is not kernel or launch is the cost of the data. With async
  * kernels a copy may also be waiting for those, so it is held to what its size explains. What the
- * recording added would not be there to save.
+ * recording added would not be there to save; that is up to a third of the cheapest launch.
  */
 static void price(struct operation *operation, bool has_async_kernels, uint64_t recording_each)
 {
 	uint64_t waited = operation->is_async ? 0 : operation->kernel_time;
 	uint64_t recording = (operation->kernels + operation->copies + operation->runtime_copies) *
 	                     recording_each;
-	uint64_t overhead = operation->host_time - MIN(waited + recording, operation->host_time);
+	uint64_t rest = operation->host_time - MIN(waited, operation->host_time);
+	uint64_t overhead = rest - MIN(recording, rest / 3);
 	uint64_t seen = overhead - MIN(operation->launch_time, overhead);
 	uint64_t explained = 2 * operation->copy_time + operation->copies * COPY_LATENCY;
 

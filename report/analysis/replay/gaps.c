@@ -8,6 +8,9 @@ static uint32_t parent_context(const struct replay *replay, uint32_t context)
 	return context == TRACE_NONE ? TRACE_NONE : replay->trace->contexts.items[context].parent;
 }
 
+/* The innermost of a gap or a frame. Constructs count only if the samples tell their sides. */
+#define ZONE_OF(replay, in) ((replay)->zones.knows_sides ? (in)->zone : (in)->timed)
+
 /* A zone has exact edges, so no sample stands for time on the other side of one. */
 static inline struct claim latest_claim(struct replay *replay, uint32_t timed)
 {
@@ -22,7 +25,7 @@ static inline struct claim latest_claim(struct replay *replay, uint32_t timed)
 
 static inline void publish_gap(struct replay *replay, const struct gap *gap, struct weights time)
 {
-	struct claim claim = latest_claim(replay, gap->timed);
+	struct claim claim = latest_claim(replay, ZONE_OF(replay, gap));
 	struct span *span = replay_next_span(replay);
 
 	span->begin = gap->begin;
@@ -49,19 +52,18 @@ void gaps_make_room(struct replay *replay)
 /* A sample is written when it is taken, but may settle time from before the latest edge. */
 static void remember(struct replay *replay, const struct sample *sample, struct claim claim)
 {
-	const struct frame *frame = replay->top;
 	const struct path *path = replay->times.nodes.items[claim.node].path;
+	uint32_t zone;
 
-	for (; frame->state.timed != TRACE_NONE; frame--) {
-		const struct path *zone = path_of_context(replay->tree, frame->state.timed);
-
-		if (zone->role == REGION_TIMED_CALL ||
-		    (sample->side != SIDE_OUTSIDE && zone_may_hold(zone, path)))
+	for (const struct frame *frame = replay->top;
+	     (zone = ZONE_OF(replay, &frame->state)) != TRACE_NONE; frame--)
+		if (zone == frame->state.timed ||
+		    (sample->side == SIDE_INSIDE &&
+		     zone_may_hold(path_of_context(replay->tree, zone), path)))
 			break;
-	}
-	if (frame->state.timed != TRACE_NONE && !sample->idle)
-		map_put(&replay->inside, frame->state.timed, sample->context);
-	else if (frame->state.timed == TRACE_NONE && sample->side != SIDE_INSIDE)
+	if (zone != TRACE_NONE && !sample->idle)
+		map_put(&replay->inside, zone, sample->context);
+	else if (zone == TRACE_NONE && sample->side != SIDE_INSIDE)
 		replay->outside = claim;
 }
 
@@ -79,7 +81,7 @@ void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t nod
 {
 	struct claim claim = { node, sample->idle ? TRACE_NONE : sample->context };
 	struct weights left = sample->idle ? (struct weights){ 0 } : sample->weights;
-	uint32_t timed = replay->top->state.timed;
+	uint32_t timed = ZONE_OF(replay, &replay->top->state);
 	uint64_t length = 0;
 
 	remember(replay, sample, claim);
@@ -88,7 +90,7 @@ void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t nod
 	else if (replay->outside.context == TRACE_NONE && sample->side == SIDE_INSIDE)
 		replay->outside = claim;
 	if (!replay->gaps.count)
-		gaps_add(replay, replay->now, timed);
+		gaps_add(replay, replay->now, &replay->top->state);
 	vec_each (gap, &replay->gaps)
 		length += gap->end - gap->begin;
 	for (const struct gap *gap = replay->gaps.items; gap < vec_last(&replay->gaps); gap++) {
@@ -105,7 +107,7 @@ void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t nod
 void gaps_finish(struct replay *replay)
 {
 	vec_each (gap, &replay->gaps)
-		if (gap->timed != TRACE_NONE)
+		if (ZONE_OF(replay, gap) != TRACE_NONE)
 			publish_gap(replay, gap, (struct weights){ 0 });
 	vec_free(&replay->gaps);
 	map_free(&replay->inside);

@@ -38,11 +38,12 @@ static inline struct span *replay_next_span(struct replay *replay)
 
 void gaps_make_room(struct replay *replay);
 
-static inline void gaps_add(struct replay *replay, uint64_t end, uint32_t timed)
+static inline void gaps_add(struct replay *replay, uint64_t end, const struct frame_state *in)
 {
 	if (replay->gaps.count == replay->gaps.capacity)
 		gaps_make_room(replay);
-	replay->gaps.items[replay->gaps.count++] = (struct gap){ replay->now, end, timed };
+	replay->gaps.items[replay->gaps.count++] =
+		(struct gap){ replay->now, end, in->timed, in->zone };
 }
 
 /* The sample is in the innermost frame, on the path of `node`. */

@@ -67,15 +67,15 @@ static void advance_in_full(struct replay *replay, uint64_t time)
 		clock_span(replay, frame, time);
 		return;
 	}
-	if (frame->state.timed != TRACE_NONE) {
+	if (frame->state.zone != TRACE_NONE) {
 		struct path_times *zones = &replay->zones.paths;
 		uint32_t node =
-			path_times_node(zones, path_of_context(replay->tree, frame->state.timed));
+			path_times_node(zones, path_of_context(replay->tree, frame->state.zone));
 
 		zones->nodes.items[node].clocked += passed;
 	}
 	if (replay->makes_spans && !replay->on_stream)
-		gaps_add(replay, time, frame->state.timed);
+		gaps_add(replay, time, &frame->state);
 }
 
 /* Charges the time since the previous event to the innermost open region. */
@@ -185,11 +185,14 @@ static __attribute__((noinline)) void enter_in_full(struct replay *replay, struc
 		.startup = outer->state.startup || role == REGION_GPU_STARTUP,
 		.directive = directive_of_entry(replay, outer, role),
 		.timed = outer->state.timed,
+		.zone = outer->state.zone,
 	};
 	state.clocked = replay->on_stream ? outer->state.clocked || role_is(role, IS_GPU_WORK)
 	                                  : state.in_runtime || entry->context == TRACE_NONE;
 	state.plain = state.clocked && !state.directive && !state.startup;
 	if ((role == REGION_TIMED_CALL || role == REGION_HOST_COMPUTE) && !state.clocked)
+		state.zone = entry->context;
+	if (role == REGION_TIMED_CALL && !state.clocked)
 		state.timed = entry->context;
 	frame->state = state;
 	frame->node = node_of_entry(replay, entry, role);
@@ -419,7 +422,9 @@ struct replay *replay_new(const struct trace *trace, struct path_tree *tree, uin
 	replay->subscriptions_end = replay->subscriptions;
 	replay->spans_end = replay->spans;
 	vec_push(&replay->stack,
-	         (struct frame){ .role = REGION_TOOL, .repeat = 1, .state.timed = TRACE_NONE });
+	         (struct frame){ .role = REGION_TOOL,
+	                         .repeat = 1,
+	                         .state = { .timed = TRACE_NONE, .zone = TRACE_NONE } });
 	replay->top = replay->stack.items;
 	if (tree) {
 		/* In a sparse table the first probe hits, which the processor can predict. */

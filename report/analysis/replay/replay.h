@@ -26,7 +26,8 @@ struct frame {
 		bool plain;        /* clocked, and neither in start-up nor in a directive */
 		bool stands_aside; /* a data construct in its body: the time is the outer frame's */
 		uint32_t directive; /* the depth of the frame whose region time this is, or 0 */
-		uint32_t timed;     /* the context of the innermost zone, or TRACE_NONE */
+		uint32_t timed;     /* the context of the innermost timed call, or TRACE_NONE */
+		uint32_t zone;      /* likewise, of such a call or a construct on the host */
 	} state;
 	uint64_t excluded_before, region_time;
 };
@@ -81,7 +82,7 @@ struct claim {
 /* Time that waits for a sample. */
 struct gap {
 	uint64_t begin, end;
-	uint32_t timed; /* as in a frame */
+	uint32_t timed, zone; /* as in a frame */
 };
 
 struct replay {
