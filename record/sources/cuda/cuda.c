@@ -116,8 +116,10 @@ static void on_resource(uint32_t id, const struct resource_data *data)
 	if (id == RESOURCE_CONTEXT_CREATED &&
 	    !__atomic_exchange_n(&has_had_context, true, __ATOMIC_RELAXED))
 		atexit(drain);
-	if (id == RESOURCE_CONTEXT_CREATED)
+	if (id == RESOURCE_CONTEXT_CREATED) {
 		activity_set_faulted(false);
+		monitor_context_begins(data->context);
+	}
 	if (id == RESOURCE_CONTEXT_ENDING) {
 		flush_unless_busy();
 		monitor_context_ends(data->context);

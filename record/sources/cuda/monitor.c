@@ -26,6 +26,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int captures;
 static atomic_bool is_closed; /* no more will be started */
 static bool has_run;
+/* A primary context has its handle, and can be current, before it exists. */
+static void *_Atomic newest_context;
 
 #define each_running(monitor)                                                                      \
 	for (struct monitor * (monitor) = monitors; (monitor) < monitors + CONTEXTS_MAX;           \
@@ -127,10 +129,11 @@ static void decide(struct monitor *monitor, void *context)
 	__atomic_store_n(&monitor->context, context, __ATOMIC_RELEASE);
 }
 
-static bool is_too_early(enum context_use use)
+static bool is_too_early(const void *context, enum context_use use)
 {
 	return use != USE_OF_CORES &&
-	       ((use == USE_OF_CONTEXT && !agent_is_only_process()) || !claim_may_come_early());
+	       (context != newest_context || (use == USE_OF_CONTEXT && !agent_is_only_process()) ||
+	        !claim_may_come_early());
 }
 
 void monitor_before_call(void *context, enum context_use use)
@@ -141,7 +144,7 @@ void monitor_before_call(void *context, enum context_use use)
 	bool entered;
 
 	if (!instrument || !context || monitor_of(context) || captures > 0 || is_closed ||
-	    is_too_early(use) || !monitor_of(NULL) || !(thread = agent_enter()))
+	    is_too_early(context, use) || !monitor_of(NULL) || !(thread = agent_enter()))
 		return;
 	entered = startup_enter(thread, "cuptiProfilerInitialize");
 	agent_leave(thread);
@@ -213,10 +216,16 @@ void monitor_module_ends(void)
 	pthread_mutex_unlock(&lock);
 }
 
+void monitor_context_begins(void *context)
+{
+	newest_context = context;
+}
+
 void monitor_context_ends(void *context)
 {
 	struct monitor *monitor = context ? monitor_of(context) : NULL;
 
+	newest_context = NULL;
 	if (!monitor || !lock_patiently())
 		return;
 	if (monitor->state)

@@ -24,6 +24,7 @@ void monitor_count_captures(int change);
 void monitor_tick(void);
 /* Its addresses may soon be another module's. */
 void monitor_module_ends(void);
+void monitor_context_begins(void *context);
 void monitor_context_ends(void *context);
 void monitor_finish(void);
 /* Leaves the hardware to the program for good. */
