@@ -68,7 +68,7 @@ static bool wants_sighting(struct account *account, bool asleep, uint64_t claim)
 void account_sight_sleep(struct thread *writer, struct thread *thread, struct place place,
                          uint64_t claim)
 {
-	if (wants_sighting(&thread->account, true, claim))
+	if (thread->account.open && wants_sighting(&thread->account, true, claim))
 		write_sighting(writer, thread, place, true, claim);
 }
 
@@ -154,7 +154,8 @@ void account_open(struct thread *thread, uint64_t time)
 		if (thread == agent_thread)
 			account_has_slept(thread);
 		first = account_look(thread, time, account_cpu_time(thread));
-		sample_builder_open(&account->builder, thread->sampling.period, &first);
+		sample_builder_open(&account->builder, MAX(thread->sampling.period, agent.tick),
+		                    &first);
 		account->open = true;
 	}
 	spinlock_release(&account->lock);

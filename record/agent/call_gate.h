@@ -46,16 +46,21 @@ static inline void gate_count_time_requests(struct thread *thread, unsigned coun
 		gate_count(&thread->sampling.time_requests, count);
 }
 
-/* Returns the thread to give to gate_leave(). */
-struct thread *gate_enter(void);
+void gate_take_sample(struct thread *thread, int result);
 
-/* `function` is the one that was called. A longjmp past this is mended by the thread's next call.
- */
-static inline void gate_leave(struct thread *thread, const void *function)
+/* Returns the thread to give to gate_leave(). */
+struct thread *gate_enter(const void *function);
+/* For a call that no signal can harm, but whose time in the kernel a perf event would miss. */
+struct thread *gate_mark(const void *function);
+
+static inline void gate_leave(struct thread *thread, long result)
 {
 	if (thread && thread == agent_thread &&
 	    atomic_exchange(&thread->sampling.gate, GATE_FREE) == GATE_SAMPLE_DUE)
-		sampler_sample_call(function);
+		gate_take_sample(thread, result);
 }
+
+/* For the handler of any sample's signal: learns from where it found the thread. Signal-safe. */
+void gate_check(struct thread *thread, const ucontext_t *context);
 
 #endif

@@ -5,12 +5,9 @@
 #include "record/agent/call_gate.h"
 
 /* In periods: how much unclaimed time is remembered, and when a silent source is given up on. */
-enum { UNCLAIMED_MAX = 4, SILENCE_MAX = 8 };
+enum { UNCLAIMED_MAX = 12, SILENCE_MAX = 8 };
 
 #define DISPLACEMENT_MAX (AGENT_MILLISECOND / 5)
-
-/* The kernel's tick is at most this far apart. */
-#define LONGEST_TICK (10 * AGENT_MILLISECOND)
 
 /* The kernel counts both at its ticks. No library function names these clocks. */
 static uint64_t system_time(const struct thread *thread)
@@ -44,21 +41,24 @@ static uint64_t claim_of_request(struct sampling *sampling, const struct look *l
 	return settle(sampling, request->span);
 }
 
-/* A new period starts the count afresh, so the first signal after it stands for more. */
+/* A new period drops what had passed of the old one, for which its first expiry stands too. */
 static uint64_t claim_of_perf(struct sampling *sampling, uint64_t cpu)
 {
-	uint64_t passed = cpu - sampling->perf_cpu, period = sampling->perf_period;
+	uint64_t period = sampling->perf_period, before = sampling->perf_cpu;
+	uint64_t restart = atomic_exchange(&sampling->perf_restart, 0);
 
 	sampling->perf_cpu = cpu;
-	return atomic_exchange(&sampling->perf_restarted, false) ? MIN(passed, 3 * period) : period;
+	if (restart <= before || cpu > restart + period * 3 / 2)
+		return period;
+	return period + (restart - before) % sampling->perf_old_period;
 }
 
-/* Ticks tell where the system time is, and the perf event's missing signals how much there is. */
+/* Ticks find the system time. If they keep step with it, they get no more than perf leaves. */
 static uint64_t claim_beside_perf(struct thread *thread, enum sample_cause cause,
                                   const ucontext_t *context, const struct look *look)
 {
 	struct sampling *sampling = &thread->sampling;
-	int64_t limit = UNCLAIMED_MAX * MAX(sampling->period, LONGEST_TICK / 2);
+	int64_t limit = UNCLAIMED_MAX * MAX(sampling->period, agent.tick);
 	int64_t passed = (int64_t)(look->cpu - sampling->signal_cpu);
 	uint64_t system = system_time(thread),
 		 in_kernel = system - MIN(sampling->system_time, system);
@@ -72,10 +72,10 @@ static uint64_t claim_beside_perf(struct thread *thread, enum sample_cause cause
 
 		return is_gated ? 0 : settle(sampling, claim);
 	}
-	if (cause == CAUSE_REQUEST || is_gated || !in_kernel || sampling->unclaimed <= 0 ||
+	if (cause == CAUSE_REQUEST || is_gated || !in_kernel || sampling->unclaimed < -limit / 2 ||
 	    !machine_comes_from_kernel(context))
 		return 0;
-	return settle(sampling, MIN((uint64_t)sampling->unclaimed, in_kernel + sampling->period));
+	return settle(sampling, MAX(in_kernel, sampling->period));
 }
 
 bool claims_admit(struct thread *thread, enum sample_cause cause, const ucontext_t *context,
@@ -95,6 +95,6 @@ bool claims_admit(struct thread *thread, enum sample_cause cause, const ucontext
 		look->claim = sampling->period;
 	if (cause == CAUSE_REQUEST)
 		look->claim = claim_of_request(sampling, look);
-	return look->claim || (cause == CAUSE_TICK &&
-	                       silence > SILENCE_MAX * MAX(sampling->period, LONGEST_TICK / 2));
+	return look->claim ||
+	       (cause == CAUSE_TICK && silence > SILENCE_MAX * MAX(sampling->period, agent.tick));
 }

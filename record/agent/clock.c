@@ -13,5 +13,9 @@ int (*agent_clock_gettime)(clockid_t clock, struct timespec *now) = ask_kernel;
 
 void clock_start(void)
 {
+	struct timespec tick = { 0 };
+
+	system_call(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
+	agent.tick = (uint64_t)tick.tv_nsec ?: AGENT_MILLISECOND;
 	agent_clock_gettime = system_function(MACHINE_VDSO_CLOCK) ?: (void *)ask_kernel;
 }

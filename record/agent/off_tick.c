@@ -17,9 +17,15 @@ enum { SIGNS_NEEDED = 3 };
 /* A fixed period can keep step with the program's too, so it lasts for only so many signals. */
 enum { SIGNALS_PER_PERIOD = 8 };
 
+/* Requests are given up for a while if more than one in so many is spoilt. */
+enum { SPOILT_ONE_IN = 32, SPOILT_AT_ONCE = 3 };
+#define SPOILT_RESPITE (2 * AGENT_SECOND)
+
 /* How long a thread stays on the ticks after a sleep that no gated call accounts for. */
 #define WARINESS (50 * AGENT_MILLISECOND)
 #define CROWDING_WINDOW (50 * AGENT_MILLISECOND)
+/* Setting perf events up can take 20 ms, for which a short program would wait as it exits. */
+#define WORTH_PREPARING (40 * AGENT_MILLISECOND)
 #define LONGEST_SILENCE (100 * AGENT_MILLISECOND)
 
 #ifndef SYS_epoll_pwait2
@@ -28,14 +34,6 @@ enum { SIGNALS_PER_PERIOD = 8 };
 #ifndef SYS_io_uring_enter
 #define SYS_io_uring_enter 426
 #endif
-
-static bool is_faster_than_tick(void)
-{
-	struct timespec tick = { 0 };
-
-	system_call(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
-	return agent.settings.period < (uint64_t)tick.tv_nsec * 9 / 10;
-}
 
 /*
  * On a core that it shares, the watcher would otherwise often run only at the next tick, or when
@@ -62,8 +60,9 @@ void off_tick_prepare(struct off_tick *off_tick, struct thread *watcher)
 {
 	if (off_tick->is_prepared)
 		return;
-	off_tick->rate_needs_perf = is_faster_than_tick();
-	if (!off_tick->rate_needs_perf && !off_tick->keeps_time_until)
+	off_tick->rate_needs_perf = agent.settings.period < agent.tick * 9 / 10;
+	if (!off_tick->rate_needs_perf && !off_tick->keeps_time_until &&
+	    !off_tick->is_worth_preparing)
 		return;
 	off_tick->is_prepared = true;
 	off_tick->has_perf = off_tick->may_open_files && perf_event_is_allowed();
@@ -75,10 +74,7 @@ void off_tick_prepare(struct off_tick *off_tick, struct thread *watcher)
 		           "1024.");
 }
 
-/*
- * Threads that queue for the cores take turns at the ticks, and so keep time by them. The watcher
- * then gets a core only when one of them gives it up, so its requests would be no fairer.
- */
+/* Where threads queue for the cores, the watcher gets one only as they give it up: no fair draw. */
 static void judge_crowding(struct thread *thread, uint64_t now)
 {
 	struct off_tick_notes *notes = &thread->watch.off_tick;
@@ -97,7 +93,7 @@ static void look_for_signs(struct off_tick *off_tick, struct thread *thread, uin
 {
 	struct off_tick_notes *notes = &thread->watch.off_tick;
 	unsigned requests = thread->sampling.time_requests;
-	bool is_sign = notes->napped || thread->sampling.is_crowded ||
+	bool is_sign = notes->napped || agent.has_interval_timer ||
 	               requests - notes->time_requests >= TIME_REQUESTS_OF_A_SLEEP;
 	uint64_t cpu;
 
@@ -173,34 +169,55 @@ static bool keep_perf(struct off_tick *off_tick, struct thread *thread)
 	} else if (notes->perf_event < 0) {
 		start_perf(off_tick, thread);
 	} else if ((int)(sampling->perf_signals - notes->perf_renewal) >= 0) {
+		sampling->perf_old_period = sampling->perf_period;
 		sampling->perf_period = random_period(off_tick, thread);
-		sampling->perf_restarted = true;
+		sampling->perf_restart = account_cpu_time(thread);
 		perf_event_set_period(notes->perf_event, sampling->perf_period);
 		notes->perf_renewal = sampling->perf_signals + SIGNALS_PER_PERIOD;
 	}
 	return notes->perf_event >= 0;
 }
 
-static bool may_be_signalled(const struct thread *thread, uint64_t now)
+/* A thread that makes a gated call every few microseconds often does so while a signal is on its
+ * way. */
+static void judge_spoilage(struct thread *thread, uint64_t now)
+{
+	struct off_tick_notes *notes = &thread->watch.off_tick;
+	unsigned spoilt = thread->sampling.spoilt_requests;
+
+	notes->spoilage += (spoilt - notes->spoilt_requests) * SPOILT_ONE_IN;
+	notes->spoilage -= notes->spoilage > 0;
+	notes->spoilt_requests = spoilt;
+	if (notes->spoilage > SPOILT_AT_ONCE * SPOILT_ONE_IN) {
+		notes->spoilage = 0;
+		notes->spoilt_time = now;
+	}
+}
+
+static bool may_be_signalled(struct thread *thread, uint64_t now)
 {
 	const struct off_tick_notes *notes = &thread->watch.off_tick;
+	const struct sampling *sampling = &thread->sampling;
 
-	return sleeps_are_gated() && !thread->sampling.is_crowded && !notes->sleeps_ungated &&
-	       (notes->sleeps_on_futex || thread->sampling.ungated_sleep + WARINESS < now);
+	judge_spoilage(thread, now);
+	return sleeps_are_gated() && !sampling->is_crowded && !sampling->calls_past_gate &&
+	       (!notes->spoilt_time || notes->spoilt_time + SPOILT_RESPITE < now) &&
+	       (notes->sleeps_on_futex || sampling->ungated_sleep + WARINESS < now);
 }
 
 static enum sample_source source_for(struct off_tick *off_tick, struct thread *thread, uint64_t now)
 {
-	bool keeps_time = now < off_tick->keeps_time_until;
+	uint64_t cpu = thread->watch.last.cpu;
 
+	off_tick->is_worth_preparing |= cpu >= WORTH_PREPARING;
 	/* A thread's first period is left to the ticks, so that a short one costs no event. */
-	if (!off_tick->is_prepared || !thread->sampling.has_timer ||
-	    thread->watch.last.cpu < agent.settings.period ||
-	    (!keeps_time && !off_tick->rate_needs_perf))
+	if (!off_tick->is_prepared || !thread->sampling.has_timer || cpu < agent.settings.period)
 		return SOURCE_TICKS;
-	if (off_tick->has_perf && !thread->watch.off_tick.perf_failed)
+	if (off_tick->has_perf && !thread->watch.off_tick.perf_failed &&
+	    agent.queued_signals < QUEUED_SIGNALS_MAX)
 		return keep_perf(off_tick, thread) ? SOURCE_PERF : SOURCE_TICKS;
-	return keeps_time && may_be_signalled(thread, now) ? SOURCE_WATCHER : SOURCE_TICKS;
+	return now < off_tick->keeps_time_until && may_be_signalled(thread, now) ? SOURCE_WATCHER
+	                                                                         : SOURCE_TICKS;
 }
 
 bool off_tick_choose(struct off_tick *off_tick, struct thread *thread, uint64_t now)
@@ -228,6 +245,17 @@ bool off_tick_choose(struct off_tick *off_tick, struct thread *thread, uint64_t 
 	return source == SOURCE_WATCHER || calls != calls_before || gate_is_in_call(thread);
 }
 
+static void send_signal(struct thread *thread, int gate)
+{
+	thread->sampling.is_requested = true;
+	if (!gate_change(thread, gate, GATE_SENDING)) {
+		thread->sampling.is_requested = false;
+		return;
+	}
+	sampler_signal(thread);
+	gate_change(thread, GATE_SENDING, GATE_SENT);
+}
+
 void off_tick_request(struct thread *thread, uint64_t cpu)
 {
 	struct off_tick_notes *notes = &thread->watch.off_tick;
@@ -242,43 +270,23 @@ void off_tick_request(struct thread *thread, uint64_t cpu)
 		/* Off its core in the call in which it sleeps, it has only just been woken. */
 		if (!off_core || thread->sleep_call->pc != notes->nap_call)
 			gate_change(thread, GATE_IN_CALL, GATE_SAMPLE_DUE);
-	} else if (thread->sampling.source == SOURCE_WATCHER &&
-	           gate_change(thread, gate, GATE_SENDING)) {
-		thread->sampling.is_requested = true;
-		sampler_signal(thread);
-		gate_change(thread, GATE_SENDING, GATE_SENT);
+	} else if (thread->sampling.source == SOURCE_WATCHER) {
+		send_signal(thread, gate);
 	}
 }
 
 /* The others go on after a signal. A futex's users must allow for waking early in any case. */
 static bool fails_on_signal(long number)
 {
+	/* clang-format off */
 	static const long numbers[] = {
-		SYS_clock_nanosleep,
-		SYS_epoll_pwait,
-		SYS_epoll_pwait2,
-		SYS_epoll_wait,
-		SYS_io_getevents,
-		SYS_io_pgetevents,
-		SYS_io_uring_enter,
-		SYS_ioctl,
-		SYS_msgrcv,
-		SYS_msgsnd,
-		SYS_nanosleep,
-		SYS_pause,
-		SYS_poll,
-		SYS_ppoll,
-		SYS_pselect6,
-		SYS_recvfrom,
-		SYS_recvmsg,
-		SYS_rt_sigsuspend,
-		SYS_rt_sigtimedwait,
-		SYS_select,
-		SYS_semop,
-		SYS_semtimedop,
-		SYS_sendmsg,
-		SYS_sendto,
+		SYS_clock_nanosleep, SYS_epoll_pwait, SYS_epoll_pwait2, SYS_epoll_wait,
+		SYS_io_getevents, SYS_io_pgetevents, SYS_io_uring_enter, SYS_ioctl, SYS_msgrcv,
+		SYS_msgsnd, SYS_nanosleep, SYS_pause, SYS_poll, SYS_ppoll, SYS_pselect6,
+		SYS_recvfrom, SYS_recvmsg, SYS_rt_sigsuspend, SYS_rt_sigtimedwait, SYS_select,
+		SYS_semop, SYS_semtimedop, SYS_sendmsg, SYS_sendto,
 	};
+	/* clang-format on */
 
 	for (size_t i = 0; i < sizeof(numbers) / sizeof(*numbers); i++)
 		if (numbers[i] == number)
@@ -295,7 +303,8 @@ void off_tick_note_sleep(struct thread *thread, long number, bool is_gated)
 		notes->nap_call = thread->sleep_call->pc;
 	} else if (!thread->guard.held) {
 		notes->sleeps_on_futex |= number == SYS_futex;
-		notes->sleeps_ungated |= fails_on_signal(number);
+		if (fails_on_signal(number))
+			thread->sampling.calls_past_gate = true;
 	}
 }
 

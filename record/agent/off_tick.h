@@ -1,25 +1,28 @@
 /*
  * Samples between the kernel's ticks. A CPU clock's timer fires only at a tick, so a program that
- * keeps time, by watching a clock or by sleeping, is always found at the same points of its cycle.
- * The threads of such a process get their samples at random instants instead:
+ * keeps time is always found at the same points of its cycle. So threads that have run for a while
+ * get their samples at random instants instead:
  *
  *  - from a perf event, whose period keeps changing. It also serves rates above the tick's;
  *  - where there are none, from the watcher. Its signal could cut a system call short, so it goes
- *    through the thread's call gate, and never to a thread that sleeps in calls that have none.
+ *    only to a process that shows signs of keeping time, only through the thread's call gate, and
+ *    never to a thread that is known to make such calls past the gate.
  *
- * Other processes stay on the ticks, which cost least and can disturb nothing. All this runs on the
- * watcher's thread.
+ * All this runs on the watcher's thread.
  */
 #ifndef ACCPROF_AGENT_OFF_TICK_H
 #define ACCPROF_AGENT_OFF_TICK_H
 
 #include "record/agent/thread.h"
 
+/* A program that has sent so many might fill the queue, which a perf event does not survive. */
+enum { QUEUED_SIGNALS_MAX = 100 };
+
 /* Zeroed ones are ready, but for the first two. */
 struct off_tick {
 	bool may_open_files;
 	uint64_t random;
-	bool is_prepared, has_perf, rate_needs_perf;
+	bool is_worth_preparing, is_prepared, has_perf, rate_needs_perf;
 	uint64_t keeps_time_until;
 };
 

@@ -95,7 +95,7 @@ static void take_sample(struct thread *thread, enum sample_cause cause, const uc
 		account_enter(thread, thread, &look);
 	else
 		account_enter_later(thread, &look);
-	if (in_recorder)
+	if (in_recorder && thread->account.builder.last.time == look.time)
 		agent.header->overhead_sampled += thread->account.builder.last_claim;
 	if (agent_now() - look.time > agent.settings.period / RESPITE)
 		thread->sampling.resume_cpu =
@@ -152,6 +152,12 @@ void sampler_signal(const struct thread *thread)
 		set_timer(thread, TIMER_ABSTIME, 1);
 }
 
+/* Any tick of the first period is as likely as another, so that short threads are seen fairly. */
+static uint64_t first_tick(const struct thread *thread)
+{
+	return hash_words(agent_now(), thread->tid) % thread->sampling.period / agent.tick;
+}
+
 static bool start_timer(struct thread *thread)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
@@ -160,9 +166,8 @@ static bool start_timer(struct thread *thread)
 
 	thread->sampling.has_timer = !system_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event,
 	                                          &thread->sampling.timer);
-	/* It first expires at once, so that a short thread is sampled at its first kernel tick. */
 	if (thread->sampling.has_timer)
-		set_timer(thread, 0, 1000);
+		set_timer(thread, 0, 1000 + first_tick(thread) * agent.tick);
 	return thread->sampling.has_timer;
 }
 
@@ -173,7 +178,7 @@ static void follow_pace(struct thread *thread)
 	if (period == thread->sampling.period || !thread->sampling.has_timer)
 		return;
 	thread->sampling.period = period;
-	sample_builder_set_period(&thread->account.builder, period);
+	sample_builder_set_period(&thread->account.builder, MAX(period, agent.tick));
 	set_timer(thread, 0, pace_offset(thread, period));
 }
 
@@ -193,6 +198,7 @@ bool sampler_handle(const siginfo_t *info, const ucontext_t *context)
 	if (!is_ours || !thread || !*agent_gate.attached)
 		return is_ours;
 	cause = cause_of(thread, info);
+	gate_check(thread, context);
 	gate_count(&thread->sampling.signals, 1);
 	gate_count(&thread->sampling.perf_signals, cause == CAUSE_PERF);
 	has_guard = guard_take(thread);
@@ -224,12 +230,31 @@ void sampler_end(struct thread *thread)
 	thread->sampling.has_timer = false;
 }
 
+/* Only a thread that blocks the signal, by going past glibc, can have a perf event's waiting. */
+static void drop_waiting_signals(const struct thread *thread)
+{
+	const uint64_t signal_alone = UINT64_C(1) << (SAMPLE_SIGNAL - 1),
+		       deadline = agent_now() + POSTPONEMENT;
+	const struct timespec no_time = { 0 };
+	uint64_t blocked = 0;
+
+	system_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof(blocked));
+	if (!(blocked & signal_alone))
+		return;
+	while (thread->sampling.source == SOURCE_PERF && agent_now() < deadline)
+		system_call(SYS_sched_yield);
+	while (system_call(SYS_rt_sigtimedwait, &signal_alone, NULL, &no_time, sizeof(blocked)) > 0)
+		continue;
+}
+
 void sampler_pause(struct thread *thread, bool paused)
 {
-	if (paused)
+	if (paused) {
 		sampler_end(thread);
-	else
+		drop_waiting_signals(thread);
+	} else {
 		start_timer(thread);
+	}
 }
 
 static bool has_timer(const struct thread *thread)

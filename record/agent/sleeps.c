@@ -12,9 +12,9 @@
 /* clang-format off */
 /* A signal whose handler has SA_RESTART does not change what these do. */
 #define RESTARTED_FUNCTIONS(X) \
-	X(fdatasync) X(flock) X(fsync) X(pclose) X(pthread_barrier_wait) X(pthread_mutex_lock) \
-	X(pthread_join) X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(sigwait) X(wait) X(wait4) \
-	X(waitid) X(waitpid)
+	X(fdatasync) X(fgets) X(flock) X(fread) X(fsync) X(pclose) X(pthread_barrier_wait) \
+	X(pthread_join) X(pthread_mutex_lock) X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) \
+	X(sigwait) X(wait) X(wait4) X(waitid) X(waitpid)
 
 /*
  * It can make these do only a part of their work, or fail on a socket with a timeout. The waits for
@@ -22,12 +22,13 @@
  */
 #define GATED_FUNCTIONS(X) \
 	X(__pread64_chk) X(__pread_chk) X(__read_chk) X(__recv_chk) X(__recvfrom_chk) X(accept) \
-	X(accept4) X(connect) X(copy_file_range) X(fallocate) X(fallocate64) X(fgets) X(fread) \
-	X(getrandom) X(ioctl) X(posix_fallocate) X(posix_fallocate64) X(pread) X(pread64) X(preadv) \
-	X(preadv64) X(pthread_cond_clockwait) X(pthread_cond_timedwait) X(pthread_cond_wait) X(pwrite) \
-	X(pwrite64) X(pwritev) X(pwritev64) X(read) X(readv) X(recv) X(recvfrom) X(recvmmsg) \
-	X(recvmsg) X(sem_wait) X(send) X(sendfile) X(sendfile64) X(sendmmsg) X(sendmsg) X(sendto) \
-	X(splice) X(vmsplice) X(write) X(writev)
+	X(accept4) X(connect) X(copy_file_range) X(fallocate) X(fallocate64) X(getrandom) X(ioctl) \
+	X(posix_fallocate) X(posix_fallocate64) X(pread) X(pread64) X(preadv) X(preadv2) \
+	X(preadv64) X(preadv64v2) X(pthread_cond_clockwait) X(pthread_cond_timedwait) \
+	X(pthread_cond_wait) X(pwrite) X(pwrite64) X(pwritev) X(pwritev2) X(pwritev64) \
+	X(pwritev64v2) X(read) X(readv) X(recv) X(recvfrom) X(recvmmsg) X(recvmsg) X(sem_wait) \
+	X(send) X(sendfile) X(sendfile64) X(sendmmsg) X(sendmsg) X(sendto) X(splice) X(tee) \
+	X(vmsplice) X(write) X(writev)
 
 /* These fail with EINTR after any handler. */
 #define INTERRUPTED_FUNCTIONS(X) \
@@ -88,10 +89,10 @@ static void *resolve(struct stub_target *target, const void *caller)
 
 static inline long call_gated(const struct sleep_target *sleep, SEVEN_WORDS)
 {
-	struct thread *thread = gate_enter();
+	struct thread *thread = gate_enter((const void *)sleep->real);
 	long result = sleep->real(a, b, c, d, e, f, g);
 
-	gate_leave(thread, (const void *)sleep->real);
+	gate_leave(thread, result);
 	return result;
 }
 
@@ -139,6 +140,7 @@ void sleeps_start(void)
 {
 	struct utsname system;
 
+	agent.in_c_library = system_function("gnu_get_libc_version");
 	ticks_interrupt_calls =
 		!uname(&system) && strverscmp(system.release, FIRST_PATIENT_KERNEL) < 0;
 #define X(name) resolve(&stub_target_##name.target, NULL);

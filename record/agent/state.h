@@ -35,6 +35,10 @@ struct agent_settings {
 
 struct agent_state {
 	uint64_t switched_on; /* when it last was, or 0 */
+	uint64_t tick;        /* the kernel's, at which alone it looks at CPU timers */
+	atomic_bool has_interval_timer;
+	atomic_uint queued_signals; /* that the program has sent */
+	const void *in_c_library;   /* any of its functions */
 	pid_t pid;
 	struct agent_settings settings;
 	struct spool_header *header;

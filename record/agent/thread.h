@@ -55,14 +55,17 @@ struct sampling {
 	/* The watcher sets these. */
 	_Atomic enum sample_source source;
 	_Atomic uint64_t ticks_until; /* CPU time, since a perf event starts with a whole period */
-	_Atomic uint64_t perf_period;
-	atomic_bool perf_restarted, is_requested;
+	_Atomic uint64_t perf_period, perf_old_period;
+	_Atomic uint64_t perf_restart; /* the CPU time at which the one replaced the other */
+	atomic_bool is_requested;
 	atomic_bool is_crowded; /* it waits for a core so often that it gets no requests */
 	struct sample_request request;
 
 	/* The thread sets these, as off_tick.c's evidence. */
 	atomic_int gate; /* enum call_gate */
-	atomic_uint time_requests, gated_calls, signals, perf_signals;
+	atomic_uint time_requests, gated_calls, signals, perf_signals, spoilt_requests;
+	const void *gated_function;
+	atomic_bool calls_past_gate;    /* the watcher may set this too */
 	_Atomic uint64_t ungated_sleep; /* when it last had one */
 
 	/* The signal handler's own. */
@@ -77,7 +80,9 @@ struct off_tick_notes {
 	unsigned signs;                               /* of keeping time, in a row */
 	uint64_t sign_time, sign_cpu;
 	uintptr_t nap_call; /* the return address of the gated call in which it last slept */
-	bool napped, sleeps_on_futex, sleeps_ungated;
+	bool napped, sleeps_on_futex;
+	unsigned spoilt_requests, spoilage; /* as last seen; a score that good requests wear down */
+	uint64_t spoilt_time;               /* when that last got too high */
 	uint64_t tried, span; /* when a sample was last due, and how long after the one before */
 	uint64_t crowding_time, crowding_cpu, crowding_wait; /* the clocks when that was judged */
 	int perf_event;

@@ -46,6 +46,25 @@ keeps_time() {
 	keeps_time cpu
 }
 
+@test "page faults and system calls keep their time beside a perf event's samples" {
+	compile system_time sampling/system_time.c
+	profile ./system_time 200 1000
+	within_error faults computes asks
+}
+
+@test "frequent calls, signal handlers and a longjmp leave the division as it is" {
+	compile awkward sampling/awkward.c
+	for source in perf watcher; do
+		by $source
+		for how in calls handler jump; do
+			echo "$how"
+			profile ./awkward $how
+			near "$(routine first wall_s)" "$(own_cpu first)" 0 0.11
+			near "$(routine second wall_s)" "$(own_cpu second)" 0 0.19
+		done
+	done
+}
+
 @test "samples between the ticks cut no call short, with perf events or without" {
 	compile uninterrupted sampling/uninterrupted.c
 	compile whole_calls sampling/whole_calls.c
@@ -83,6 +102,14 @@ short_lives() {
 	short_lives ./short_lives naps 800 1500
 	holds '.run.threads == 801'
 	by_timing holds "$(routine nap wall_s) > 0.75 * $(own_wall nap)"
+}
+
+@test "they do at rates below and above the kernel's tick" {
+	compile short_lives sampling/short_lives.c -fopenmp
+	for rate in 100 1000; do
+		profile --rate $rate ./short_lives threads 800 8000
+		near "$(routine first cpu_s)" "$(own_cpu first)" 0 "$(calculate "3 * sqrt($(own_cpu first) * 0.01)")"
+	done
 }
 
 @test "OpenMP workers that no sample finds are no helpers" {

@@ -125,8 +125,9 @@ check_counters_held_by_another_tool() {
 	holder=$!
 	while kill -0 $holder 2>/dev/null; do
 		gpu_profile habits
-		all_launches_recorded
-		jq -r '.run.not_measured.gpu_samples // "sampled"' flat.json >>reasons.txt
+		jq -r '.run.not_measured | .gpu // .gpu_samples // "sampled"' flat.json >>reasons.txt
+		# If ncu takes the counters in the very moment of the start, the report must say so.
+		tail -1 reasons.txt | grep 'just as sampling began' || all_launches_recorded
 	done
 	note "$(cut -c-40 reasons.txt | sort | uniq -c | xargs -d '\n')"
 	grep 'another tool holds' reasons.txt || skip "ncu never had the counters first"

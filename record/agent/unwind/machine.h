@@ -86,6 +86,14 @@ static inline bool machine_comes_from_kernel(const ucontext_t *context)
 	return saved[REG_RCX] == saved[REG_RIP] || saved[REG_EFL] & resume_flag;
 }
 
+/* What the system call returned from which a signal was taken; 0 if it was taken elsewhere. */
+static inline long machine_call_result(const ucontext_t *context)
+{
+	const greg_t *saved = context->uc_mcontext.gregs;
+
+	return saved[REG_RCX] == saved[REG_RIP] ? saved[REG_RAX] : 0;
+}
+
 /* Of the vector registers that a signal frame holds. */
 enum { MACHINE_SIGNAL_ALIGNMENT = 64 };
 

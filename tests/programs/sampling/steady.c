@@ -1,6 +1,6 @@
 /*
  * steady STEPS [timed]: OpenMP threads that compute and meet at a barrier every millisecond or so.
- * With `timed` it reads the clock often enough to be sampled between the kernel's ticks.
+ * With `timed` it reads the clock often enough to count as keeping time.
  */
 #include <stdlib.h>
 

@@ -2,11 +2,15 @@
  * Keeps time, and so gets samples between the ticks. Meanwhile one thread makes calls that a signal
  * would leave half done, and another sleeps past the C library. Prints how many were cut short.
  */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "clocks.h"
@@ -40,6 +44,7 @@ int main(void)
 	for (int i = 0; i < ROUNDS; i++) {
 		BURN(0.0005);
 		cut_short += read(zeros, bytes, SIZE) != SIZE;
+		cut_short += preadv2(zeros, &(struct iovec){ bytes, SIZE }, 1, 0, 0) != SIZE;
 		cut_short += getrandom(bytes, SIZE / 16, 0) != SIZE / 16;
 		cut_short += syscall(SYS_getrandom, bytes, SIZE / 16, 0) != SIZE / 16;
 		cut_short += usleep(100) != 0;
