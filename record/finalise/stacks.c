@@ -257,20 +257,41 @@ static void push_node(struct stacks *stacks, const struct spool_path *node)
 		stacks->stack.address = node->address;
 }
 
-static void insert_root(struct stacks *stacks, enum placeholder which)
+static void insert_frame(struct stacks *stacks, size_t depth, enum placeholder which)
 {
 	struct stack *stack = &stacks->stack;
 
 	vec_extend(&stack->frames, stack->frames.count + 1);
-	memmove(stack->frames.items + 1, stack->frames.items,
-	        (stack->frames.count - 1) * sizeof(*stack->frames.items));
-	stack->frames.items[0] = placeholder_frame(stacks, which);
+	memmove(stack->frames.items + depth + 1, stack->frames.items + depth,
+	        (stack->frames.count - depth - 1) * sizeof(*stack->frames.items));
+	stack->frames.items[depth] = placeholder_frame(stacks, which);
 }
 
-struct stack *stacks_of_sample(struct stacks *stacks, uint32_t path, bool detached)
+/* Whether the thread's own frames, from `base` on, are only those that start and end any thread. */
+static bool is_outside_its_routine(const struct stacks *stacks, size_t base)
+{
+	bool is_in_libc = false;
+
+	for (size_t depth = base; depth < stacks->stack.frames.count; depth++) {
+		const struct region *region = region_at(stacks, depth);
+		const char *module = basename(region->module);
+
+		if (name_matches("libc.so* libc-2.* libpthread[.-]*", module))
+			is_in_libc = true;
+		else if (!is_loader(region) && !name_matches("libaccprof*", module) &&
+		         stacks->stack.frames.items[depth].region !=
+		                 stacks->placeholders[PLACE_RECORDING])
+			return false;
+	}
+	return is_in_libc;
+}
+
+/* A call has a caller, which may yet be found among the tail calls. A sample need not have one. */
+static struct stack *stack_of_path(struct stacks *stacks, uint32_t path, bool detached,
+                                   bool is_call)
 {
 	struct stack *stack = &stacks->stack;
-	bool truncated = false, loading = false;
+	bool truncated = false, loading = false, is_ownerless;
 	enum placeholder above;
 	size_t base = 0;
 
@@ -293,17 +314,25 @@ struct stack *stacks_of_sample(struct stacks *stacks, uint32_t path, bool detach
 		}
 	}
 	drop_openmp_constructor(stacks);
+	is_ownerless = base && !is_call && !truncated && is_outside_its_routine(stacks, base);
 	above = drop_start_code(stacks, base, truncated);
+	if (is_ownerless)
+		insert_frame(stacks, base, PLACE_UNATTRIBUTED);
 	fold_outlined_bodies(stacks);
 	if (loading || above != PLACE_NONE)
-		insert_root(stacks, loading ? PLACE_START_UP : above);
+		insert_frame(stacks, 0, loading ? PLACE_START_UP : above);
 	return stack;
+}
+
+struct stack *stacks_of_sample(struct stacks *stacks, uint32_t path, bool detached)
+{
+	return stack_of_path(stacks, path, detached, false);
 }
 
 struct stack *stacks_of_caller(struct stacks *stacks, uint32_t path, bool detached,
                                const char *const *entry_points)
 {
-	struct stack *stack = stacks_of_sample(stacks, path, detached);
+	struct stack *stack = stack_of_path(stacks, path, detached, true);
 	struct symbol_call call =
 		expansions_call(stacks->expansions, expansions_node(stacks->expansions, path));
 	struct symbol_frame gone[SYMBOLS_INLINE_MAX];

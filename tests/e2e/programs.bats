@@ -108,3 +108,11 @@ coupled() {
 	holds '.run.threads > 4'
 	near "$(routine spin imbalance)" 0 0 0.25
 }
+
+@test "a thread's time outside its routine does not make it a peer of its creator" {
+	compile app rows/parting.c -O2 -pthread
+	accrecord -q -o trace ./app
+	accreport flat --format json trace >flat.json
+	[[ $(routine main imbalance) == null ]]
+	holds '(.routines[] | select(.name == "main").wall_s) <= .run.elapsed_s * 1.01'
+}
