@@ -115,8 +115,11 @@ static const struct rule archive_names[] = {
 	{ REGION_MPI_FRAME, "MPIR_* MPID_* MPIDI_* ompi_* opal_* mca_*" },
 	{ REGION_SYSTEM_FRAME,
 	  "_gfortran* _Fortran* _ZN7Fortran* _ZNK7Fortran* pgf90* __fort* _ZN6Kokkos*" },
-	{ REGION_LIBRARY, "H5[A-Z_]* h5*_c __h5*_MOD_* ncmpi_* ncmpio_* NC4_* NC3_* __netcdf_MOD_* "
-	                  "__pnetcdf_MOD_*" },
+	{ REGION_LIBRARY,
+	  "H5[A-Z_]* h5*_c __h5[a-z]_MOD_* __h5[de]s_MOD_* __h5im_MOD_* __h5lt_MOD_* __h5tb_MOD_* "
+	  "__h5vl_MOD_* __h5??_const_MOD_* __h5_gen_MOD_* __h5lib_MOD_* __h5global_MOD_* "
+	  "__h5fortkit_MOD_* __h5fortran_types_MOD_* ncmpi_* ncmpio_* NC4_* NC3_* __netcdf_MOD_* "
+	  "__pnetcdf_MOD_*" },
 };
 
 /*

@@ -128,3 +128,19 @@ is_one_row() {
 			["relax|lambda", "|copy"]'
 	done
 }
+
+@test "a module of the user's is not HDF5's for having a name that starts with h5" {
+	cat >app.f90 <<-'END'
+		module h5_output
+		contains
+		  subroutine pack_fields()
+		    print *, 1
+		  end subroutine
+		end module
+		use h5_output
+		call pack_fields()
+		end
+	END
+	gfortran app.f90 -o app
+	list-routines app | grep '^user.*pack_fields'
+}
