@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "formats/base/order.h"
 #include "formats/base/text.h"
 
 bool path_is_fortran(const char *path)
@@ -9,6 +10,13 @@ bool path_is_fortran(const char *path)
 	const char *suffix = strrchr(file_name(path), '.');
 
 	return suffix && (!strncasecmp(suffix, ".f", 2) || !strcasecmp(suffix, ".cuf"));
+}
+
+/* Stores such as Nix, and reproducible builds, set the time of a binary to the year 1970. */
+bool source_is_newer(struct timespec edited, struct timespec built)
+{
+	return built.tv_sec > 1 &&
+	       (ORDER(edited.tv_sec, built.tv_sec) ?: ORDER(edited.tv_nsec, built.tv_nsec)) > 0;
 }
 
 /* In free form, a C in the first column may start a call or an assignment. */

@@ -7,12 +7,9 @@
 #include <zlib.h>
 
 #include "formats/base/files.h"
-#include "formats/base/order.h"
 #include "formats/names/source_lines.h"
 #include "record/symbols/code_lines.h"
 #include "record/symbols/source_sums.h"
-
-#define SOURCE_MAX (64 << 20) /* no report reads more */
 
 struct survey {
 	struct trace *trace;
@@ -72,7 +69,6 @@ static void count_misfits(struct survey *survey, struct source_file *source, cha
 			source->misfits -= line_holds_code(line, is_fortran);
 }
 
-/* Stores such as Nix, and reproducible builds, set the time of a binary to the year 1970. */
 static bool is_newer(struct survey *survey, struct timespec edited, const char *binary)
 {
 	struct stat status;
@@ -81,9 +77,7 @@ static bool is_newer(struct survey *survey, struct timespec edited, const char *
 		survey->binary = binary;
 		survey->built = stat(binary, &status) ? (struct timespec){ 0 } : status.st_mtim;
 	}
-	return survey->built.tv_sec > 1 &&
-	       (ORDER(edited.tv_sec, survey->built.tv_sec)
-	                ?: ORDER(edited.tv_nsec, survey->built.tv_nsec)) > 0;
+	return source_is_newer(edited, survey->built);
 }
 
 static bool read_source(struct survey *survey, struct source_file *source, const char *binary)
@@ -95,7 +89,8 @@ static bool read_source(struct survey *survey, struct source_file *source, const
 
 	if (fd < 0)
 		return false;
-	was_read = !fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_size <= SOURCE_MAX;
+	was_read = !fstat(fd, &status) && S_ISREG(status.st_mode) &&
+	           status.st_size <= SOURCE_BYTES_MAX;
 	text = was_read ? mem_zeroed(status.st_size + 1, 1) : NULL;
 	was_read = was_read && !file_read_at(fd, text, status.st_size, 0);
 	if (was_read) {

@@ -3,11 +3,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "formats/base/order.h"
 #include "formats/base/search.h"
 #include "formats/base/text.h"
-
-#define SOURCE_MAX (64 << 20)
+#include "formats/names/source_lines.h"
 
 struct reading {
 	struct pool *texts;
@@ -53,9 +51,8 @@ static bool is_as_compiled(const struct sources *sources, const char *file)
 	struct stat status;
 
 	return *file == '/' && !stat(file, &status) && S_ISREG(status.st_mode) &&
-	       status.st_size <= SOURCE_MAX &&
-	       (ORDER(status.st_mtim.tv_sec, sources->built.tv_sec)
-	                ?: ORDER(status.st_mtim.tv_nsec, sources->built.tv_nsec)) <= 0;
+	       status.st_size <= SOURCE_BYTES_MAX &&
+	       !source_is_newer(status.st_mtim, sources->built);
 }
 
 static struct source_code *read_code(struct sources *sources, const struct unit *unit,

@@ -40,3 +40,9 @@ waits() {
 			<(accreport regions --format json trace | jq '.regions[].line' | sort -nu)
 	done
 }
+
+@test "a binary dated 1970, as a store leaves it, still has its lines put right" {
+	mpi_compile openmpi app rows/waits.f90
+	touch -d @1 app
+	diff <(grep -n '! times' "$ROWS/waits.f90" | sed -E 's/:.* / /') <(waits)
+}

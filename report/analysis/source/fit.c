@@ -2,19 +2,14 @@
 
 #include <ctype.h>
 
+#include "formats/base/fortran_text.h"
 #include "formats/base/text.h"
 #include "formats/names/source_lines.h"
 
-static bool is_word_character(char c)
-{
-	return isalnum((unsigned char)c) || c == '_';
-}
-
 static bool has_word(const char *line, const char *word, size_t length)
 {
-	for (const char *at = line; *at; at++)
-		if ((at == line || !is_word_character(at[-1])) && !strncasecmp(at, word, length) &&
-		    !is_word_character(at[length]))
+	for (const char *at = line; *at; at += word_length(at) ?: 1)
+		if (word_length(at) == length && !strncasecmp(at, word, length))
 			return true;
 	return false;
 }
@@ -58,10 +53,8 @@ static bool statement_names(const struct source_text *text, const struct routine
 static bool starts_on_its_line(const struct source_text *text, const struct routine *routine)
 {
 	const char *line = source_text_line(text, routine->line);
-	size_t length = 0;
+	size_t length = word_length(routine->name);
 
-	while (is_word_character(routine->name[length]))
-		length++;
 	if (!line_holds_code(line, routine_is_fortran(routine)))
 		return false;
 	if (!length || starts_with(routine->name, "operator") ||

@@ -8,10 +8,11 @@
 #include "formats/base/files.h"
 #include "formats/base/md5.h"
 #include "formats/base/text.h"
+#include "formats/names/source_lines.h"
 #include "formats/pgi/scan.h"
 #include "report/analysis/source/fit.h"
 
-enum { SOURCE_BYTES_MAX = 64 << 20, MAPPED = UINT16_MAX };
+enum { MAPPED = UINT16_MAX };
 
 /* Compilers give the odd line wrongly, so without another ground for doubt it takes more misfits.
  */
