@@ -90,5 +90,7 @@ bool gate_passes(const struct document *document, const struct profile *const pr
 		say("nothing was compared: the runs have no routine in common");
 	else if (unmatched)
 		say("if that is expected, choose the routines to judge with --filter");
-	return compared && !slower && !unmatched;
+	if (!profiles[AFTER]->trace->complete)
+		say("the second run is incomplete, so its times may be too short");
+	return compared && !slower && !unmatched && profiles[AFTER]->trace->complete;
 }

@@ -109,3 +109,13 @@ scripted() {
 	accrecord -q -o mapped sh -c 'v1/atm.x; v1/ocn.x'
 	[[ $(labels mapped) == 'atm.x:step.c:2:step ocn.x:step.c:2:step' ]]
 }
+
+@test "the gate does not pass a run that was cut short" {
+	printf '%s\n' '#include <signal.h>' '#include <unistd.h>' \
+		'int main(int count, char **words) { usleep(100000); if (count > 1) raise(SIGKILL); usleep(100000); }' >app.c
+	gcc -g app.c -o app
+	accrecord -q -o whole ./app
+	run -137 accrecord -q -o killed ./app kill
+	run -3 accreport diff --fail-if-slower 50 whole killed
+	[[ $output == *'the second run is incomplete'* ]]
+}
