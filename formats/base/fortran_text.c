@@ -94,14 +94,14 @@ static enum statement_kind kind_of_comment(const char *text)
 }
 
 /* In fixed form, what follows the mark of a continuation line. NULL for any other line. */
-static const char *after_fixed_mark(const char *line, bool is_directive)
+static const char *after_fixed_mark(const char *line, bool has_sentinel)
 {
 	size_t indent = strspn(line, " ");
 
 	if (*line == '\t' && line[1] >= '1' && line[1] <= '9')
 		return line + 2;
 	if (strlen(line) <= FIXED_MARK || strchr(" \t\r0", line[FIXED_MARK]) ||
-	    indent != (is_directive ? 0 : FIXED_MARK))
+	    indent != (has_sentinel ? 0 : FIXED_MARK))
 		return NULL;
 	return line + FIXED_MARK + 1;
 }
@@ -112,13 +112,16 @@ void fortran_scan_line(struct fortran_scan *scan, const char *line)
 	bool is_comment = *text == '!' || (scan->is_fixed_form && *line && strchr("cC*", *line));
 	enum statement_kind kind = is_comment ? kind_of_comment(text) : STATEMENT_CODE;
 	bool is_directive = kind != STATEMENT_CODE;
-	const char *marked = scan->is_fixed_form ? after_fixed_mark(line, is_directive) : NULL;
+	/* A line behind "!$" is code under OpenMP. */
+	bool has_sentinel =
+		is_directive || (is_comment && text[1] == '$' && strchr(" \t&", text[2]));
+	const char *marked = scan->is_fixed_form ? after_fixed_mark(line, has_sentinel) : NULL;
 
 	scan->line++;
-	if (!*text || *line == '#' || (is_comment && !is_directive && !marked))
+	if (!*text || *line == '#' || (is_comment && !has_sentinel && !marked))
 		return;
-	if (is_directive)
-		text += strlen("!$acc");
+	if (has_sentinel)
+		text += strlen(is_directive ? "!$acc" : "!$");
 	if (marked)
 		text = marked;
 	else if (!scan->is_continued)

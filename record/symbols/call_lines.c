@@ -44,6 +44,19 @@ static bool is_written(struct symbol_module *module, const struct branch *branch
 	       (name->language == LANGUAGE_FORTRAN || (unit && unit->language == LANGUAGE_FORTRAN));
 }
 
+static bool is_subroutine(struct node *routine)
+{
+	return !dwarf_hasattr_integrate(&routine->die, DW_AT_type);
+}
+
+static bool leads_to_subroutine(struct symbol_module *module, const struct branch *branch)
+{
+	uint64_t address = branch->function ? branch->function->address : 0;
+	struct node *node = address ? node_at(unit_at(&module->units, address), address) : NULL;
+
+	return node && is_subroutine(node_physical(node));
+}
+
 static void add_branch(struct caller *caller, const struct branch *branch)
 {
 	struct symbol_module *module = caller->module;
@@ -54,6 +67,7 @@ static void add_branch(struct caller *caller, const struct branch *branch)
 		                      .line = own_line(caller, branch->next - 1),
 		                      .is_written = is_written(module, branch, &name) };
 
+	call.is_subroutine = call.is_written && leads_to_subroutine(module, branch);
 	if (branch->returns)
 		call.next_line = own_line(caller, branches_resume_at(&module->image, branch->next));
 	if (name.outlined || node_at(caller->node->unit, call.key) != caller->node)
@@ -112,7 +126,8 @@ static void add_inlined_calls(struct caller *caller)
 					 key_of_copy(copy),
 					 outline_name_for(&caller->outline, module->pool, name),
 					 position.line, .is_written = *name != '_',
-					 .is_inlined = true });
+					 .is_inlined = true,
+					 .is_subroutine = is_subroutine(copy) });
 	}
 }
 

@@ -1,5 +1,7 @@
 #include "record/symbols/call_matching.h"
 
+#include "formats/base/order.h"
+
 /* A call, with the steps that its two lines and its result are in. Each may be TRACE_NONE. */
 struct placed_call {
 	struct compiled_call *call;
@@ -240,6 +242,51 @@ static void find_free_steps(struct matching *matching, const char *callee)
 	}
 }
 
+/* A CALL by a generic name, say: no call has its line, and none is to what it names. */
+static bool is_unclaimed(const struct matching *matching, const struct step *step)
+{
+	vec_each (call, &matching->calls->all)
+		if (is_word(step->callee, call->callee) ||
+		    (step->statement->first <= call->line && call->line <= step->statement->last &&
+		     (call->is_written || memmem(call->callee, strlen(call->callee), step->callee,
+		                                 word_length(step->callee)))))
+			return false;
+	return true;
+}
+
+/*
+ * Only a CALL statement calls a subroutine, so the line of an IF or a DO cannot be right. More
+ * calls than statements are not enough, as the optimiser makes copies.
+ */
+static bool lacks_statements(const struct matching *matching)
+{
+	bool lacks = !matching->free.count;
+	uint32_t ignored;
+
+	vec_each (stray, &matching->strays) {
+		enum step_kind kind = matching->steps[stray->given].kind;
+
+		if (!stray->call->is_subroutine || kind == STEP_PLAIN)
+			return false;
+		lacks |= kind == STEP_OPENS &&
+		         !count_free(matching, construct_range(matching, stray->given), &ignored);
+	}
+	return lacks && matching->strays.count > matching->free.count;
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+	return ORDER(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static void free_unclaimed_steps(struct matching *matching)
+{
+	for (uint32_t i = 1; i <= matching->end; i++)
+		if (matching->steps[i].callee && is_unclaimed(matching, &matching->steps[i]))
+			vec_push(&matching->free, i);
+	vec_sort(&matching->free, compare_steps);
+}
+
 static void match_callee(struct compiled_calls *calls, const struct outline *outline,
                          const char *callee)
 {
@@ -270,6 +317,8 @@ static void match_callee(struct compiled_calls *calls, const struct outline *out
 			                               outline_step_at(outline, call->next_line),
 			                               TRACE_NONE });
 	}
+	if (lacks_statements(&matching))
+		free_unclaimed_steps(&matching);
 	place_strays(&matching);
 	vec_free(&matching.strays);
 	vec_free(&matching.free);

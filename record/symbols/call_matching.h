@@ -15,6 +15,7 @@ struct compiled_call {
 	uint32_t next_line; /* of the code that runs after it, or 0 */
 	bool is_written;    /* the callee is none that the compiler calls by itself */
 	bool is_inlined;
+	bool is_subroutine; /* false also if that is not known */
 	uint32_t true_line; /* the result, or 0 */
 };
 

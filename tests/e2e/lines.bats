@@ -46,3 +46,16 @@ waits() {
 	touch -d @1 app
 	diff <(grep -n '! times' "$ROWS/waits.f90" | sed -E 's/:.* / /') <(waits)
 }
+
+@test "a call by a generic name, or behind OpenMP's sentinel, has its own line" {
+	for flags in -O0 '-O2 -fno-inline' -O2; do
+		# shellcheck disable=SC2086 # several flags
+		compile app rows/other_names.f90 -fopenmp -foffload=disable $flags
+		accrecord -q -f -o trace ./app
+		diff <(grep -n '! here' "$ROWS/other_names.f90" | cut -d: -f1) <(
+			for name in drive generic_only; do
+				accreport source $name --format json trace | jq '.lines[] | select(.callees_s > 0.05).line'
+			done
+		)
+	done
+}
