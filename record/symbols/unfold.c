@@ -164,14 +164,16 @@ static bool is_redirected(const struct twin *twin, const struct unit *unit)
 	       (twin->node->unit == unit || starts_with(unit->producer, "GNU GIMPLE"));
 }
 
-/* Without a word from the source: those that a call with this call site can have meant. */
+/* Where the source names none, as with a generic name: those that the call can have meant. */
 static void find_possible(const struct fold *fold, const struct unit *unit, bool is_direct,
-                          struct choice *choice)
+                          bool may_be_generic, struct choice *choice)
 {
 	vec_each (twin, &fold->twins)
 		if (twin == fold->twins.items ||
-		    (is_direct ? is_redirected(twin, unit) && twin->kind != TWIN_LIKELY
-		               : twin->kind <= TWIN_WRAPPER))
+		    (is_direct
+		             ? is_redirected(twin, unit) && (twin->kind != TWIN_LIKELY ||
+		                                             (may_be_generic && twin->looks_alike))
+		             : twin->kind <= TWIN_WRAPPER))
 			vec_push(&choice->twins, twin);
 }
 
@@ -233,7 +235,10 @@ static struct choice choose(struct symbol_module *module, const struct fold *fol
 	if (choice.twins.count > 1)
 		narrow(fold, unit, named, &choice);
 	if (!choice.twins.count)
-		find_possible(fold, unit, named, &choice);
+		find_possible(fold, unit, named,
+		              has_source && region_of(module, caller->region)->language ==
+		                                    LANGUAGE_FORTRAN,
+		              &choice);
 	if (!has_source && named)
 		warn_of_likely_twins(module, fold, unit);
 	return choice;

@@ -56,3 +56,9 @@ pairs_are_apart() {
 	holds '.routines[0] | .name == "source_long or source_short" and .line == null'
 	holds '.run.warnings | length == 1 and (.[0] | contains("-fno-ipa-icf"))'
 }
+
+@test "a call by a generic name does not go to the wrong twin under LTO" {
+	compile app rows/generic_twins.f90 -O3 -flto
+	profile ./app
+	holds '.routines[0].name | contains("second")'
+}
