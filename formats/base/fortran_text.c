@@ -15,9 +15,9 @@ size_t word_length(const char *text)
 
 const char *find_word(const char *text, const char *word)
 {
-	for (; *text; text += word_length(text) ?: 1)
-		if (*word && is_word(text, word))
-			return text;
+	for (const char *at = text; *word && (at = strstr(at, word)); at++)
+		if ((at == text || !word_length(at - 1)) && is_word(at, word))
+			return at;
 	return NULL;
 }
 

@@ -11,14 +11,18 @@
 #include "record/symbols/code_lines.h"
 #include "record/symbols/source_sums.h"
 
+enum { LINES_MAX = 1 << 20 }; /* #line can claim any number */
+
+struct code_lines {
+	VEC(bool) has_code; /* by line */
+	uint32_t count;
+};
+
 struct survey {
 	struct trace *trace;
-	struct map seen, sums;  /* by path; a sum is an id in the trace's pool */
-	struct map code_lines;  /* a set, by the path's id and the line */
-	struct map line_counts; /* by path */
-	const char *path;       /* the last one that a line was noted in, and its id */
-	uint32_t path_id;
-	const char *binary; /* the last one asked for, and when it was written */
+	struct map seen, sums, places; /* by path; a sum is an id in the trace's pool */
+	VEC(struct code_lines) files;  /* by place */
+	const char *binary;            /* the last one asked for, and when it was written */
 	struct timespec built;
 };
 
@@ -29,43 +33,35 @@ static void note_sum(void *user, const char *path, const char *md5)
 	map_put(&survey->sums, (uintptr_t)path, pool_id(&survey->trace->strings, md5));
 }
 
-static uint32_t line_count(const struct survey *survey, const char *path)
+static struct code_lines *code_lines_of(struct survey *survey, const char *path)
 {
-	uint32_t count = map_get(&survey->line_counts, (uintptr_t)path);
+	uint32_t place = map_index(&survey->places, (uintptr_t)path, &survey->files,
+	                           (struct code_lines){ 0 });
 
-	return count == MAP_ABSENT ? 0 : count;
-}
-
-static uint64_t line_key(struct survey *survey, const char *path, uint32_t line)
-{
-	if (path != survey->path) {
-		survey->path = path;
-		survey->path_id = pool_id(&survey->trace->strings, path);
-	}
-	return map_key(survey->path_id, line);
+	return &survey->files.items[place];
 }
 
 static void note_line(void *user, const char *path, uint32_t line)
 {
-	struct survey *survey = user;
-	uint64_t key = line_key(survey, path, line);
+	struct code_lines *lines = code_lines_of(user, path);
 
-	if (map_get(&survey->code_lines, key) != MAP_ABSENT)
+	if (line > LINES_MAX)
 		return;
-	map_put(&survey->code_lines, key, true);
-	map_put(&survey->line_counts, (uintptr_t)path, line_count(survey, path) + 1);
+	vec_extend(&lines->has_code, line + 1);
+	lines->count += !lines->has_code.items[line];
+	lines->has_code.items[line] = true;
 }
 
 /* After an edit that moves lines, many that had code are blank, comments or beyond the end. */
 static void count_misfits(struct survey *survey, struct source_file *source, char *text)
 {
+	const struct code_lines *lines = code_lines_of(survey, source->path);
 	bool is_fortran = path_is_fortran(source->path);
 	uint32_t number = 0;
 
-	source->misfits = source->code_lines = line_count(survey, source->path);
-	for (const char *line; (line = strsep(&text, "\n"));)
-		if (map_get(&survey->code_lines, line_key(survey, source->path, ++number)) !=
-		    MAP_ABSENT)
+	source->misfits = source->code_lines = lines->count;
+	for (const char *line; (line = strsep(&text, "\n")) && ++number < lines->has_code.count;)
+		if (lines->has_code.items[number])
 			source->misfits -= line_holds_code(line, is_fortran);
 }
 
@@ -133,6 +129,8 @@ void source_files_add(struct trace *trace, struct symbols *symbols)
 		add_source(&survey, &trace->regions.items[context->region], context->file);
 	map_free(&survey.seen);
 	map_free(&survey.sums);
-	map_free(&survey.code_lines);
-	map_free(&survey.line_counts);
+	map_free(&survey.places);
+	vec_each (lines, &survey.files)
+		vec_free(&lines->has_code);
+	vec_free(&survey.files);
 }
