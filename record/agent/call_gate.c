@@ -79,8 +79,10 @@ void gate_check(struct thread *thread, const ucontext_t *context)
 	    is_in_system(thread, machine_interrupted(context).pc))
 		return;
 	/* It makes such calls past the C library. Or it is in a handler, or left by a longjmp. */
-	if (was_cut_short)
+	if (was_cut_short) {
 		thread->sampling.calls_past_gate = true;
-	else
+	} else {
 		thread->sampling.gate = GATE_FREE;
+		gate_count(&thread->sampling.spoilt_requests, 1);
+	}
 }

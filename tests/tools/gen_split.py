@@ -15,7 +15,7 @@ HEAD = r"""
 #include <stdio.h>
 #include <time.h>
 
-#define SECONDS(clock) ({ struct timespec t; clock_gettime(clock, &t); t.tv_sec + t.tv_nsec / 1e9; })
+#define SECONDS(id) ({ struct timespec t; clock_gettime(id, &t); t.tv_sec + t.tv_nsec / 1e9; })
 #define WALL() SECONDS(CLOCK_MONOTONIC)
 #define CPU() SECONDS(CLOCK_THREAD_CPUTIME_ID)
 #define CHAIN(rounds) for (long i = 0; i < (rounds); i++) x = x * 0.999 + 1
@@ -50,7 +50,8 @@ static void *live(void *unused)
 {{
     double begin = WALL(), cpu;
     for (long step = 0; step < {steps}; step++) {{
-        double start = {sleeps} ? WALL() : begin + step * {period}, next = begin + (step + 1) * {period};
+        double start = {sleeps} ? WALL() : begin + step * {period};
+        double next = begin + (step + 1) * {period};
         struct timespec deadline = {{ (long)next, (next - (long)next) * 1e9 }};
         {calls}
         if ({sleeps})

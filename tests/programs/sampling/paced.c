@@ -69,7 +69,9 @@ int main(int argc, char **argv)
 	begin = SECONDS(pace);
 	if (!strcmp(argv[1], "timer")) {
 		timer = timerfd_create(CLOCK_MONOTONIC, 0);
-		timerfd_settime(timer, 0, &(struct itimerspec){ as_timespec(period), as_timespec(period) }, NULL);
+		timerfd_settime(timer, 0,
+		                &(struct itimerspec){ as_timespec(period), as_timespec(period) },
+		                NULL);
 	}
 	for (int step = 0; step < atof(argv[3]) / period; step++) {
 		double start = sleeps ? WALL() : begin + step * period;

@@ -46,7 +46,7 @@ ROUTINE int nap(void)
 	do {                                                                                       \
 		double before = clock;                                                             \
 		statement;                                                                         \
-		nanoseconds[routine] += (long)((clock - before) * 1e9);                            \
+		nanoseconds[routine] += (long)(((clock)-before) * 1e9);                            \
 	} while (0)
 
 ROUTINE void *live(void *unused)
