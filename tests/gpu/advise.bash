@@ -12,6 +12,8 @@ build() {
 
 check_predicted_saving() {
 	local saved
+	# The first run on a machine reads the driver and CUPTI from disk, within the program's timer.
+	accrecord -q -o first advised-jacobi-data >/dev/null
 	accrecord -q -o after advised-jacobi-data >after.txt
 	advise after
 	lacks repeated-transfer
