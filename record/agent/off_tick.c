@@ -14,8 +14,11 @@ enum { SIGNS_NEEDED = 3 };
 #define WORK_BETWEEN_SIGNS (AGENT_MILLISECOND / 50)
 #define SIGNS_APART_MAX (1200 * AGENT_MILLISECOND)
 
-/* A fixed period can keep step with the program's too, so it lasts for only so many signals. */
-enum { SIGNALS_PER_PERIOD = 8 };
+/*
+ * A fixed period can keep step with the program's too, so it is changed after so many. They are
+ * counted in CPU time: in step with a system call, the event would give no signal at all.
+ */
+enum { PERIODS_UNCHANGED = 6 };
 
 /* Requests are given up for a while if more than one in so many is spoilt. */
 enum { SPOILT_ONE_IN = 32, SPOILT_AT_ONCE = 3 };
@@ -140,7 +143,7 @@ static void start_perf(struct off_tick *off_tick, struct thread *thread)
 	thread->sampling.ticks_until = cpu + period / 2;
 	notes->perf_event = perf_event_start(thread->tid, period);
 	notes->perf_failed = notes->perf_event < 0;
-	notes->perf_renewal = thread->sampling.perf_signals + SIGNALS_PER_PERIOD;
+	notes->renewal_cpu = cpu + PERIODS_UNCHANGED * period;
 	notes->heard_cpu = 0;
 }
 
@@ -159,22 +162,32 @@ static bool is_deaf(struct thread *thread)
 	return cpu > notes->heard_cpu + LONGEST_SILENCE;
 }
 
-static bool keep_perf(struct off_tick *off_tick, struct thread *thread)
+static void renew_period(struct off_tick *off_tick, struct thread *thread, uint64_t now)
 {
 	struct off_tick_notes *notes = &thread->watch.off_tick;
 	struct sampling *sampling = &thread->sampling;
+	uint64_t cpu = account_cpu_time(thread);
 
-	if (is_deaf(thread)) {
-		stop_perf(thread);
-	} else if (notes->perf_event < 0) {
-		start_perf(off_tick, thread);
-	} else if ((int)(sampling->perf_signals - notes->perf_renewal) >= 0) {
+	if (cpu >= notes->renewal_cpu) {
 		sampling->perf_old_period = sampling->perf_period;
 		sampling->perf_period = random_period(off_tick, thread);
-		sampling->perf_restart = account_cpu_time(thread);
+		sampling->perf_restart = cpu;
 		perf_event_set_period(notes->perf_event, sampling->perf_period);
-		notes->perf_renewal = sampling->perf_signals + SIGNALS_PER_PERIOD;
+		notes->renewal_cpu = cpu + PERIODS_UNCHANGED * sampling->perf_period;
 	}
+	notes->renewal_time = now + (notes->renewal_cpu - cpu);
+}
+
+static bool keep_perf(struct off_tick *off_tick, struct thread *thread, uint64_t now)
+{
+	struct off_tick_notes *notes = &thread->watch.off_tick;
+
+	if (is_deaf(thread))
+		stop_perf(thread);
+	else if (notes->perf_event < 0)
+		start_perf(off_tick, thread);
+	else if (now >= notes->renewal_time)
+		renew_period(off_tick, thread, now);
 	return notes->perf_event >= 0;
 }
 
@@ -215,7 +228,7 @@ static enum sample_source source_for(struct off_tick *off_tick, struct thread *t
 		return SOURCE_TICKS;
 	if (off_tick->has_perf && !thread->watch.off_tick.perf_failed &&
 	    agent.queued_signals < QUEUED_SIGNALS_MAX)
-		return keep_perf(off_tick, thread) ? SOURCE_PERF : SOURCE_TICKS;
+		return keep_perf(off_tick, thread, now) ? SOURCE_PERF : SOURCE_TICKS;
 	return now < off_tick->keeps_time_until && may_be_signalled(thread, now) ? SOURCE_WATCHER
 	                                                                         : SOURCE_TICKS;
 }

@@ -200,7 +200,6 @@ bool sampler_handle(const siginfo_t *info, const ucontext_t *context)
 	cause = cause_of(thread, info);
 	gate_check(thread, context);
 	gate_count(&thread->sampling.signals, 1);
-	gate_count(&thread->sampling.perf_signals, cause == CAUSE_PERF);
 	has_guard = guard_take(thread);
 	if (spinlock_try(&thread->account.lock)) {
 		take_sample(thread, cause, context, has_guard);

@@ -63,7 +63,7 @@ struct sampling {
 
 	/* The thread sets these, as off_tick.c's evidence. */
 	atomic_int gate; /* enum call_gate */
-	atomic_uint time_requests, gated_calls, signals, perf_signals, spoilt_requests;
+	atomic_uint time_requests, gated_calls, signals, spoilt_requests;
 	const void *gated_function;
 	atomic_bool calls_past_gate;    /* the watcher may set this too */
 	_Atomic uint64_t ungated_sleep; /* when it last had one */
@@ -86,7 +86,7 @@ struct off_tick_notes {
 	uint64_t tried, span; /* when a sample was last due, and how long after the one before */
 	uint64_t crowding_time, crowding_cpu, crowding_wait; /* the clocks when that was judged */
 	int perf_event;
-	unsigned perf_renewal; /* the number of signals at which it gets another period */
+	uint64_t renewal_cpu, renewal_time; /* when it gets another period; at the earliest */
 	uint64_t heard_cpu;
 	bool perf_failed;
 };
