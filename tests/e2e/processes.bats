@@ -132,7 +132,12 @@ is_missing() {
 		"accrecord -q -f -o trace mpirun.openmpi -np 1" "accrecord -q -f -o trace"; do
 		# shellcheck disable=SC2086 # several words
 		timeout -k 5 120 $order ./spawn </dev/null
-		report
+		# Without a launcher, nothing waits for the workers to exit.
+		for _ in {1..50}; do
+			report
+			grep -q 'Still running' flat.json || break
+			sleep 0.1
+		done
 		near "$(routine worker cpu_s)" 0.8 20
 		holds '.run | .ranks == 5 and .threads == 5 and .complete'
 		accreport mpi --format json trace >mpi.json

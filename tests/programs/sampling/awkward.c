@@ -1,13 +1,14 @@
 /*
  * awkward HOW: first() and second() divide the work 1 to 3, in a way that tries the call gate.
  *
- *   calls     a brief write follows every few microseconds of work
+ *   calls     a brief write follows each 10 to 30 microseconds of work
  *   handler   they run in the handler of a timer's signal, while main() is in pause()
  *   jump      they keep time, after a longjmp out of a sleep
  */
 #include <fcntl.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -59,7 +60,7 @@ int main(int argc, char **argv)
 
 	if (!strcmp(argv[1], "calls")) {
 		while (WALL() < begin + 1.2) {
-			step(WALL(), 0.00002);
+			step(WALL(), 0.00001 + 0.00002 * drand48());
 			sum += write(nowhere, "", 1);
 		}
 	} else if (!strcmp(argv[1], "handler")) {
