@@ -29,6 +29,19 @@ uint32_t pool_id(struct pool *pool, const char *text)
 	return id;
 }
 
+const char *pool_list(struct pool *pool, const struct pool *texts, size_t most, const char *word)
+{
+	size_t count = texts->texts.count, shown = count > most ? most : count;
+	const char *list = pool_text(texts, 0);
+
+	for (size_t i = 1; i < shown; i++)
+		list = i + 1 == count
+		               ? pool_format(pool, "%s %s %s", list, word, pool_text(texts, i))
+		               : pool_format(pool, "%s, %s", list, pool_text(texts, i));
+	return shown < count ? pool_format(pool, "%s %s %zu more", list, word, count - shown)
+	                     : pool_intern(pool, list);
+}
+
 void pool_free(struct pool *pool)
 {
 	vec_each (text, &pool->texts)

@@ -39,6 +39,9 @@ static inline const char *intern_part(struct pool *pool, const char *text, size_
 	return intern_owned(pool, mem_strndup(text, length));
 }
 
+/* "a, b or 3 more", interned in `pool`: at most `most` of the texts, with that conjunction. */
+const char *pool_list(struct pool *pool, const struct pool *texts, size_t most, const char *word);
+
 void pool_free(struct pool *pool);
 
 #endif

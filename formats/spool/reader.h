@@ -64,6 +64,14 @@ static inline const char *spool_text(const struct spool *spool, uint32_t id)
 	return pool_text(&spool->texts, map_get(&spool->name_ids, id));
 }
 
+/* NULL if there is no such path. */
+static inline const struct spool_path *spool_find_path(const struct spool *spool, uint32_t id)
+{
+	uint32_t index = map_get(&spool->path_ids, id);
+
+	return index == MAP_ABSENT ? NULL : &spool->paths.items[index];
+}
+
 struct spool_cursor {
 	const struct spool *spool;
 	uint32_t types;

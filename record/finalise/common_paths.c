@@ -46,16 +46,14 @@ static uint32_t frame_number(struct common_paths *common, struct spool_path fram
 
 uint32_t path_number(struct path_translation *translation, uint32_t id)
 {
-	const struct spool *spool = translation->spool;
 	VEC(const struct spool_path *) chain = { 0 };
-	uint32_t number = MAP_ABSENT, index;
+	const struct spool_path *node;
+	uint32_t number;
 
-	while ((number = map_get(&translation->numbers, id)) == MAP_ABSENT &&
-	       (index = map_get(&spool->path_ids, id)) != MAP_ABSENT) {
-		vec_push(&chain, &spool->paths.items[index]);
-		id = spool->paths.items[index].parent;
-		if (!id)
-			break;
+	while ((number = map_get(&translation->numbers, id)) == MAP_ABSENT && id &&
+	       (node = spool_find_path(translation->spool, id))) {
+		vec_push(&chain, node);
+		id = node->parent;
 	}
 	for (number = number == MAP_ABSENT ? 0 : number; chain.count; chain.count--) {
 		const struct spool_path *frame = *vec_last(&chain);

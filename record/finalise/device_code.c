@@ -121,21 +121,6 @@ static const char *name_for_people(struct device_code *code, const char *symbol)
 	                                                                             : name.name;
 }
 
-static const char *join_names(struct pool *pool, const struct pool *names)
-{
-	size_t count = names->texts.count,
-	       shown = count > CANDIDATES_SHOWN ? CANDIDATES_SHOWN : count;
-	const char *list = "";
-
-	for (size_t i = 0; i < shown; i++)
-		list = pool_format(pool, "%s%s%s", list,
-		                   !i               ? ""
-		                   : i + 1 == count ? " or "
-		                                    : ", ",
-		                   pool_text(names, i));
-	return shown < count ? pool_format(pool, "%s or %zu more", list, count - shown) : list;
-}
-
 /* What the user's functions call is named too, but not what a library's do. */
 static void find_callees(struct device_code *code, struct kernel_code *kernel, struct cubin *cubin)
 {
@@ -153,7 +138,7 @@ static void find_callees(struct device_code *code, struct kernel_code *kernel, s
 		if (is_users(code, kernel, cubin, callee))
 			cubin_callees(cubin, callee, &callees);
 	}
-	kernel->candidates = join_names(&code->trace->strings, &names);
+	kernel->candidates = pool_list(&code->trace->strings, &names, CANDIDATES_SHOWN, "or");
 	vec_free(&callees.all);
 	pool_free(&names);
 }

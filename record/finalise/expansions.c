@@ -69,9 +69,7 @@ struct symbol_module *expansions_module(struct expansions *expansions, uint32_t 
 
 const struct spool_path *expansions_node(const struct expansions *expansions, uint32_t path)
 {
-	uint32_t index = map_get(&expansions->spool->path_ids, path);
-
-	return index == MAP_ABSENT ? NULL : &expansions->spool->paths.items[index];
+	return spool_find_path(expansions->spool, path);
 }
 
 static struct expansion *expansion_of(const struct expansions *expansions,

@@ -18,10 +18,8 @@ struct activity {
 
 static bool is_own_code(const struct spool *spool, uint32_t path_id)
 {
-	uint32_t path = map_get(&spool->path_ids, path_id);
-	uint32_t module = path == MAP_ABSENT
-	                          ? MAP_ABSENT
-	                          : map_get(&spool->module_ids, spool->paths.items[path].module);
+	const struct spool_path *path = spool_find_path(spool, path_id);
+	uint32_t module = path ? map_get(&spool->module_ids, path->module) : MAP_ABSENT;
 
 	return module != MAP_ABSENT && spool->modules.items[module]->is_program;
 }

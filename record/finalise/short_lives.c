@@ -72,9 +72,9 @@ static uint64_t *time_in(struct weights *weights, enum state state)
 /* That time is clocked, and no look can find it. */
 static bool is_loading(const struct spool *spool, uint32_t path)
 {
-	uint32_t index = map_get(&spool->path_ids, path);
+	const struct spool_path *node = spool_find_path(spool, path);
 
-	return index != MAP_ABSENT && spool->paths.items[index].module == SPOOL_STARTUP;
+	return node && node->module == SPOOL_STARTUP;
 }
 
 static struct weights read_samples(struct life *life, const struct spool *spool,

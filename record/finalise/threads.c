@@ -78,8 +78,8 @@ enum thread_use thread_classify(struct conversion *conversion, const struct spoo
 		if (!is_decided(&evidence))
 			weigh_sample(&evidence, sample);
 	vec_each (sighting, &thread->sightings)
-		evidence.program =
-			evidence.program || origin_of(&evidence, sighting->path) == CODE_USER;
+		if (!evidence.program && !is_decided(&evidence))
+			evidence.program = origin_of(&evidence, sighting->path) == CODE_USER;
 	spool_cursor_close(&cursor);
 	map_free(&evidence.origins);
 

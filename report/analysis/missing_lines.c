@@ -41,27 +41,13 @@ static struct lack find_lack(const struct profile *profile, const char *cause)
 	return lack;
 }
 
-static const char *list_modules(struct pool *pool, const struct pool *modules)
-{
-	size_t count = modules->texts.count, shown = count > MODULES_SHOWN ? MODULES_SHOWN : count;
-	const char *list = "";
-
-	for (size_t i = 0; i < shown; i++)
-		list = pool_format(pool, "%s%s%s", list,
-		                   !i               ? ""
-		                   : i + 1 == count ? " and "
-		                                    : ", ",
-		                   pool_text(modules, i));
-	return shown < count ? pool_format(pool, "%s and %zu more", list, count - shown) : list;
-}
-
 static void warn_of(const struct profile *profile, const char *cause)
 {
 	uint64_t total = measured_or_0(profile->total.of[FIGURE_WALL]);
 	struct lack lack = find_lack(profile, cause);
 	struct trace *trace = profile->trace;
 	struct cell_text share = real_text(UNIT_FRACTION, total ? (double)lack.time / total : 0);
-	const char *modules = list_modules(&trace->strings, &lack.modules);
+	const char *modules = pool_list(&trace->strings, &lack.modules, MODULES_SHOWN, "and");
 	bool matters = lack.has_regions || (lack.time && lack.time >= total / 100 * LEAST_PERCENT);
 
 	if (matters && !strcmp(cause, CAUSE_STRIPPED))
