@@ -33,8 +33,9 @@ static const struct option_spec options[] = {
 
 static void print_views(void)
 {
-	puts("Usage: accreport VIEW [options] [TRACE]\n"
-	     "Reports on a trace or a PGI log: the newest trace here, unless you name one.\n");
+	puts("Usage: accreport [VIEW] [options] [TRACE]\n"
+	     "Reports on a trace or a PGI log: the newest trace here, unless you name one.\n"
+	     "Without a view it shows the overview.\n");
 	for (size_t i = 0; i < COUNT_OF(views); i++)
 		printf("  %-10s%s\n", views[i]->name, views[i]->summary);
 	puts("\nFor its options: accreport VIEW --help. Most take --format text|csv|json, -o "
@@ -56,21 +57,17 @@ static void print_view_help(const struct view *view)
 
 static int find_view(const char *name, const struct view **view, struct error *error)
 {
-	struct suggestion nearest = { .typed = name ? name : "" };
+	struct suggestion nearest = { .typed = name };
 	char list[256], *end = list;
 
 	for (size_t i = 0; i < COUNT_OF(views); i++) {
 		*view = views[i];
-		if (name && !strcmp(views[i]->name, name))
+		if (!strcmp(views[i]->name, name))
 			return 0;
 		suggestion_offer(&nearest, views[i]->name);
 		end = stpcpy(stpcpy(end, i ? ", " : ""), views[i]->name);
 	}
 	*view = NULL;
-	if (!name)
-		return error_set(error, "name a view first: %s", list);
-	if (!access(name, F_OK))
-		return error_set(error, "name a view first, as in: accreport flat %s", name);
 	if (nearest.best)
 		return error_set(error, "unknown view '%s'; did you mean %s?", name, nearest.best);
 	return error_set(error, "unknown view '%s'; choose from %s", name, list);
@@ -97,28 +94,29 @@ static int parse(int argc, char **argv, struct command *command, struct error *e
 		                          { input_option_specs, &report->input_options } };
 	struct option_table *next = &tables[2];
 	const struct view *view;
+	bool is_named;
 	int operands;
 
 	if (name && !strcmp(name, "help")) {
 		command->help = true;
 		return argc > 2 && name == argv[1] ? find_view(argv[2], &command->view, error) : 0;
 	}
-	if (name && find_view(name, &command->view, error))
+	/* With no view, or with a trace in its place, it is the overview. */
+	if (name && find_view(name, &command->view, error) && access(name, F_OK))
 		return -1;
-	view = command->view;
-	if (!view || !view->own_output)
+	is_named = command->view != NULL;
+	view = is_named ? command->view : &overview_view;
+	if (!view->own_output)
 		*next++ = (struct option_table){ document_option_specs, &report->document.options };
-	if (view) {
-		report->settings = mem_zeroed(1, view->settings_size);
-		*next = (struct option_table){ view->options, report->settings };
-	}
+	report->settings = mem_zeroed(1, view->settings_size);
+	*next = (struct option_table){ view->options, report->settings };
 	operands = options_parse(argc, argv, tables, false, error);
 	if (operands < 0 || command->help || command->version)
 		return operands < 0 ? -1 : 0;
-	if (!view)
-		return find_view(NULL, &command->view, error);
-	report->operands = argv + 1;
-	if (operands - 1 < view->min_operands || operands - 1 > view->max_operands)
+	command->view = view;
+	report->operands = argv + is_named;
+	operands -= is_named;
+	if (operands < view->min_operands || operands > view->max_operands)
 		return error_set(error, "usage: accreport %s [options] %s", view->name,
 		                 view->operands);
 	if (report->input_options.until &&

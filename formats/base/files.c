@@ -57,6 +57,12 @@ const char *scratch_folder(void)
 	return folder && *folder ? folder : "/tmp";
 }
 
+int scratch_error(int failure, struct error *error)
+{
+	return error_set(error, "cannot use a scratch file in %s: %s; set TMPDIR to another folder",
+	                 scratch_folder(), strerror(failure));
+}
+
 char *installation_path(const char *relative)
 {
 	char *command = realpath("/proc/self/exe", NULL);

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "formats/base/error.h"
+
 int file_write_all(int fd, const void *data, size_t size);
 
 /* EEXIST if the name is taken. */
@@ -28,6 +30,9 @@ const char *scratch_folder(void);
 
 /* Opens a file without a name in that folder. */
 int scratch_open(int *fd);
+
+/* Sets the message for an errno of such a file, and returns -1. */
+int scratch_error(int failure, struct error *error);
 
 /* PREFIX/relative, for a command in PREFIX/bin, wherever it was moved. The caller frees it. */
 char *installation_path(const char *relative);

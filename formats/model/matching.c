@@ -46,13 +46,14 @@ static void store(struct sort_batch *batch, const struct message_end *end)
 	struct sort_record record = {
 		{ map_key(end->sender, end->receiver), map_key(end->communicator, end->tag),
 		  end->posted, map_key(end->location, end->serial) },
-		{ end->time, end->bytes, end->notes[0], end->notes[1] },
+		{ end->completed, end->bytes, end->notes[0], end->notes[1] },
 	};
 
 	sorter_add(batch, &record);
 }
 
-static const struct message_end *load(const struct sort_record *record, struct message_end *end)
+static const struct message_end *load(const struct sort_record *record, bool is_send,
+                                      struct message_end *end)
 {
 	*end = (struct message_end){
 		.sender = record->key[0] >> 32,
@@ -62,7 +63,8 @@ static const struct message_end *load(const struct sort_record *record, struct m
 		.posted = record->key[2],
 		.location = record->key[3] >> 32,
 		.serial = record->key[3],
-		.time = record->value[0],
+		.time = is_send ? record->key[2] : record->value[0],
+		.completed = record->value[0],
 		.bytes = record->value[1],
 		.notes = { record->value[2], record->value[3] },
 	};
@@ -83,7 +85,7 @@ struct match_feed *match_feed_open(struct matcher *matcher, uint32_t location)
 }
 
 /* Returns the request, valid until the next is opened, or NULL if there is none. */
-static const struct request *take_request(struct match_feed *feed, uint64_t id)
+static struct request *take_request(struct match_feed *feed, uint64_t id)
 {
 	uint32_t index = map_get(&feed->open, id);
 
@@ -94,19 +96,22 @@ static const struct request *take_request(struct match_feed *feed, uint64_t id)
 	return &feed->requests.items[index];
 }
 
-static void complete_request(struct match_feed *feed, uint64_t id)
+static void complete_request(struct match_feed *feed, uint64_t id, uint64_t time)
 {
-	const struct request *request = take_request(feed, id);
+	struct request *request = take_request(feed, id);
 
-	if (request && request->is_send)
-		store(feed->sends, &request->end);
+	if (!request || !request->is_send)
+		return;
+	request->end.completed = time;
+	store(feed->sends, &request->end);
 }
 
 static void open_request(struct match_feed *feed, uint64_t id, const struct request *request)
 {
 	uint32_t index = feed->requests.count;
 
-	complete_request(feed, id); /* an id in use again: its first user must have finished */
+	/* If the id is in use, its first user must have finished. */
+	complete_request(feed, id, request->end.time);
 	if (feed->free_requests.count)
 		index = feed->free_requests.items[--feed->free_requests.count];
 	vec_extend(&feed->requests, index + 1);
@@ -152,6 +157,7 @@ void match_feed_add(struct match_feed *feed, uint64_t time, const struct message
 		.location = feed->location,
 		.serial = feed->serial++,
 		.time = time,
+		.completed = time,
 		.bytes = message->bytes,
 		.notes = { notes ? notes[0] : 0, notes ? notes[1] : 0 },
 	};
@@ -169,7 +175,7 @@ void match_feed_add(struct match_feed *feed, uint64_t time, const struct message
 		open_request(feed, message->request, &(struct request){ end, false });
 		break;
 	case MESSAGE_ISEND_COMPLETE:
-		complete_request(feed, message->request);
+		complete_request(feed, message->request, time);
 		break;
 	case MESSAGE_CANCELLED:
 		take_request(feed, message->request);
@@ -220,8 +226,8 @@ int matcher_run(struct matcher *matcher, match_fn *matched, void *user, struct e
 	while (send || receive) {
 		int order = compare_channels(send, receive);
 
-		matched(user, order <= 0 ? load(send, &ends[0]) : NULL,
-		        order >= 0 ? load(receive, &ends[1]) : NULL);
+		matched(user, order <= 0 ? load(send, true, &ends[0]) : NULL,
+		        order >= 0 ? load(receive, false, &ends[1]) : NULL);
 		if (order <= 0)
 			send = sorter_next(matcher->sends);
 		if (order >= 0)

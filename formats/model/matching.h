@@ -15,7 +15,8 @@ struct message_end {
 	uint32_t communicator, tag;
 	uint64_t posted; /* decides the order; before `time` only for a non-blocking receive */
 	uint32_t location, serial;
-	uint64_t time; /* when the send began or the receive ended */
+	uint64_t time;      /* when the send began or the receive ended */
+	uint64_t completed; /* after `time` only for a non-blocking send */
 	uint64_t bytes;
 	uint64_t notes[2]; /* the caller's own, such as the start and the context of the call */
 };

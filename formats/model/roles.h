@@ -148,6 +148,13 @@ enum trait {
 	TRAIT_HELD = 1 << 22,
 	/* Migration that was not followed, and is reckoned from the host's page faults. */
 	TRAIT_ESTIMATED = 1 << 23,
+	/* MPI_Finalize, and the calls that destroy a GPU's context. */
+	TRAIT_ENDS_RUNTIME = 1 << 27,
+	/* An MPI call that waits for other ranks, although no event says for which. */
+	TRAIT_MEETS = 1 << 28,
+	/* System frames that wait for another thread, and for a child process. */
+	TRAIT_JOINS = 1 << 29,
+	TRAIT_REAPS = 1 << 30,
 };
 
 struct role_row {

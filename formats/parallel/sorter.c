@@ -342,8 +342,5 @@ void sorter_gather(struct sorter *sorter, struct mpi_job *mpi)
 
 int sorter_check(const struct sorter *sorter, struct error *error)
 {
-	if (!sorter->failure)
-		return 0;
-	return error_set(error, "cannot use a scratch file in %s: %s; set TMPDIR to another folder",
-	                 scratch_folder(), strerror(sorter->failure));
+	return sorter->failure ? scratch_error(sorter->failure, error) : 0;
 }

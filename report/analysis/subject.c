@@ -8,6 +8,7 @@
 
 struct plan {
 	struct wait_analysis *waits;
+	struct overview_plan overview;
 	struct surveyor *surveyor;
 	struct sorter *range_work;
 	struct participants of_selection, of_whole_run;
@@ -24,9 +25,12 @@ static struct plan make_plan(struct subject *subject, unsigned with)
 	struct input *input = subject->input;
 	const struct trace *trace = input->trace;
 	struct plan plan = { 0 };
+	struct participants *of_run = input_is_cut(input) ? &plan.of_whole_run : &plan.of_selection;
 
+	if ((with & WITH_OVERVIEW) == WITH_OVERVIEW)
+		plan.overview = overview_begin(input);
 	if (with & WITH_WAITS)
-		plan.waits = waits_begin(input);
+		plan.waits = waits_begin(input, path_search_listener(plan.overview.search));
 	if ((with & WITH_ADVICE) == WITH_ADVICE && survey_is_possible(trace))
 		plan.surveyor = surveyor_new(input);
 	if (with & WITH_RANGE_WORK && trace_has_role(trace, REGION_RANGE))
@@ -34,8 +38,9 @@ static struct plan make_plan(struct subject *subject, unsigned with)
 	if (with & WITH_ACTIVITY)
 		subject->activity = activity_new(input);
 	if (trace_tells(trace, TELLS_ORDER) && trace_has_role(trace, REGION_MPI_CALL))
-		join(input_is_cut(input) ? &plan.of_whole_run : &plan.of_selection, waits_attach,
-		     plan.waits);
+		join(of_run, waits_attach, plan.waits);
+	join(of_run, path_search_attach, plan.overview.search);
+	join(&plan.of_selection, repeats_attach, plan.overview.repeats);
 	join(&plan.of_selection, surveyor_attach, plan.surveyor);
 	join(&plan.of_selection, range_work_attach, plan.range_work);
 	join(&plan.of_selection, activity_attach, subject->activity);
@@ -65,7 +70,8 @@ static int read_events(struct subject *subject, const struct profile_request *re
 	struct tally tally = { 0 };
 	int failed = 0;
 
-	input->passes = MAX(input->passes, 1U + (plan->of_whole_run.count > 0));
+	input->passes = MAX(input->passes,
+	                    1U + (plan->of_whole_run.count > 0) + (plan->overview.search != NULL));
 	if (mpi)
 		failed = profile_summon(mpi, input, request, error) ||
 		         tally_read_together(mpi, input, tree, request, &tally, error);
@@ -114,10 +120,15 @@ int subject_read(struct subject *subject, const struct profile_request *request,
 	if (!failed && plan.waits)
 		failed = waits_conclude(plan.waits, subject->profile, &subject->communication,
 		                        error);
+	if (!failed && (request->with & WITH_OVERVIEW) == WITH_OVERVIEW)
+		failed = overview_conclude(&plan.overview, subject->input, subject->profile,
+		                           &subject->overview, error) ||
+		         input_conclude(subject->input, error);
 	if (!failed && (request->with & WITH_ADVICE) == WITH_ADVICE)
 		subject->advice =
 			advice_find(subject->profile, plan.surveyor, subject->communication);
 	waits_free(plan.waits);
+	overview_plan_free(&plan.overview);
 	surveyor_free(plan.surveyor);
 	if (plan.range_work)
 		sorter_free(plan.range_work);
@@ -128,6 +139,7 @@ void subject_free(struct subject *subject)
 {
 	activity_free(subject->activity);
 	advice_free(subject->advice);
+	overview_free(subject->overview);
 	communication_free(subject->communication);
 	profile_free(subject->profile);
 }

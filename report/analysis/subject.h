@@ -4,6 +4,7 @@
 
 #include "report/analysis/activity/activity.h"
 #include "report/analysis/advice/advice.h"
+#include "report/analysis/overview/overview.h"
 #include "report/analysis/profile/shared.h"
 
 /* What the request did not ask for is NULL. So is the activity, if the input has no timeline. */
@@ -11,6 +12,7 @@ struct subject {
 	struct input *input;
 	struct profile *profile;
 	struct communication *communication;
+	struct overview *overview;
 	struct advice *advice;
 	struct activity_chart *activity;
 };

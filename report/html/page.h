@@ -28,7 +28,6 @@ struct page {
 json_t *page_file(struct page *page, const char *path);
 
 json_t *json_of_figure(uint64_t value);
-json_t *json_of_ratio(double value); /* null for NAN */
 void json_append_figures(json_t *array, const uint64_t *values, size_t count);
 #define json_append_all(array, ...)                                                                \
 	json_append_figures(array, (const uint64_t[]){ __VA_ARGS__ },                              \

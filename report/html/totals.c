@@ -9,11 +9,6 @@
 /* The figures after these are not for display. */
 enum { FIGURES_SHOWN = FIGURE_STARTUP + 1 };
 
-json_t *json_of_ratio(double value)
-{
-	return isfinite(value) ? json_real(value) : json_null();
-}
-
 json_t *run_section(const struct page *page, const struct subject *subject)
 {
 	const struct profile *profile = subject->profile;

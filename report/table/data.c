@@ -72,12 +72,17 @@ json_t *json_of_integer(enum unit unit, uint64_t value)
 	return value > INT64_MAX ? json_real(value) : json_integer(value);
 }
 
+json_t *json_of_ratio(double value)
+{
+	return isfinite(value) ? json_real(value) : json_null();
+}
+
 static json_t *json_of_cell(enum unit unit, union cell cell)
 {
 	if (unit == UNIT_TEXT)
 		return json_of_text(cell.text);
 	if (unit_is_real(unit))
-		return isnan(cell.real) ? json_null() : json_real(cell.real);
+		return json_of_ratio(cell.real);
 	return json_of_integer(unit, cell.integer);
 }
 

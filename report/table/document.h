@@ -72,5 +72,6 @@ int document_end(struct document *document, struct error *error);
 json_t *json_of_text(const char *text);
 json_t *json_of_texts(const char *const *texts, size_t count); /* an array */
 json_t *json_of_integer(enum unit unit, uint64_t value);
+json_t *json_of_ratio(double value); /* null for NAN */
 
 #endif

@@ -267,7 +267,9 @@ static void cut_rows(struct selection *selection, uint64_t asked)
 	size_t kept = 0;
 
 	vec_each (row, &selection->rows) {
-		bool has_room = !top || kept < top || (!asked && row_is_major(selection, *row));
+		bool has_room =
+			!top || kept < top ||
+			(!asked && !selection->table->top_is_firm && row_is_major(selection, *row));
 
 		if (has_room && !(kept && cuts_empty && row_is_empty(selection, *row)))
 			selection->rows.items[kept++] = *row;

@@ -47,6 +47,7 @@ struct table {
 	const char *heading; /* above it in text, or NULL */
 	const char *sort;    /* the key to sort by without --sort; NULL keeps the order of adding */
 	size_t top;          /* rows of text without --top, besides any with 1% of a whole; or 0 */
+	bool top_is_firm;    /* even rows with 1% give way to `top` */
 	bool cuts_empty_rows; /* from text, unless --top or --filter is given */
 	bool filtered;        /* its maker has applied --filter */
 	bool sparse;          /* zero is blank in text */

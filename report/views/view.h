@@ -7,6 +7,7 @@
 
 /* X(id) stands for `const struct view id_view`. In the order of --help. */
 #define VIEWS(X)                                                                                   \
+	X(overview)                                                                                \
 	X(flat)                                                                                    \
 	X(tree)                                                                                    \
 	X(source)                                                                                  \

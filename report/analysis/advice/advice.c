@@ -68,12 +68,7 @@ static uint64_t run_time(const struct advisor *advisor)
 /* A short trial run is mostly start-up, which must not hide what a long one would spend. */
 static uint64_t working_time(const struct advisor *advisor)
 {
-	uint64_t fixed = measured_or_0(advisor->profile->total.of[FIGURE_STARTUP]);
-
-	vec_each (site, &advisor->profile->sites)
-		if (site->traits & TRAIT_STARTS_MPI)
-			fixed += measured_or_0(site->totals.total);
-	return advisor->run_time - MIN(per_rank(advisor, fixed), advisor->run_time);
+	return advisor->run_time - MIN(profile_fixed_time(advisor->profile), advisor->run_time);
 }
 
 static void advisor_begin(struct advisor *advisor, const struct profile *profile)

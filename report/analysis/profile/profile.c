@@ -99,3 +99,13 @@ const char *directive_word(enum region_role role)
 
 	return words[role];
 }
+
+uint64_t profile_fixed_time(const struct profile *profile)
+{
+	uint64_t fixed = measured_or_0(profile->total.of[FIGURE_STARTUP]);
+
+	vec_each (site, &profile->sites)
+		if (site->traits & (TRAIT_STARTS_MPI | TRAIT_ENDS_RUNTIME))
+			fixed += measured_or_0(site->totals.total);
+	return fixed / profile->ranks_at_once;
+}

@@ -181,7 +181,13 @@ struct load {
 };
 
 /* The further analyses that subject_read can make beside a profile. */
-enum { WITH_WAITS = 1, WITH_ADVICE = 2 | WITH_WAITS, WITH_ACTIVITY = 4, WITH_RANGE_WORK = 8 };
+enum {
+	WITH_WAITS = 1,
+	WITH_OVERVIEW = 2 | WITH_WAITS,
+	WITH_ADVICE = 4 | WITH_OVERVIEW,
+	WITH_ACTIVITY = 8,
+	WITH_RANGE_WORK = 16,
+};
 
 struct profile_request {
 	unsigned with;
@@ -271,6 +277,9 @@ double cohort_threads(const struct cohort_share *share);
 
 /* How many ranks shared its time, on average: those of the programs that have it. At least 1. */
 double routine_peers(const struct profile *profile, const struct routine *routine);
+
+/* What a rank spends, on average, in starting and ending its GPU and MPI. */
+uint64_t profile_fixed_time(const struct profile *profile);
 
 /* The value of one of the trace's facts, or NULL. */
 const char *profile_fact(const struct profile *profile, const char *key);

@@ -36,6 +36,9 @@ static void on_match(void *user, const struct message_end *send, const struct me
 		struct waiter waiter = events_receiver(receive);
 
 		waits_add(pairing->waits, DELAY_LATE_SENDER, &waiter, &arrival);
+		if (analysis->listener.matched)
+			analysis->listener.matched(analysis->listener.user, send, receive,
+			                           waiter.begin);
 	}
 	if (first->time < analysis->input->from || first->time >= analysis->input->until ||
 	    !(input_has_rank(analysis->input, first->sender) ||
@@ -98,12 +101,13 @@ static int analyse(struct wait_analysis *analysis, struct error *error)
 	return -result;
 }
 
-struct wait_analysis *waits_begin(struct input *input)
+struct wait_analysis *waits_begin(struct input *input, struct wait_listener listener)
 {
 	struct wait_analysis *analysis = mem_zeroed(1, sizeof(*analysis));
 
 	*analysis = (struct wait_analysis){ .input = input,
 		                            .trace = input->trace,
+		                            .listener = listener,
 		                            .matcher = matcher_new(input->trace),
 		                            .participations = sorter_new(),
 		                            .waits = sorter_new() };
@@ -118,7 +122,9 @@ int waits_conclude(struct wait_analysis *analysis, const struct profile *profile
 	analysis->profile = profile;
 	result->has_events = trace_tells(profile->trace, TELLS_ORDER);
 	mpi_sites_list(analysis);
-	return result->has_events && result->sites.count ? analyse(analysis, error) : 0;
+	return result->has_events && (result->sites.count || analysis->listener.user)
+	               ? analyse(analysis, error)
+	               : 0;
 }
 
 void waits_free(struct wait_analysis *analysis)

@@ -2,6 +2,7 @@
 #ifndef ACCPROF_WAITS_COMMUNICATION_H
 #define ACCPROF_WAITS_COMMUNICATION_H
 
+#include "formats/model/matching.h"
 #include "report/analysis/profile/profile.h"
 #include "report/analysis/replay/replay.h"
 
@@ -55,9 +56,20 @@ struct communication {
 	uint64_t reversed; /* messages that by the clocks arrived before they were sent */
 };
 
+/* Hears of the whole run, whatever part of it was chosen. */
+struct wait_listener {
+	/* A call waited during that time for what the other location then did. */
+	void (*waited)(void *user, uint32_t location, struct interval time, uint32_t awaited);
+	/* The receive was completed by a call that began at `call_begin`. */
+	void (*matched)(void *user, const struct message_end *send,
+	                const struct message_end *receive, uint64_t call_begin);
+	void *user;
+};
+
 struct wait_analysis;
 
-struct wait_analysis *waits_begin(struct input *input);
+/* A zeroed listener hears nothing. */
+struct wait_analysis *waits_begin(struct input *input, struct wait_listener listener);
 
 /*
  * For a participant whose `user` is the analysis. Messages are paired by counting from the start of

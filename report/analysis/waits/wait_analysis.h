@@ -5,7 +5,6 @@
 #ifndef ACCPROF_WAITS_WAIT_ANALYSIS_H
 #define ACCPROF_WAITS_WAIT_ANALYSIS_H
 
-#include "formats/model/matching.h"
 #include "formats/parallel/sorter.h"
 #include "report/analysis/waits/communication.h"
 
@@ -39,6 +38,7 @@ struct wait_analysis {
 	const struct trace *trace;
 	const struct profile *profile;
 	struct communication *result;
+	struct wait_listener listener;
 	uint32_t *mpi_sites; /* by the profile's site: the result's, or TRACE_NONE */
 	struct matcher *matcher;
 	struct sorter *participations, *waits;

@@ -88,6 +88,12 @@ static void add_wait(struct summation *sum, const struct wait *wait)
 	struct delay *delay;
 	uint32_t index;
 
+	if (analysis->listener.waited)
+		analysis->listener.waited(
+			analysis->listener.user, wait->waiter.location,
+			(struct interval){ wait->waiter.begin,
+		                           MIN(wait->arrival.time, wait->waiter.end) },
+			wait->arrival.location);
 	if (end <= begin || (is_chosen && wanted.site == TRACE_NONE))
 		return;
 	result->ranks.items[analysis_process(analysis, wait->arrival.location)].caused +=

@@ -1,0 +1,17 @@
+/* The overview's tables and sentences, which the page shows too. */
+#ifndef ACCPROF_VIEWS_OVERVIEW_H
+#define ACCPROF_VIEWS_OVERVIEW_H
+
+#include "report/views/view.h"
+
+/* "The main loop, in heat (heat.f90:7), took 300 steps of 2 ms each." It belongs to the trace. */
+const char *main_loop_sentence(const struct profile *profile, const char **labels,
+                               const struct overview *overview);
+
+struct table phases_table(const struct profile *profile, const struct overview *overview);
+struct table efficiency_table(const struct profile *profile, const struct overview *overview);
+struct table gpus_table(const struct overview *overview);
+struct table critical_table(const struct profile *profile, const char **labels,
+                            const struct overview *overview);
+
+#endif
