@@ -38,7 +38,7 @@ static void print_help(const struct format *format)
 	puts("\nOptions:");
 	if (format && format->options)
 		options_print(stdout, format->options);
-	options_print(stdout, input_option_specs);
+	options_print(stdout, CONVERSION_OPTION_SPECS);
 	options_print(stdout, options);
 }
 
@@ -46,7 +46,7 @@ static void print_help(const struct format *format)
 static const char *format_argument(int argc, char **argv)
 {
 	struct option_table tables[COUNT_OF(formats) + 3] = { { options, NULL },
-		                                              { input_option_specs, NULL } };
+		                                              { CONVERSION_OPTION_SPECS, NULL } };
 
 	for (size_t i = 0, count = 2; i < COUNT_OF(formats); i++)
 		if (formats[i]->options)
@@ -86,7 +86,7 @@ static int parse(int argc, char **argv, struct settings *settings, const struct 
 	const char *name = format_argument(argc, argv);
 	const struct format *format = *chosen = find_format(name);
 	struct option_table tables[4] = { { options, settings },
-		                          { input_option_specs, &settings->input } };
+		                          { CONVERSION_OPTION_SPECS, &settings->input } };
 	int operands;
 
 	if (name && !format)

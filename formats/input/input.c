@@ -8,6 +8,7 @@
 #include "formats/input/progress.h"
 #include "formats/input/trace_reader.h"
 #include "formats/input/window.h"
+#include "formats/input/within.h"
 #include "formats/otf2/writer.h"
 
 enum { DEFAULT_JOBS_MAX = 8 };
@@ -37,7 +38,7 @@ bool input_is_windowed(const struct input *input)
 
 bool input_is_cut(const struct input *input)
 {
-	return input->ranks || input_is_windowed(input);
+	return input->ranks || input->within_name || input_is_windowed(input);
 }
 
 uint64_t input_duration(const struct input *input)
@@ -72,8 +73,13 @@ static int select_locations(struct input *input, struct error *error)
 			error,
 			"%s holds only totals, without a timeline; leave out --from and --until%s",
 			input->path, input->log ? "" : ", or record without --summary");
-	if (input_is_windowed(input) && !trace_tells(trace, TELLS_CALLS_BY_ENTRY) &&
-	    trace->measures[MEASURE_CALLS].measured)
+	if (input->within_name && !trace_tells(trace, TELLS_THREADS))
+		return error_set(error,
+		                 "%s is a log, which has no call paths or ranges; leave out "
+		                 "--within, or choose rows with --filter",
+		                 input->path);
+	if ((input_is_windowed(input) || input->within_name) &&
+	    !trace_tells(trace, TELLS_CALLS_BY_ENTRY) && trace->measures[MEASURE_CALLS].measured)
 		trace->measures[MEASURE_CALLS] = (struct measure_state){
 			false,
 			trace_text(trace, "calls are counted for the whole run, not for a part")
@@ -114,6 +120,7 @@ int input_open(const char *path, const struct input_options *options, struct inp
 
 	*input = (struct input){ .path = path ? mem_strdup(path) : NULL,
 		                 .ranks = options->ranks,
+		                 .within_name = options->within,
 		                 .from = options->from,
 		                 .until = options->until ? options->until : UINT64_MAX,
 		                 .jobs = options->jobs ? options->jobs : default_jobs(),
@@ -138,6 +145,7 @@ void input_close(struct input *input)
 	progress_clear(input->progress);
 	if (input->reader)
 		input->reader->close(input);
+	within_free(input->within);
 	vec_free(&input->selected);
 	free(input->progress);
 	free(input->outcomes);
@@ -198,6 +206,11 @@ void input_read_location(struct input *input, uint32_t location, const struct ev
 	window_free(&window);
 }
 
+int input_check_scratch(const struct input *input, struct error *error)
+{
+	return input->within ? interval_file_check(&input->within->file, error) : 0;
+}
+
 int input_conclude(struct input *input, struct error *error)
 {
 	progress_clear(input->progress);
@@ -206,5 +219,5 @@ int input_conclude(struct input *input, struct error *error)
 	if (input->from > input->trace->duration)
 		return error_set(error, "--from is past the end of %s, which lasts %g s",
 		                 input->path, (double)input->trace->duration / 1e9);
-	return 0;
+	return input_check_scratch(input, error);
 }

@@ -18,10 +18,14 @@ struct input_options {
 	uint64_t jobs;
 	const char *ranks; /* "0,4-7" */
 	uint64_t from, until;
+	const char *within; /* a routine or an NVTX range */
 };
 
-/* -j, --ranks, --from and --until, for a struct input_options. */
+/* --within, -j, --ranks, --from and --until, for a struct input_options. */
 extern const struct option_spec input_option_specs[];
+
+/* The same without --within, which only a replay with paths can apply. */
+#define CONVERSION_OPTION_SPECS (input_option_specs + 1)
 
 struct input {
 	char *path; /* as named, or as found */
@@ -33,7 +37,13 @@ struct input {
 	/* The chosen locations, ascending. A caller may narrow it, to share the work out. */
 	VEC(uint32_t) selected;
 	uint64_t from, until; /* the window; `until` is UINT64_MAX if open */
-	unsigned jobs;        /* at least 1 */
+	/*
+	 * --within as typed, and what within_resolve made of it; or NULL. In a copy without the
+	 * name, a replay passes on everything, and only tells what is inside.
+	 */
+	const char *within_name;
+	struct within *within;
+	unsigned jobs;   /* at least 1 */
 	unsigned passes; /* for the progress bar: set it if locations are read more than once */
 	struct location_outcome *outcomes; /* by location; the latest reading of each */
 	const struct trace_reader *reader;
@@ -52,7 +62,7 @@ void input_close(struct input *input); /* accepts NULL */
 /* Whether --from or --until leaves anything out. */
 bool input_is_windowed(const struct input *input);
 
-/* The same, or --ranks was given. */
+/* The same, or --ranks or --within was given. */
 bool input_is_cut(const struct input *input);
 
 /* How much of the run lies in the window. Concluding the input may correct it. */
@@ -101,5 +111,8 @@ struct input input_copy(const struct input *input);
  * Prints nothing. Fails if the input was beyond a limit.
  */
 int input_conclude(struct input *input, struct error *error);
+
+/* The part of that for a process of an MPI job that is not its root. */
+int input_check_scratch(const struct input *input, struct error *error);
 
 #endif

@@ -104,7 +104,15 @@ static int set_until(void *field, const char *value, struct error *error)
 	return *(uint64_t *)field ? 0 : error_set(error, "the time must be later than 0");
 }
 
+static int set_within(void *field, const char *value, struct error *error)
+{
+	return *value ? option_text(field, value, error)
+	              : error_set(error, "name a routine or an NVTX range");
+}
+
 const struct option_spec input_option_specs[] = {
+	{ "within", 0, "NAME", "only inside this routine, with its callees, or NVTX range",
+	  set_within, offsetof(struct input_options, within) },
 	{ "jobs", 'j', "N", "threads to read with (default: the cores, at most 8)", set_jobs,
 	  offsetof(struct input_options, jobs) },
 	{ "ranks", 0, "LIST", "only these ranks, such as 0,4-7", set_ranks,

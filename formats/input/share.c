@@ -77,5 +77,8 @@ int input_conclude_shared(struct input *input, struct mpi_job *mpi, struct error
 		send_outcomes(input, mpi);
 	for (unsigned peer = 1; mpi_job_is_root(mpi) && peer < mpi_job_size(mpi); peer++)
 		receive_outcomes(input, mpi, peer);
-	return mpi_job_agree(mpi, mpi_job_is_root(mpi) ? input_conclude(input, error) : 0, error);
+	return mpi_job_agree(mpi,
+	                     mpi_job_is_root(mpi) ? input_conclude(input, error)
+	                                          : input_check_scratch(input, error),
+	                     error);
 }

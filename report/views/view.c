@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "formats/input/locate.h"
+#include "formats/input/within.h"
 #include "formats/otf2/conventions.h"
+#include "report/analysis/profile/within_name.h"
 
 int report_load(struct report *report, const char *path, struct profile_request request,
                 struct subject *out, struct error *error)
@@ -16,7 +18,8 @@ int report_load(struct report *report, const char *path, struct profile_request 
 	request.libraries |= report->libraries;
 	if (input_open(path, &report->input_options, &subject.input, error))
 		return -1;
-	failed = locate_check_output(report->output_path, subject.input, error);
+	failed = locate_check_output(report->output_path, subject.input, error)
+	                 ?: within_resolve(subject.input, error);
 	if (!failed)
 		failed = subject_read(&subject, &request, report->mpi, error);
 	vec_push(&report->subjects, subject);
@@ -80,14 +83,15 @@ json_t *run_json(const struct profile *profile)
 	for (int i = 0; i < MEASURE_COUNT; i++)
 		if ((sentence = unmeasured_sentence(profile->trace, i)))
 			json_array_append_new(warnings, json_of_text(sentence));
-	return json_pack("{so si si so so so sb so so so}", "program", json_of_text(trace->program),
-	                 "ranks", (int)profile->ranks, "threads", (int)profile->thread_count,
-	                 "elapsed_s", json_of_integer(UNIT_TIME, profile->elapsed), "thread_s",
-	                 json_of_integer(UNIT_TIME, profile->total.of[FIGURE_WALL]), "overhead_s",
-	                 json_of_integer(UNIT_TIME, run_overhead(profile)), "complete",
-	                 trace->complete, "lost_events",
-	                 json_of_integer(UNIT_COUNT, trace->lost_events), "not_measured",
-	                 reasons_json(trace), "warnings", warnings);
+	return json_pack(
+		"{so so* si si so so so sb so so so}", "program", json_of_text(trace->program),
+		"within", profile->within ? json_of_text(profile->within->label) : NULL, "ranks",
+		(int)profile->ranks, "threads", (int)profile->thread_count, "elapsed_s",
+		json_of_integer(UNIT_TIME, profile->elapsed), "thread_s",
+		json_of_integer(UNIT_TIME, profile->total.of[FIGURE_WALL]), "overhead_s",
+		json_of_integer(UNIT_TIME, run_overhead(profile)), "complete", trace->complete,
+		"lost_events", json_of_integer(UNIT_COUNT, trace->lost_events), "not_measured",
+		reasons_json(trace), "warnings", warnings);
 }
 
 const char *plural(uint64_t count)
@@ -126,6 +130,11 @@ void report_headline(struct report *report, const char *prefix, const struct pro
 	              *program ? ": " : "", ranks, profile->thread_count,
 	              plural(profile->thread_count), elapsed, summed,
 	              profile->trace->complete ? "" : " (incomplete)");
+	if (profile->within)
+		document_note(&report->document, "%*sOnly within %s%s%s.", (int)strlen(prefix), "",
+		              profile->within->is_range ? "the range '" : "",
+		              profile->within->label,
+		              profile->within->is_range ? "'" : " and its callees");
 }
 
 /* Without this, a part of a run would pass for all of it. */
@@ -188,7 +197,7 @@ static void note_overhead(struct report *report, const char *prefix, const struc
 
 	if (overhead == NOT_MEASURED)
 		return;
-	if (whole && !options->ranks && !options->from && !options->until)
+	if (whole && !options->within && !options->ranks && !options->from && !options->until)
 		snprintf(share, sizeof(share), " (%.2f%%)", 100.0 * overhead / whole);
 	document_note(&report->document, "%sEstimated recording overhead: %s%s.", prefix,
 	              integer_text(UNIT_SHORT_TIME, overhead).text, share);

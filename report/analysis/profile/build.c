@@ -1,6 +1,7 @@
 /* Derives the profile's arrays from the sum of all tallies. */
 #include "formats/base/order.h"
 
+#include "formats/input/within.h"
 #include "report/analysis/profile/derive.h"
 #include "report/analysis/profile/order.h"
 #include "report/analysis/profile/routine_sums.h"
@@ -362,6 +363,22 @@ static void add_lines_and_sites(struct build *build)
 		kernel_lines_derive(build->profile, build->tally);
 }
 
+static void warn_of_launches_beside(const struct build *build)
+{
+	uint64_t launches = 0;
+
+	vec_each (member, &build->tally->members)
+		launches += member->launches_beside;
+	if (launches)
+		trace_warn(build->profile->trace,
+		           "While the range '%s' was open, other threads queued GPU work in %s "
+		           "call%s. "
+		           "That work is left out; to see it, name a routine or range of those "
+		           "threads.",
+		           build->profile->within->label, integer_text(UNIT_COUNT, launches).text,
+		           launches == 1 ? "" : "s");
+}
+
 struct profile *profile_from_tally(const struct input *input, struct path_tree *tree,
                                    const struct profile_request *request, const struct tally *tally)
 {
@@ -372,6 +389,8 @@ struct profile *profile_from_tally(const struct input *input, struct path_tree *
 	profile->paths = tree;
 	profile->ranks = count_ranks(tally);
 	profile->elapsed = input_duration(input);
+	profile->within = input->within;
+	warn_of_launches_beside(&build);
 	find_what_was_measured(&build);
 	add_routines(&build);
 	routine_sums_free(&build.routines);

@@ -1,5 +1,7 @@
 #include "report/analysis/profile/collector.h"
 
+#include "report/analysis/replay/part.h"
+
 static inline struct path_site *site_of(struct collector *collector, const struct frame *frame)
 {
 	struct path_times *times = &collector->replay->times;
@@ -98,6 +100,10 @@ static void add_thread(struct collector *collector)
 			                                               thread.wall + thread.idle +
 			                                                       collector->paused),
 			                             replay->now };
+	if (replay->part) {
+		collector->life.begin = collector->life.end ? replay->part->begin : 0;
+		collector->launches_beside = replay->part->cursor.launches_beside;
+	}
 	vec_push(&collector->tally.threads, thread);
 }
 

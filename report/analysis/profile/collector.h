@@ -8,7 +8,8 @@
 
 struct collector {
 	uint32_t location;
-	struct interval life; /* of a thread */
+	struct interval life;     /* of a thread */
+	uint64_t launches_beside; /* see struct within_cursor */
 	struct tally tally;
 	struct requests requests;
 	struct journal journals[2]; /* of clocked spans and of sampled ones */

@@ -49,11 +49,12 @@ static void sift_down(struct source *heap, size_t count, size_t at)
 	}
 }
 
-void elapsed_sweep(const struct path_tree *tree, struct collector *collectors, size_t count,
-                   struct routine_sums *sums)
+uint64_t elapsed_sweep(const struct path_tree *tree, struct collector *collectors, size_t count,
+                       struct routine_sums *sums)
 {
 	struct coverage *coverages = mem_zeroed(tree->routine_limit, sizeof(*coverages));
 	struct source *heap = mem_zeroed(2 * count, sizeof(*heap)); /* the earliest stretch first */
+	struct coverage all = { 0 };
 	size_t left = 0;
 
 	for (size_t i = 0; i < 2 * count; i++) {
@@ -67,6 +68,7 @@ void elapsed_sweep(const struct path_tree *tree, struct collector *collectors, s
 		sift_down(heap, left, i);
 	while (left) {
 		cover(tree, coverages, heap);
+		extend(&all, heap->next);
 		heap->next = journal_next(heap->journal);
 		if (!heap->next)
 			*heap = heap[--left];
@@ -77,4 +79,5 @@ void elapsed_sweep(const struct path_tree *tree, struct collector *collectors, s
 			routine_sum(sums, i)->own.of[FIGURE_ELAPSED] = coverages[i].length;
 	free(heap);
 	free(coverages);
+	return all.length;
 }

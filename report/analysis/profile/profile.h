@@ -206,6 +206,7 @@ struct profile {
 	uint32_t cohorts;
 	double ranks_at_once;         /* their mean number; at least 1 */
 	uint64_t elapsed;             /* or NOT_MEASURED */
+	const struct within *within;  /* the input's, or NULL */
 	struct figures total;         /* FIGURE_WALL is thread_s */
 	VEC(struct routine) routines; /* the longest own time first */
 	VEC(struct line) lines;

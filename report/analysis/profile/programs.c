@@ -8,6 +8,7 @@
 struct cohort {
 	uint32_t ranks, program;
 	struct interval life;
+	uint64_t elapsed; /* the largest */
 };
 
 struct derivation {
@@ -56,6 +57,7 @@ static void add_member(struct derivation *derivation, const struct member_tally 
 	program->runs += !cohort->ranks++;
 	program->ranks = MAX(program->ranks, cohort->ranks);
 	interval_include(&cohort->life, member->life);
+	cohort->elapsed = MAX(cohort->elapsed, member->elapsed);
 }
 
 /* In a trace of several cohorts, one that lies outside --from and --until is left out. */
@@ -124,6 +126,24 @@ static void time_programs(struct derivation *derivation)
 	free(reaches);
 }
 
+/* Under --within. Cohorts that overlap stand side by side, and the times of others add up. */
+static uint64_t time_inside(const struct derivation *derivation, uint32_t program)
+{
+	uint64_t reach = 0, before = 0, longest = 0;
+
+	vec_each (cohort, &derivation->cohorts) {
+		if (!cohort->ranks || (program != TRACE_NONE && cohort->program != program))
+			continue;
+		if (reach && cohort->life.begin >= reach) {
+			before += longest;
+			longest = 0;
+		}
+		reach = MAX(reach, cohort->life.end);
+		longest = MAX(longest, cohort->elapsed);
+	}
+	return before + longest;
+}
+
 static int compare_shares(const void *left, const void *right)
 {
 	const struct cohort_share *a = left, *b = right;
@@ -163,5 +183,12 @@ void programs_derive(struct profile *profile, const struct tally *tally)
 	name_programs(profile);
 	add_shares(&derivation);
 	time_programs(&derivation);
+	if (profile->within) {
+		profile->total.of[FIGURE_ELAPSED] = profile->elapsed =
+			time_inside(&derivation, TRACE_NONE);
+		vec_each (program, &profile->programs)
+			program->elapsed =
+				time_inside(&derivation, program - profile->programs.items);
+	}
 	vec_free(&derivation.cohorts);
 }

@@ -132,12 +132,17 @@ static void add_location(struct settlement *settlement, struct collector *collec
 {
 	struct tally *tally = &collector->tally;
 	struct routine_sums sums = routine_sums_of(settlement->tree, tally);
+	uint64_t time = 0;
 
 	vec_each (sum, &sums.sums) {
+		time += sum->own.of[FIGURE_WALL] + sum->own.of[FIGURE_KERNEL] +
+		        sum->own.of[FIGURE_COPY];
 		add_thread_share(settlement, sum, collector);
 		if (tally->threads.count)
 			tally->threads.items->mpi += sum->own.of[FIGURE_MPI];
 	}
+	settlement->own.elapsed = MAX(settlement->own.elapsed, time);
+	settlement->own.launches_beside += collector->launches_beside;
 	tally_add(&settlement->tally, tally);
 	routine_sums_free(&sums);
 }
@@ -191,7 +196,7 @@ struct tally rank_settle(struct path_tree *tree, const struct profile_request *r
 	}
 	settle_lanes(&settlement);
 	if (settlement.sweeps)
-		elapsed_sweep(tree, collectors, count, &settlement.sums);
+		settlement.own.elapsed = elapsed_sweep(tree, collectors, count, &settlement.sums);
 	add_device_routines(&settlement.sums);
 	vec_each (sum, &settlement.sums.sums)
 		add_rank_share(&settlement, sum);

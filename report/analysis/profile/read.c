@@ -77,7 +77,7 @@ static void attach(void *user, struct replay *replay)
 	if (!rank->collectors)
 		rank->collectors = mem_zeroed(rank->count, sizeof(*rank->collectors));
 	pthread_mutex_unlock(&work->lock);
-	needs_union = work->request->elapsed && rank->timelines > 1 &&
+	needs_union = (work->request->elapsed || work->input->within) && rank->timelines > 1 &&
 	              trace_tells(work->input->trace, TELLS_ORDER);
 	collector_attach(&rank->collectors[seat->collector], replay, work->request,
 	                 needs_union ? &rank->overflow : NULL);

@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "report/analysis/profile/within_name.h"
+
 struct order {
 	char path[PATH_MAX]; /* empty dismisses */
 	struct profile_request request;
@@ -62,8 +64,10 @@ static void serve(struct mpi_job *mpi, const struct order *order,
 	struct path_tree *tree = NULL;
 	struct tally tally = { 0 };
 	struct error error;
+	int failed =
+		input_open(order->path, options, &input, &error) || within_resolve(input, &error);
 
-	if (!mpi_job_agree(mpi, input_open(order->path, options, &input, &error), &error)) {
+	if (!mpi_job_agree(mpi, -failed, &error)) {
 		tree = path_tree_new(input->trace,
 		                     (struct path_rules){ .libraries = order->request.libraries });
 		tally_read_together(mpi, input, tree, &order->request, &tally, &error);

@@ -23,6 +23,8 @@ struct member_tally {
 	struct member member;
 	uint32_t rank;
 	struct interval life; /* within --from and --until */
+	uint64_t elapsed;     /* for --within: in which any thread or stream had time */
+	uint64_t launches_beside;
 	struct figures figures;
 };
 

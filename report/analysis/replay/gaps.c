@@ -1,5 +1,9 @@
 #include "report/analysis/replay/gaps.h"
 
+#include <sys/param.h>
+
+#include "report/analysis/replay/part.h"
+
 /* Where samples stay away for so many gaps, the last one goes on standing for them. */
 enum { GAPS_MAX = 1 << 16 };
 
@@ -23,11 +27,25 @@ static inline struct claim latest_claim(struct replay *replay, uint32_t timed)
 	                        context != MAP_ABSENT ? context : parent_context(replay, timed));
 }
 
+static struct weights stretched(struct weights time, uint64_t length)
+{
+	uint64_t total = MAX(weights_total(&time), 1);
+	uint64_t blocked = (unsigned __int128)time.blocked * length / total;
+	uint64_t preempted = (unsigned __int128)time.preempted * length / total;
+
+	return (struct weights){ length - blocked - preempted, blocked, preempted };
+}
+
 static inline void publish_gap(struct replay *replay, const struct gap *gap, struct weights time)
 {
 	struct claim claim = latest_claim(replay, ZONE_OF(replay, gap));
-	struct span *span = replay_next_span(replay);
+	struct span *span;
 
+	if (!part_keeps_claim(replay->part, claim.context))
+		return;
+	if (replay->spans_by_clock)
+		time = stretched(time, gap->end - gap->begin);
+	span = replay_next_span(replay);
 	span->begin = gap->begin;
 	span->end = gap->end;
 	span->path = replay->times.nodes.items[claim.node].path;
@@ -39,13 +57,17 @@ static inline void publish_gap(struct replay *replay, const struct gap *gap, str
 		span->idle ? (struct weights){ 0 } : path_classify(replay->tree, span->path, time);
 }
 
+void gaps_flush(struct replay *replay)
+{
+	vec_each (gap, &replay->gaps)
+		publish_gap(replay, gap, (struct weights){ 0 });
+	replay->gaps.count = 0;
+}
+
 void gaps_make_room(struct replay *replay)
 {
-	if (replay->gaps.count >= GAPS_MAX) {
-		vec_each (gap, &replay->gaps)
-			publish_gap(replay, gap, (struct weights){ 0 });
-		replay->gaps.count = 0;
-	}
+	if (replay->gaps.count >= GAPS_MAX)
+		gaps_flush(replay);
 	vec_reserve(&replay->gaps, replay->gaps.count + 1);
 }
 

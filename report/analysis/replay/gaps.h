@@ -1,4 +1,4 @@
-/* Between replay.c and gaps.c, which makes spans of the time that waits for a sample. */
+/* Between replay.c, part.c and gaps.c, which makes spans of the time that waits for a sample. */
 #ifndef ACCPROF_REPLAY_GAPS_H
 #define ACCPROF_REPLAY_GAPS_H
 
@@ -28,6 +28,10 @@ static inline struct claim claim_of_context(struct replay *replay, uint32_t cont
 }
 
 void replay_empty_batch(struct replay *replay);
+void replay_advance(struct replay *replay, uint64_t time);
+
+/* Adds it up without telling the subscribers, and returns its path. */
+const struct path *replay_take_sample(struct replay *replay, const struct sample *sample);
 
 static inline struct span *replay_next_span(struct replay *replay)
 {
@@ -48,6 +52,9 @@ static inline void gaps_add(struct replay *replay, uint64_t end, const struct fr
 
 /* The sample is in the innermost frame, on the path of `node`. */
 void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t node);
+
+/* Gives the time that waits to the latest samples. */
+void gaps_flush(struct replay *replay);
 
 /* At the end, only the time in zones is known without a sample. */
 void gaps_finish(struct replay *replay);

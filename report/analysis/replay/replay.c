@@ -1,5 +1,6 @@
 #include "formats/base/order.h"
 #include "report/analysis/replay/gaps.h"
+#include "report/analysis/replay/part.h"
 
 /* times.index also caches children: by their parent's node, with one of these bits. */
 #define KEY_CHILD (UINT64_C(1) << 63)
@@ -86,6 +87,11 @@ static inline __attribute__((always_inline)) void advance(struct replay *replay,
 	else if (time != replay->now || !replay->started)
 		advance_in_full(replay, time);
 	replay->now = time;
+}
+
+void replay_advance(struct replay *replay, uint64_t time)
+{
+	advance(replay, time);
 }
 
 static __attribute__((noinline)) uint32_t
@@ -305,9 +311,8 @@ static struct weights *sampled_at(struct replay *replay, uint32_t node, enum sam
 	return &inside->nodes.items[node].sampled;
 }
 
-static void on_sample(void *user, const struct sample *sample)
+const struct path *replay_take_sample(struct replay *replay, const struct sample *sample)
 {
-	struct replay *replay = user;
 	uint32_t node = claim_of_context(replay, sample->context).node;
 	const struct path *path = node_at(replay, node)->path;
 	uint64_t weight = weights_total(&sample->weights);
@@ -331,6 +336,14 @@ static void on_sample(void *user, const struct sample *sample)
 		weights_add(sampled_at(replay, node, sample->side), &sample->weights);
 	if (replay->makes_spans)
 		gaps_claim(replay, sample, node);
+	return path;
+}
+
+static void on_sample(void *user, const struct sample *sample)
+{
+	struct replay *replay = user;
+	const struct path *path = replay_take_sample(replay, sample);
+
 	publish(replay, sample, replay->top, sample, path);
 }
 
@@ -457,7 +470,11 @@ struct subscription *replay_subscribe(struct replay *replay, const struct subscr
 
 void replay_run(struct replay *replay, struct input *input)
 {
-	if (replay->subscriptions_end > replay->subscriptions)
+	bool is_wanted = replay->subscriptions_end > replay->subscriptions;
+
+	if (is_wanted && input->within && replay->tree)
+		part_read(replay, input);
+	else if (is_wanted)
 		input_read_location(input, replay->location_index,
 		                    replay->tree ? &replay_sink : &bare_sink, replay);
 	replay_finish(replay);
@@ -470,10 +487,13 @@ void replay_finish(struct replay *replay)
 	kernel_times_finish(&replay->kernels, replay->tree, &replay->times);
 	if (replay->tree)
 		zones_settle(&replay->zones, &replay->times, replay->tree->root);
+	if (replay->part)
+		part_drop_samples(replay->part);
 	each_subscription (each, replay)
 		if (each->calls.finish)
 			each->calls.finish(each->state);
 	path_times_free(&replay->times);
+	part_free(replay->part);
 	vec_free(&replay->stack);
 	free(replay);
 }

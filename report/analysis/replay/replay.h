@@ -95,12 +95,16 @@ struct replay {
 	uint64_t idle;                /* a pool thread's time between parallel regions */
 	const struct path *last_seen; /* where it was last */
 
+	struct part *part; /* with --within, once the location is being read */
+
 	/* The replay's own. */
 	struct frame *top;
 	VEC(struct frame) stack; /* only its capacity is kept up */
 	uint64_t excluded;       /* time so far in start-up or with recording off */
 	uint64_t roles;          /* that anybody subscribes to */
 	bool started, paused, on_stream, makes_spans;
+	bool spans_by_clock; /* time waits for samples that do not cover it, so spans weigh what
+	                        they last */
 	struct zone_times zones;
 	struct claim recent[RECENT_CONTEXTS]; /* the nodes of contexts, by their low bits */
 	VEC(struct gap) gaps;

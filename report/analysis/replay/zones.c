@@ -118,8 +118,10 @@ static void add_sampled(struct path_times *times, const struct path *path, struc
 		weights_add(&times->nodes.items[node].sampled, &sampled);
 }
 
-static void scale_zones(struct zones *zones, struct path_times *inside, struct path_times *times)
+static void scale_zones(struct zones *zones, struct zone_times *zone_times,
+                        struct path_times *times)
 {
+	struct path_times *inside = &zone_times->paths;
 	uint64_t sampled = 0, timed = 0;
 
 	weigh(zones, times, false);
@@ -128,6 +130,8 @@ static void scale_zones(struct zones *zones, struct path_times *inside, struct p
 		sampled += zone->sampled;
 		timed += zone == zones->all.items ? 0 : zone->exact;
 	}
+	if (zone_times->heir)
+		sampled = zone_times->total;
 	zones->all.items[0].exact = sampled - MIN(timed, sampled);
 	share_out(zones, times, false);
 	share_out(zones, inside, true);
@@ -150,10 +154,10 @@ void zones_settle(struct zone_times *zone_times, struct path_times *times, const
 {
 	struct zones zones = { 0 };
 
-	vec_push(&zones.all, (struct zone){ .path = root });
+	vec_push(&zones.all, (struct zone){ .path = zone_times->heir ?: root });
 	find_zones(&zones, zone_times);
-	if (zones.all.count > 1) {
-		scale_zones(&zones, &zone_times->paths, times);
+	if (zones.all.count > 1 || zone_times->heir) {
+		scale_zones(&zones, zone_times, times);
 		zones.all.items[0].path = heir_of_outside(&zones, times);
 		vec_each (zone, &zones.all)
 			add_sampled(times, zone->path,

@@ -15,6 +15,9 @@ struct zone_times {
 	 */
 	struct path_times paths;
 	bool knows_sides; /* otherwise the samples do not say that, and constructs are no zones */
+	/* If there is an heir, the samples are scaled to `total`; without samples it gets all. */
+	const struct path *heir;
+	uint64_t total;
 };
 
 /* Whether `path` is in the call of the routine that holds the timed call or construct. */
