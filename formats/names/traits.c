@@ -1,6 +1,7 @@
 #include "formats/names/traits.h"
 
 #include "formats/base/memory.h"
+#include "formats/base/text.h"
 #include "formats/names/classes.h"
 
 /* The first row that matches decides. */
@@ -42,9 +43,30 @@ static const struct {
 	{ REGION_MPI_CALL, TRAIT_NEIGHBOURHOOD | TRAIT_MEETS, "MPI_Neighbor*" },
 	{ REGION_MPI_CALL, TRAIT_PROBES, "MPI_Probe MPI_Mprobe MPI_PROBE MPI_MPROBE" },
 	{ REGION_MPI_CALL, TRAIT_NEIGHBOURHOOD, "*[Nn]eighbor* *NEIGHBOR*" },
+	{ REGION_MPI_CALL, TRAIT_INPUT_OUTPUT, "MPI_File_* MPI_FILE_*" },
+	{ REGION_MPI_FRAME, TRAIT_INPUT_OUTPUT, "*MPI_File_* *mpi_file_*" },
+	{ REGION_LIBRARY, TRAIT_INPUT_OUTPUT,
+	  "H5[A-Z_]* h5*_[cf] h5*_[cf]_* nc_* NC_* NC[34]_* nf_* nf90_* ncmpi* nfmpi_* nf90mpi_*" },
+	{ REGION_SYSTEM_FRAME, TRAIT_FORMATS,
+	  "*sprintf* *snprintf* *swprintf* *sscanf* *strto[dfl]* *stringstream" },
+	/* Fortran's statements, with GCC, LLVM, NVHPC, Intel and Cray. */
 	{ REGION_SYSTEM_FRAME, TRAIT_INPUT_OUTPUT,
-	  "_gfortran_st_* _gfortran_transfer_* *printf* *scanf* *write* read __libc_read *fread* "
-	  "*fgets* *fputs* *fflush* *stream*" },
+	  "_gfortran_st_* _gfortran_transfer_* _gfortran_f[gp]?t* _gfortran_flush_* "
+	  "_gfortran_fseek* *formatted_transfer* *formatted_read* *formatted_write* "
+	  "transfer_array* finalize_transfer st_*_done_worker _FortranAio* *f90io_* __fortio_* "
+	  "for_write_* for_read_* for_open for_close for_flush for_rewind for_inquire _F[RW][FU]" },
+	/* The C library's, whose inner names have prefixes and suffixes. */
+	{ REGION_SYSTEM_FRAME, TRAIT_INPUT_OUTPUT,
+	  "*printf* *scanf* *fwrite* *fread* *fget[cs]* *fput[cs]* *fflush* *fopen* *fdopen* "
+	  "*freopen* *fclose* *fseek* *ftell* *getdelim getline rewind puts putchar* putc putc_* "
+	  "getchar* getc getc_* _IO_* __uflow __overflow" },
+	{ REGION_SYSTEM_FRAME, TRAIT_INPUT_OUTPUT,
+	  "read readv pread* write writev pwrite* __read* __pread* __write* __pwrite* "
+	  "*__libc_read *__libc_pread* *__libc_write *__libc_pwrite* open open64 openat* __open* "
+	  "*__libc_open* creat creat64 close __close* *lseek* *fsync *fdatasync sync syncfs msync "
+	  "sync_file_range *truncate *truncate64 *fallocate* stat stat64 fstat* lstat* "
+	  "*xstat* unlink* rename* mkdir* sendfile* copy_file_range aio_* __ostream_insert* endl" },
+	{ REGION_SYSTEM_FRAME, TRAIT_INNER, "?lib*.so* ?PLT? *pthread_mutex_*" },
 	{ REGION_SYSTEM_FRAME, TRAIT_ALLOCATES, "*alloc* *free* *munmap*" },
 	{ REGION_SYSTEM_FRAME, TRAIT_RECORDING, "?recording?" },
 	{ REGION_SYSTEM_FRAME, TRAIT_JOINS,
@@ -57,6 +79,28 @@ static const struct {
 	{ REGION_PSEUDO, TRAIT_UNATTRIBUTED, "?unattributed?" },
 	{ REGION_PSEUDO, TRAIT_DEVICE_CODE, "?device?code?" },
 };
+
+static uint32_t traits_of_scope(const struct region *region)
+{
+	if (name_matches("std::*stringstream* std::*stringbuf*", region->scope))
+		return TRAIT_FORMATS;
+	if (name_matches("std::*stream* std::*filebuf* std::__basic_file*", region->scope) ||
+	    (name_matches("std", region->scope) &&
+	     name_matches("operator<<* operator>>* flush*", region->name)))
+		return TRAIT_INPUT_OUTPUT;
+	return 0;
+}
+
+uint32_t traits_of_region(const struct region *region)
+{
+	uint32_t traits = region->role == REGION_SYSTEM_FRAME ? traits_of_scope(region) : 0;
+
+	if (region->role == REGION_LIBRARY &&
+	    name_matches("libhdf5* libnetcdf* libpnetcdf* libadios* libcgns*",
+	                 file_name(region->module)))
+		traits = TRAIT_INPUT_OUTPUT;
+	return traits ?: traits_of(region->role, region->name);
+}
 
 uint32_t traits_of(enum region_role role, const char *name)
 {

@@ -25,7 +25,9 @@ static void resolve_region(struct catalog *catalog, struct unifier *unifier,
 	if (region.role == REGION_MPI_CALL && !region.action)
 		region.action = mpi_action_from_otf2(raw->role);
 	region.paradigm = paradigm_from_otf2(raw->paradigm);
-	region.traits = traits_of(region.role, region.name);
+	region.traits = traits_of_region(&region);
+	if (raw->role == OTF2_REGION_ROLE_FILE_IO || raw->role == OTF2_REGION_ROLE_FILE_IO_METADATA)
+		region.traits |= TRAIT_INPUT_OUTPUT;
 	if (archive->native) {
 		id_put(&archive->regions, raw->id, trace->regions.count);
 		vec_push(&trace->regions, region);

@@ -25,6 +25,7 @@ static const struct figure_choice figures[] = {
 	{ FIGURE_OMP_WAIT, PART_OF_SECONDS, false },
 	{ FIGURE_BLOCKED, PART_OF_SECONDS, false },
 	{ FIGURE_PREEMPTED, PART_OF_SECONDS, false },
+	{ FIGURE_IO, COLUMN_IF_ANY, false },
 	{ FIGURE_INCLUSIVE, COLUMN_EXTRA, true },
 	{ FIGURE_ELAPSED, COLUMN_EXTRA, false },
 	{ FIGURE_REGIONS, COLUMN_EXTRA, false },

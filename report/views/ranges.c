@@ -8,6 +8,20 @@ static const struct figure_choice gpu_work[] = {
 	{ FIGURE_COPY, COLUMN_IF_ANY, false },
 };
 
+static void add_beside_cells(struct table *table, const struct work_beside *beside)
+{
+	table_integer(table, beside->is_known ? beside->count : NOT_MEASURED);
+	table_integer(table, beside->is_known ? beside->time : NOT_MEASURED);
+}
+
+static bool has_work_beside(const struct profile *profile)
+{
+	vec_each (site, &profile->sites)
+		if (site->beside.time)
+			return true;
+	return false;
+}
+
 static struct table timings_table(const struct profile *profile, const char **labels,
                                   enum region_role role)
 {
@@ -26,6 +40,11 @@ static struct table timings_table(const struct profile *profile, const char **la
 	            { "time_s", "Seconds", UNIT_TIME, 0, percent_base(profile) });
 	add_duration_columns(&table, COLUMN_SPARE);
 	add_figure_columns(&table, profile, gpu_work, gpu_columns);
+	if (of_ranges)
+		add_columns(&table,
+		            { "other_threads_launches", "Launches By Others", UNIT_COUNT,
+		              COLUMN_EXTRA, 0 },
+		            { "other_threads_s", "By Other Threads", UNIT_TIME, COLUMN_IF_ANY, 0 });
 	use_short_titles(&table);
 	vec_each (site, &profile->sites) {
 		if (site->role != role)
@@ -37,6 +56,8 @@ static struct table timings_table(const struct profile *profile, const char **la
 		table_integer(&table, site->totals.total);
 		add_duration_cells(&table, &site->totals);
 		add_figure_cells(&table, &site->figures, gpu_work, gpu_columns);
+		if (of_ranges)
+			add_beside_cells(&table, &site->beside);
 	}
 	return table;
 }
@@ -49,7 +70,15 @@ static int print(struct report *report, const struct profile *profile, const cha
 
 	if (!table_rows(&ranges) && !table_rows(&calls))
 		document_note(&report->document, "The run has no NVTX ranges and no timed calls.");
-	return document_tables(&report->document, (struct table[]){ ranges, calls }, 2, error);
+	if (document_tables(&report->document, (struct table[]){ ranges, calls }, 2, error))
+		return -1;
+	if (has_work_beside(profile))
+		document_note(
+			&report->document,
+			"By Other Threads is the device time of work that other threads queued "
+			"while the range was open. It is not in the range's own kernel and copy "
+		        "time.");
+	return 0;
 }
 
 const struct view ranges_view = {

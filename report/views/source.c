@@ -41,6 +41,7 @@ static const struct figure_choice figures[] = {
 	{ FIGURE_OMP_WAIT, PART_OF_SECONDS, false },
 	{ FIGURE_BLOCKED, PART_OF_SECONDS, false },
 	{ FIGURE_PREEMPTED, PART_OF_SECONDS, false },
+	{ FIGURE_IO, COLUMN_IF_ANY | COLUMN_SPARE, false },
 };
 
 struct listing {

@@ -131,10 +131,7 @@ void report_headline(struct report *report, const char *prefix, const struct pro
 	              plural(profile->thread_count), elapsed, summed,
 	              profile->trace->complete ? "" : " (incomplete)");
 	if (profile->within)
-		document_note(&report->document, "%*sOnly within %s%s%s.", (int)strlen(prefix), "",
-		              profile->within->is_range ? "the range '" : "",
-		              profile->within->label,
-		              profile->within->is_range ? "'" : " and its callees");
+		document_note(&report->document, "%s%s", prefix, within_sentence(profile));
 }
 
 /* Without this, a part of a run would pass for all of it. */

@@ -46,10 +46,30 @@ static bool lacks_some_directives(const struct trace *trace)
 	return trace->format_version && reason && *reason;
 }
 
+/* A tool that records the system's calls of input and output defines them. */
+static bool has_io_calls(const struct trace *trace)
+{
+	vec_each (region, &trace->regions)
+		if (region->role == REGION_SYSTEM_FRAME && region->traits & TRAIT_INPUT_OUTPUT)
+			return true;
+	return false;
+}
+
 /* Whatever was seen is shown, even where the trace does not vouch for all of it. */
 static void find_what_was_measured(struct build *build)
 {
-	enum need { NOTHING, STATES, DIRECTIVES, GPU, GPU_SAMPLES, MPI, GPU_CALLS, OPENMP, SWEEP };
+	enum need {
+		NOTHING,
+		STATES,
+		DIRECTIVES,
+		GPU,
+		GPU_SAMPLES,
+		MPI,
+		GPU_CALLS,
+		OPENMP,
+		IO_CALLS,
+		SWEEP
+	};
 #define X(id, key, title, unit, needs) needs,
 	static const enum need needs[] = { FIGURES(X) };
 #undef X
@@ -67,6 +87,7 @@ static void find_what_was_measured(struct build *build)
 		[GPU_CALLS] = sees_runtimes || measures[MEASURE_DIRECTIVES].measured ||
 		              measures[MEASURE_GPU].measured,
 		[OPENMP] = sees_runtimes || trace_has_role(trace, REGION_OMP_BODY),
+		[IO_CALLS] = (sees_runtimes && trace->sample_period) || has_io_calls(trace),
 		[SWEEP] = build->profile->request.elapsed,
 	};
 	struct figures *total = &build->profile->total;

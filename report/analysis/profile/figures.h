@@ -38,7 +38,9 @@
 	X(STARTUP, "gpu_startup_s", "GPU Start-up", TIME, GPU_CALLS)                               \
 	/* Of GPU_WAIT: in page faults on managed memory. */                                       \
 	X(MIGRATION, "migration_s", "Page Migration", TIME, NOTHING)                               \
-	/* Of CPU and PREEMPTED: in input, output or the allocator. */                             \
+	/* Of WALL, whatever its class: in the input and output of files. */                       \
+	X(IO, "io_s", "I/O", TIME, IO_CALLS)                                                       \
+	/* Of CPU and PREEMPTED: in input, output, formatting or the allocator. */                 \
 	X(SERVICE, "service_s", "I/O and Allocation", TIME, NOTHING)                               \
 	/* Unbroken series of samples in a routine, for their noise. Comes with ELAPSED. */        \
 	X(SAMPLE_RUNS, "sample_runs", "Sample Runs", COUNT, SWEEP)

@@ -18,6 +18,7 @@ static void add_host_time(uint64_t *of, const struct path_tree *tree, const stru
 	of[FIGURE_STARTUP] = path->in_startup ? of[FIGURE_WALL] : 0;
 	if (path->role == REGION_GPU_FRAME && path_region(tree, path)->traits & TRAIT_MIGRATION)
 		of[FIGURE_MIGRATION] = of[FIGURE_WALL];
+	of[FIGURE_IO] = path->in_io ? of[FIGURE_WALL] : 0;
 	of[FIGURE_SERVICE] = path->in_service ? of[FIGURE_CPU] + of[FIGURE_PREEMPTED] : 0;
 }
 

@@ -154,6 +154,11 @@ struct site {
 	uint32_t directive;
 	struct site_totals totals;
 	struct figures figures; /* its own; for a directive also of the calls and GPU work in it */
+	/* Of a range: the kernels and copies that other threads queued while it was open. */
+	struct work_beside {
+		bool is_known;
+		uint64_t count, time;
+	} beside;
 };
 
 /* A host thread. */

@@ -9,7 +9,10 @@
 /* For a participant whose `user` is a sorter. */
 void range_work_attach(void *sorter, struct replay *replay);
 
-/* Adds it to the figures of the ranges' sites: KERNELS, KERNEL and COPY, nested ranges included. */
+/*
+ * Adds it to the figures of the ranges' sites: KERNELS, KERNEL and COPY, nested ranges included.
+ * Also finds their `beside`.
+ */
 int range_work_add(struct sorter *sorter, struct profile *profile, struct error *error);
 
 #endif

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "formats/input/within.h"
-#include "report/analysis/profile/profile.h"
 
 enum { RANGES_LISTED = 8 };
 
@@ -91,6 +90,16 @@ static int choose_routine(struct input *input, struct profile *all, struct error
 		                 label);
 	within_choose(input, all->routines.items[row].region, label);
 	return 0;
+}
+
+const char *within_sentence(const struct profile *profile)
+{
+	if (!profile->within)
+		return NULL;
+	return pool_format(&profile->trace->strings,
+	                   profile->within->is_range ? "Only within the range '%s'."
+	                                             : "Only within %s and its callees.",
+	                   profile->within->label);
 }
 
 int within_resolve(struct input *input, struct error *error)

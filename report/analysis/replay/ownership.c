@@ -1,6 +1,8 @@
 /* Whose time a path is, and of which class. Each rule looks at a region and its parent. */
 #include "report/analysis/replay/ownership.h"
 
+#include "report/analysis/replay/service.h"
+
 /* The outermost runtime decides, until it calls back into the user's code. */
 static void find_runtime(struct path *path)
 {
@@ -132,10 +134,7 @@ void ownership_decide(struct path_tree *tree, struct path *path)
 	find_occupation(path);
 	if (role == REGION_USER)
 		path->source = path;
-	path->in_service = role == REGION_SYSTEM_FRAME &&
-	                   (path->in_service ||
-	                    path_region(tree, path)->traits &
-	                            (TRAIT_INPUT_OUTPUT | TRAIT_ALLOCATES | TRAIT_RECORDING));
+	service_decide(tree, path);
 	if ((tree->rules.libraries && role != REGION_DATA_ITEM) ||
 	    (role_is(role, IS_ROUTINE) && !is_runtime_call(path) && !path->in_startup))
 		enter_routine(tree, path);
@@ -144,19 +143,4 @@ void ownership_decide(struct path_tree *tree, struct path *path)
 	/* A library's GPU work and messages go to the user's routine that called it. */
 	path->own = is_runtime_call(path) || role_is(role, IS_DIRECTIVE | IS_GPU_WORK) ? path->user
 	                                                                               : path->host;
-}
-
-void ownership_find_input_output(struct path_tree *tree)
-{
-	struct path **paths = tree->paths.items;
-
-	for (size_t i = 1; i < tree->paths.count; i++)
-		if (path_region(tree, paths[i])->traits & TRAIT_INPUT_OUTPUT)
-			for (const struct path *above = paths[i]->parent;
-			     above->role == REGION_SYSTEM_FRAME && !above->in_service;
-			     above = above->parent)
-				paths[above->index]->in_service = true;
-	for (size_t i = 1; i < tree->paths.count; i++)
-		paths[i]->in_service |=
-			paths[i]->role == REGION_SYSTEM_FRAME && paths[i]->parent->in_service;
 }

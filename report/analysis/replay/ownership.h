@@ -7,12 +7,6 @@
 /* `path` is a copy of its parent, with its own index, parent, region, role, detail and context. */
 void ownership_decide(struct path_tree *tree, struct path *path);
 
-/*
- * Once the contexts have their paths. A language library's inner functions often have no names, so
- * a call into it counts as input or output if any sample shows it to lead to that.
- */
-void ownership_find_input_output(struct path_tree *tree);
-
 /* Finds or adds the node of a routine that is called from `caller`, or from nowhere. */
 const struct call_node *path_tree_callee(struct path_tree *tree, const struct call_node *caller,
                                          uint32_t routine);

@@ -1,4 +1,5 @@
 #include "report/analysis/replay/ownership.h"
+#include "report/analysis/replay/service.h"
 
 /* In both tables below, items whose hashes collide take the next key. */
 static uint64_t mix(uint32_t a, uint32_t b, uint32_t c, uint32_t d)
@@ -185,7 +186,7 @@ struct path_tree *path_tree_new(const struct trace *trace, struct path_rules rul
 		tree->of_context[i] = find_or_add(tree, path_of_context(tree, context->parent),
 		                                  context->region, 0, has_line ? i : TRACE_NONE);
 	}
-	ownership_find_input_output(tree);
+	service_find_statements(tree);
 	return tree;
 }
 

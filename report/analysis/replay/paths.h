@@ -75,8 +75,9 @@ struct path {
 	uint8_t occupation; /* enum occupation */
 	bool on_device;     /* it is, or is inside, GPU work */
 	bool in_startup;
-	bool in_service; /* input, output, the allocator or the recorder, which cannot move to a GPU
-	                  */
+	bool in_io; /* of files */
+	/* That, formatting, the allocator or the recorder, none of which can move to a GPU. */
+	bool in_service;
 };
 
 struct path_rules {
