@@ -77,7 +77,7 @@ static int print(struct report *report, const struct profile *profile, const cha
 			&report->document,
 			"By Other Threads is the device time of work that other threads queued "
 			"while the range was open. It is not in the range's own kernel and copy "
-		        "time.");
+			"time.");
 	return 0;
 }
 

@@ -58,6 +58,22 @@ agrees_with_program() {
 	within "$(routine dump io_s)" 0.031 0
 }
 
+@test "another tool's regions are I/O by their role" {
+	/usr/bin/python3 -c 'import _otf2' || skip "OTF2's Python binding is not installed"
+	"$ROOT/tests/tools/write_foreign.py" trace <<-'END'
+		Region 0, "main"
+		Region 1, "spill", PARADIGM_NONE, REGION_ROLE_FILE_IO
+		Location 0
+		at 0
+		Enter 0, 0
+		Enter 1000, 1
+		Leave 4000, 1
+		Leave 9000, 0
+	END
+	accreport flat --format json trace >flat.json
+	holds '[.routines[] | .name, .wall_s, .io_s] == ["main", 9e-6, 3e-6]'
+}
+
 @test "it is n/a where nothing could show it" {
 	write_trace trace 1 'recording; foreign' <<<'thread 0; 0 enter main; 9 leave'
 	accreport flat --format json trace >flat.json

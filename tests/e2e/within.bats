@@ -211,9 +211,14 @@ agrees_with_program() {
 	for name in 'the solver' solve; do
 		part flat "$name"
 		while read -r name seconds; do
-			near "$(routine "$name" inclusive_s)" "$seconds" 20 0.03
+			near "$(jq -n "$(routine "$name" inclusive_s) - $(routine "$name" omp_wait_s)")" \
+				"$seconds" 20 0.03
 		done <out.txt
 	done
+	part flat 'the solver'
+	accreport ranges --format json trace >ranges.json
+	within "$(jq .run.elapsed_s flat.json)" "$(jq '.ranges[0].time_s' ranges.json)" 0 1e-6
+	part flat solve
 	lasts .run.elapsed_s "$whole"
 }
 

@@ -102,6 +102,8 @@ static void add_thread(struct collector *collector)
 			                             replay->now };
 	if (replay->part) {
 		collector->life.begin = collector->life.end ? replay->part->begin : 0;
+		collector->follows = replay->part->cursor.rule == WITHIN_BY_LEADER &&
+		                     replay->part->cursor.within->is_range;
 		collector->launches_beside = replay->part->cursor.launches_beside;
 	}
 	vec_push(&collector->tally.threads, thread);

@@ -9,6 +9,7 @@
 struct collector {
 	uint32_t location;
 	struct interval life;     /* of a thread */
+	bool follows;             /* under --within, it is inside only while another thread is */
 	uint64_t launches_beside; /* see struct within_cursor */
 	struct tally tally;
 	struct requests requests;

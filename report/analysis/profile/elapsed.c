@@ -11,6 +11,7 @@ struct source {
 	struct journal *journal;
 	const struct path_time *nodes;
 	const struct stretch *next;
+	bool follows; /* so its samples, which are dated less well, cannot lengthen the part */
 };
 
 static void extend(struct coverage *coverage, const struct stretch *stretch)
@@ -61,14 +62,15 @@ uint64_t elapsed_sweep(const struct path_tree *tree, struct collector *collector
 		struct journal *journal = &collectors[i / 2].journals[i % 2];
 
 		heap[left] = (struct source){ journal, collectors[i / 2].tally.times.nodes.items,
-			                      journal_next(journal) };
+			                      journal_next(journal), collectors[i / 2].follows };
 		left += heap[left].next != NULL;
 	}
 	for (size_t i = left / 2; i-- > 0;)
 		sift_down(heap, left, i);
 	while (left) {
 		cover(tree, coverages, heap);
-		extend(&all, heap->next);
+		if (!heap->follows)
+			extend(&all, heap->next);
 		heap->next = journal_next(heap->journal);
 		if (!heap->next)
 			*heap = heap[--left];
@@ -76,7 +78,8 @@ uint64_t elapsed_sweep(const struct path_tree *tree, struct collector *collector
 	}
 	for (uint32_t i = 0; i < tree->routine_limit; i++)
 		if (coverages[i].length)
-			routine_sum(sums, i)->own.of[FIGURE_ELAPSED] = coverages[i].length;
+			routine_sum(sums, i)->own.of[FIGURE_ELAPSED] =
+				MIN(coverages[i].length, all.length);
 	free(heap);
 	free(coverages);
 	return all.length;
