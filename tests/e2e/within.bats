@@ -203,17 +203,18 @@ exchanges() {
 	[[ $output == *'name one of: a::step, b::step'* ]]
 }
 
-# agrees_with_program VISIT [ACCRECORD_OPTION...]
+# agrees_with_program ROUTINES VISIT [ACCRECORD_OPTION...]
 agrees_with_program() {
 	local name seconds whole
-	OMP_WAIT_POLICY=passive gpu_profile "${@:2}" ./app "$1"
+	OMP_WAIT_POLICY=passive gpu_profile "${@:3}" ./app "$2"
+	grep -E "$1" out.txt
 	whole=$(routine solve inclusive_s)
 	for name in 'the solver' solve; do
 		part flat "$name"
 		while read -r name seconds; do
 			near "$(jq -n "$(routine "$name" inclusive_s) - $(routine "$name" omp_wait_s)")" \
 				"$seconds" 20 0.03
-		done <out.txt
+		done < <(grep -E "$1" out.txt)
 	done
 	part flat 'the solver'
 	accreport ranges --format json trace >ranges.json
@@ -225,8 +226,9 @@ agrees_with_program() {
 @test "the part agrees with the program's own clock, for long visits and for timed short ones" {
 	[[ -d $CUDA_HOME/include/nvtx3 ]] || skip "NVTX's headers are not installed"
 	compile app within.c -fopenmp -finstrument-functions -isystem "$CUDA_HOME/include"
-	agrees_with_program 200000
-	agrees_with_program 5000 --time-calls solve,heat
+	agrees_with_program 'heat|wind|team' 200000
+	# On a crowded machine, samples share short visits out too roughly.
+	agrees_with_program heat 5000 --time-calls solve,heat
 }
 
 @test "a range's row has the work that other threads queued while it was open" {

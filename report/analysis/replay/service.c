@@ -36,33 +36,41 @@ static bool shows_input_output(const struct path_tree *tree, const struct path *
 	       (path_region(tree, path)->traits & TRAIT_FORMATS && is_inner(tree, path->parent));
 }
 
-/* The path of the code that called the system's libraries, through inner functions alone; or NULL.
- */
-static const struct path *caller_of(const struct path_tree *tree, const struct path *path)
+static bool is_called_by_routine(const struct path *path)
 {
-	for (path = path->parent; is_inner(tree, path);)
-		path = path->parent;
-	return role_is(path->role, IS_ROUTINE) ? path : NULL;
+	return path->role == REGION_SYSTEM_FRAME && role_is(path->parent->role, IS_ROUTINE);
+}
+
+static uint64_t call_of(const struct path *path)
+{
+	return map_hash(statement_of(path->parent)) + path->region;
 }
 
 void service_find_statements(struct path_tree *tree)
 {
-	struct map statements = { 0 };
+	struct map statements = { 0 }, calls = { 0 };
 
-	vec_each (path, &tree->paths) {
-		const struct path *caller =
-			shows_input_output(tree, *path) ? caller_of(tree, *path) : NULL;
+	vec_each (each, &tree->paths) {
+		const struct path *path = *each;
 
-		if (caller)
-			map_put(&statements, statement_of(caller), true);
+		if (!shows_input_output(tree, path))
+			continue;
+		while (path->parent->role == REGION_SYSTEM_FRAME)
+			path = path->parent;
+		if (is_called_by_routine(path)) {
+			map_put(&statements, statement_of(path->parent), true);
+			map_put(&calls, call_of(path), true);
+		}
 	}
 	for (size_t i = 1; statements.count && i < tree->paths.count; i++) {
 		struct path *path = tree->paths.items[i];
 
 		service_decide(tree, path);
-		if (is_inner(tree, path) && role_is(path->parent->role, IS_ROUTINE) &&
-		    map_get(&statements, statement_of(path->parent)) != MAP_ABSENT)
+		if (is_called_by_routine(path) &&
+		    (is_inner(tree, path) ? map_get(&statements, statement_of(path->parent))
+		                          : map_get(&calls, call_of(path))) != MAP_ABSENT)
 			path->in_io = path->in_service = true;
 	}
 	map_free(&statements);
+	map_free(&calls);
 }

@@ -10,7 +10,8 @@ void service_decide(const struct path_tree *tree, struct path *path);
 /*
  * Once the contexts have their paths. A Fortran statement mostly reaches its library's inner
  * functions by tail calls, and those have no names. So they count as input or output if any sample
- * shows their caller's source line to lead to that.
+ * shows their caller's source line to lead to that. So does a function that has a name, if a
+ * sample shows its own call on that line to do so.
  */
 void service_find_statements(struct path_tree *tree);
 
