@@ -40,7 +40,7 @@ static void print_views(void)
 		printf("  %-10s%s\n", views[i]->name, views[i]->summary);
 	puts("\nFor its options: accreport VIEW --help. Most take --format text|csv|json, -o "
 	     "FILE,\n"
-	     "-j N, --ranks LIST, --from S and --until S.");
+	     "-j N, --within NAME, --ranks LIST, --from S and --until S.");
 }
 
 static void print_view_help(const struct view *view)

@@ -133,7 +133,7 @@ enum trait {
 	TRAIT_STARTS_MPI = 1 << 13,
 	TRAIT_PROBES = 1 << 14, /* it blocks until a message is there */
 	TRAIT_NEIGHBOURHOOD = 1 << 15,
-	/* System frames, which may also have TRAIT_ALLOCATES. */
+	/* Of files: system frames, which may have TRAIT_ALLOCATES instead; libraries; MPI. */
 	TRAIT_INPUT_OUTPUT = 1 << 16,
 	/* The pseudo-routine that holds time with no routine above it. */
 	TRAIT_UNATTRIBUTED = 1 << 17,
@@ -148,13 +148,17 @@ enum trait {
 	TRAIT_HELD = 1 << 22,
 	/* Migration that was not followed, and is reckoned from the host's page faults. */
 	TRAIT_ESTIMATED = 1 << 23,
+	/* System frames: one that converts text in memory, as sprintf does. */
+	TRAIT_FORMATS = 1 << 24,
+	/* One whose name does not say which call it serves, as after a tail call. */
+	TRAIT_INNER = 1 << 25,
 	/* MPI_Finalize, and the calls that destroy a GPU's context. */
-	TRAIT_ENDS_RUNTIME = 1 << 27,
+	TRAIT_ENDS_RUNTIME = 1 << 26,
 	/* An MPI call that waits for other ranks, although no event says for which. */
-	TRAIT_MEETS = 1 << 28,
+	TRAIT_MEETS = 1 << 27,
 	/* System frames that wait for another thread, and for a child process. */
-	TRAIT_JOINS = 1 << 29,
-	TRAIT_REAPS = 1 << 30,
+	TRAIT_JOINS = 1 << 28,
+	TRAIT_REAPS = 1 << 29,
 };
 
 struct role_row {

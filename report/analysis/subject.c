@@ -54,6 +54,7 @@ static void replay_whole_run(const struct input *input, struct path_tree *tree,
 
 	for (whole.selected.count = 0; whole.selected.count < input->trace->locations.count;)
 		vec_push(&whole.selected, whole.selected.count);
+	whole.within_name = NULL;
 	whole.from = 0;
 	whole.until = UINT64_MAX;
 	replay_pass(&whole, tree, participants);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "report/analysis/profile/comparison.h"
+#include "report/analysis/profile/within_name.h"
 #include "report/html/page.h"
 #include "report/views/columns.h"
 #include "report/views/programs.h"
@@ -20,6 +21,8 @@ json_t *run_section(const struct page *page, const struct subject *subject)
 	for (int i = 0; i < FIGURE_COUNT; i++)
 		json_object_set_new(total, figure_column(i).key,
 		                    json_of_figure(profile->total.of[i]));
+	if (profile->within)
+		json_array_append_new(absences, json_of_text(within_sentence(profile)));
 	for (int i = 0; i < MEASURE_COUNT; i++)
 		if ((sentence = unmeasured_sentence(profile->trace, i)))
 			json_array_append_new(absences, json_of_text(sentence));

@@ -8,6 +8,7 @@
 #include "formats/input/locate.h"
 #include "formats/output/output.h"
 #include "formats/pgi/scan.h"
+#include "report/analysis/profile/within_name.h"
 
 #define BLANKS " \t,"
 
@@ -42,6 +43,8 @@ int session_load(struct session *session, const char *path, struct error *error)
 	if (report_load(session->report, path, listing_request(), &subject, error))
 		return -1;
 	session->listing = listing_of(subject.profile, subject.input->path);
+	if (subject.profile->within)
+		puts(within_sentence(subject.profile));
 	vec_each (warning, &subject.profile->trace->warnings)
 		say("warning: %s", *warning);
 	printf("Datafile  : %s\nProcesses : %" PRIu32 "\nThreads   : %" PRIu32 "\n",

@@ -225,6 +225,11 @@ const struct survey *surveyor_conclude(struct surveyor *surveyor,
 	struct survey *survey = &surveyor->survey;
 	bool *has_region = mem_zeroed(operations->profile->routines.count, sizeof(bool));
 
+	/* The time between two visits is no part of it. */
+	if (operations->profile->within)
+		survey->gpu_phase = MIN(survey->gpu_phase,
+		                        MAX(survey->gpu_busy, operations->profile->elapsed *
+		                                                      operations->profile->ranks));
 	conclude_movements(survey, operations);
 	survey->sequences = mem_zeroed(operations->all.count, sizeof(*survey->sequences));
 	vec_each (sequence, &surveyor->sequences)

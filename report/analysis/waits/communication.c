@@ -44,6 +44,9 @@ static void on_match(void *user, const struct message_end *send, const struct me
 	    !(input_has_rank(analysis->input, first->sender) ||
 	      input_has_rank(analysis->input, first->receiver)))
 		return;
+	if (analysis->input->within && !(send && events_sender(send).path) &&
+	    !(receive && events_receiver(receive).path))
+		return;
 	count_message(result, first);
 	if (send && receive)
 		result->reversed += receive->time < send->time;

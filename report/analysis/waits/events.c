@@ -2,6 +2,7 @@
 #include <otf2/OTF2_Events.h>
 
 #include "formats/base/order.h"
+#include "report/analysis/replay/part.h"
 #include "report/analysis/waits/wait_analysis.h"
 
 enum { MICROSECOND = 1000 };
@@ -46,7 +47,7 @@ static void on_enter(void *user, const struct frame *frame, const struct entry *
 		.traits = thread->trace->regions.items[entry->region].traits,
 		.waiter = { .begin = entry->time,
 		            .location = thread->location,
-		            .path = frame->path->index },
+		            .path = replay_is_inside(thread->replay) ? frame->path->index : 0 },
 	};
 }
 

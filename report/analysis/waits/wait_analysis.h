@@ -21,7 +21,7 @@ struct arrival {
 /* A call that may have had to wait. */
 struct waiter {
 	uint64_t begin, end;
-	uint32_t location, path;
+	uint32_t location, path; /* the root, 0, for a call outside --within */
 };
 
 /* One rank's part in a collective. */

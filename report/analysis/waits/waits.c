@@ -94,7 +94,7 @@ static void add_wait(struct summation *sum, const struct wait *wait)
 			(struct interval){ wait->waiter.begin,
 		                           MIN(wait->arrival.time, wait->waiter.end) },
 			wait->arrival.location);
-	if (end <= begin || (is_chosen && wanted.site == TRACE_NONE))
+	if (end <= begin || !wait->waiter.path || (is_chosen && wanted.site == TRACE_NONE))
 		return;
 	result->ranks.items[analysis_process(analysis, wait->arrival.location)].caused +=
 		end - begin;
