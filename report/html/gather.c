@@ -124,6 +124,7 @@ int page_gather(const struct subject *subject, const struct subject *before,
 	*data = json_pack("{sb so so}", "hasSource", !options->no_source, "files", page.files,
 	                  "fileNames", page.file_names);
 	weigh_routines(&page);
+	json_object_set_new(*data, "overview", overview_section(&page, subject->overview));
 	json_object_set_new(*data, "activity", activity_section(subject->activity));
 	json_object_set_new(*data, "advice", findings_section(&page, subject->advice));
 	json_object_set_new(*data, "messages", messages_section(&page, subject->communication));

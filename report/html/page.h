@@ -46,6 +46,7 @@ size_t *routine_starts_in(const struct profile *profile, const void *items, size
                           size_t size);
 
 json_t *run_section(const struct page *page, const struct subject *subject);
+json_t *overview_section(const struct page *page, const struct overview *overview);
 json_t *programs_section(const struct page *page);
 json_t *columns_section(void);
 json_t *routines_section(struct page *page);

@@ -11,6 +11,7 @@
 	X(dom)                                                                                     \
 	X(widgets)                                                                                 \
 	X(table)                                                                                   \
+	X(overview)                                                                                \
 	X(findings)                                                                                \
 	X(activity)                                                                                \
 	X(summary)                                                                                 \

@@ -46,7 +46,7 @@ struct table efficiency_table(const struct profile *profile, const struct overvi
 	add_columns(&table,
 	            { "title", "Efficiency", UNIT_TEXT, COLUMN_TEXT_ONLY | COLUMN_LABEL, 0 },
 	            { "name", "Name", UNIT_TEXT, COLUMN_DATA_ONLY | COLUMN_LABEL, 0 },
-	            { "run", "Whole Run", UNIT_FRACTION, 0, 0 },
+	            { "run", profile->within ? "In All" : "Whole Run", UNIT_FRACTION, 0, 0 },
 	            { "main_loop", overview->loop.steps == 1 ? "GPU Work" : "Main Loop",
 	              UNIT_FRACTION, overview->loop.time.end ? 0 : COLUMN_DATA_ONLY, 0 },
 	            { "meaning", "", UNIT_TEXT, COLUMN_TEXT_ONLY | COLUMN_OVERHANG, 0 });
@@ -78,7 +78,7 @@ static void add_class_cells(struct table *table, const struct profile *profile,
 		[CLASS_HOST] = FIGURE_WALL,         [CLASS_KERNEL] = FIGURE_KERNEL,
 		[CLASS_COPY] = FIGURE_COPY,         [CLASS_GPU_CALLS] = FIGURE_GPU_WAIT,
 		[CLASS_STARTUP] = FIGURE_STARTUP,   [CLASS_MPI] = FIGURE_MPI,
-		[CLASS_INPUT_OUTPUT] = FIGURE_WALL, [CLASS_WAITING] = FIGURE_BLOCKED,
+		[CLASS_INPUT_OUTPUT] = FIGURE_IO, [CLASS_WAITING] = FIGURE_BLOCKED,
 		[CLASS_UNRECORDED] = FIGURE_WALL,
 	};
 
@@ -100,11 +100,16 @@ static void add_phase(struct table *table, const struct profile *profile,
 	add_class_cells(table, profile, overview, times);
 }
 
-struct table phases_table(const struct profile *profile, const struct overview *overview)
+const char *phase_title(const struct overview *overview, enum phase phase)
+{
+	static const char *const titles[] = { "Set-up", "Main loop", "End" };
+
+	return phase == PHASE_LOOP && overview->loop.steps == 1 ? "GPU work" : titles[phase];
+}
+
+static struct table phases_table(const struct profile *profile, const struct overview *overview)
 {
 	static const char *const keys[] = { "set-up", "main-loop", "end" };
-	const char *titles[] = { "Set-up", overview->loop.steps == 1 ? "GPU work" : "Main loop",
-		                 "End" };
 	struct table table = { .key = "phases", .fixed = true, .sparse = true };
 
 	add_columns(&table,
@@ -114,10 +119,10 @@ struct table phases_table(const struct profile *profile, const struct overview *
 	              measured_or_0(profile->elapsed) });
 	add_class_columns(&table);
 	for (int phase = 0; phase < PHASE_COUNT && overview->loop.time.end; phase++)
-		add_phase(&table, profile, overview, titles[phase], keys[phase],
+		add_phase(&table, profile, overview, phase_title(overview, phase), keys[phase],
 		          &overview->phases[phase]);
 	if (overview->has_path)
-		add_phase(&table, profile, overview, "Whole run", "run", &overview->whole);
+		add_phase(&table, profile, overview, profile->within ? "In all" : "Whole run", "run", &overview->whole);
 	return table;
 }
 
@@ -158,7 +163,7 @@ struct table gpus_table(const struct overview *overview)
 	return table;
 }
 
-struct table critical_table(const struct profile *profile, const char **labels,
+static struct table critical_table(const struct profile *profile, const char **labels,
                             const struct overview *overview)
 {
 	static const struct routine nobody = { UNATTRIBUTED_NAME, "", "", .line = 0 };
@@ -302,6 +307,8 @@ static int print_phases(struct document *document, const struct profile *profile
 		note_totals(document, profile);
 	if (!document->options.table)
 		document_note(document, "%s", main_loop_sentence(profile, labels, overview));
+	if (profile->within && overview->has_path)
+		document_note(document, "The seconds below are those on the whole run's critical path.");
 	document_member(document, "main_loop", main_loop_json(profile, overview));
 	return document_table(document, &table, error);
 }

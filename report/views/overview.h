@@ -8,10 +8,9 @@
 const char *main_loop_sentence(const struct profile *profile, const char **labels,
                                const struct overview *overview);
 
-struct table phases_table(const struct profile *profile, const struct overview *overview);
+const char *phase_title(const struct overview *overview, enum phase phase);
+
 struct table efficiency_table(const struct profile *profile, const struct overview *overview);
 struct table gpus_table(const struct overview *overview);
-struct table critical_table(const struct profile *profile, const char **labels,
-                            const struct overview *overview);
 
 #endif

@@ -32,6 +32,13 @@ class Page(unittest.TestCase):
         self.page.click(".finding a", "halo")
         self.assertEqual(self.page.texts("h1"), ["halo"])
 
+    def test_summary_opens_with_the_overview(self):
+        self.page.open("app.html")
+        self.assertEqual(self.page.texts("h2")[0], "What limits the run")
+        self.shows("Critical path", "Load balance", where=".card")
+        self.page.click(".card tbody a", "sweep")
+        self.assertEqual(self.page.texts("h1"), ["sweep"])
+
     def test_table_sorts_and_searches(self):
         self.page.open("app.html")
         self.page.click("nav a", "Routines")

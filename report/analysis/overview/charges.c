@@ -34,7 +34,7 @@ static enum path_class class_of(const struct path *path)
 		[OCCUPATION_COPY] = CLASS_COPY,
 	};
 
-	return classes[path->occupation];
+	return path->in_io && !path->on_device ? CLASS_INPUT_OUTPUT : classes[path->occupation];
 }
 
 void charge_classify(const struct path_charge *charge, struct class_times *classes)

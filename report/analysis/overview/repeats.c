@@ -3,7 +3,7 @@
 
 struct follower {
 	struct repeats *repeats;
-	const struct path *at;
+	const struct path *root, *at;
 	uint64_t now, last_event;
 	bool has_started;
 	/*
@@ -119,10 +119,10 @@ static void on_enter(void *state, const struct frame *frame, const struct entry 
 	struct follower *follower = state;
 	struct repeat *repeat;
 
-	take_sample(follower);
 	follower->last_event = entry->time;
 	if (!is_program_step(frame))
 		return;
+	take_sample(follower);
 	move_to(follower, frame->path->parent, entry->time);
 	repeat = repeat_of(follower->repeats, frame->path);
 	arrive(repeat, frame->path, entry->time);
@@ -138,10 +138,10 @@ static void on_leave(void *state, const struct frame *frame, uint64_t time,
 {
 	struct follower *follower = state;
 
-	take_sample(follower);
 	follower->last_event = time;
 	if (!is_program_step(frame))
 		return;
+	take_sample(follower);
 	follower->now = time;
 	if (frame->state.clocked && follower->at == frame->path)
 		follower->at = frame->path->parent;
@@ -164,20 +164,15 @@ static void on_sample(void *state, const struct frame *frame, const struct sampl
 	take_sample(follower);
 	follower->may_be_stale = path == follower->last_running;
 	follower->last_running = sample->weights.cpu ? path : follower->last_running;
-	follower->sampled = sample->idle ? NULL : path->source;
+	follower->sampled = sample->idle ? follower->root : path->source;
 	follower->sampled_until = sample->time;
 }
 
 static void on_finish(void *state)
 {
 	struct follower *follower = state;
-	const struct path *root = follower->at;
 
-	if (!follower->may_be_stale)
-		take_sample(follower);
-	while (root->parent)
-		root = root->parent;
-	move_to(follower, root, follower->now);
+	move_to(follower, follower->root, follower->now);
 	free(follower);
 }
 
@@ -216,7 +211,7 @@ void repeats_attach(void *user, struct replay *replay)
 	if (replay->location_index == repeats->thread) {
 		struct follower *follower = mem_zeroed(1, sizeof(*follower));
 
-		*follower = (struct follower){ .repeats = repeats, .at = replay->tree->root };
+		*follower = (struct follower){ repeats, replay->tree->root, .at = replay->tree->root };
 		replay_subscribe(replay, &of_thread, follower);
 	} else if (replay->on_stream && repeats->thread != TRACE_NONE &&
 	           replay->location->process ==

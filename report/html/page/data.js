@@ -54,6 +54,9 @@
  * @property {{key: string, title: string, unit: Unit}[]} columns
  * @property {{count: number, columns: Record<string, any>}} routines
  *   a column is an array, or the value that all rows have
+ * @property {{loop: string, classes: string[], phases: [string, number[]][],
+ *   critical: [number | null, number[]][], efficiency: string[][], gpus: string[][]}} overview
+ *   phases and routines have a time for each class; the last two are tables with their titles first
  * @property {{findings: Finding[], gaps: string[]}} advice
  * @property {{frames: number[], leftOut: number}} flame
  *   depth, routine, and with callees: host, CPU, GPU wait, MPI, kernel and copy time

@@ -4,6 +4,7 @@ import { data, gpuTime, largest, routines, run, sum, weightOf } from './data.js'
 import { h } from './dom.js';
 import { findingsCard } from './findings.js';
 import { counted, formats, shareText } from './format.js';
+import { overviewCard } from './overview.js';
 import { numberColumn, table } from './table.js';
 import { breakdownRow, card, definitions, gpuParts, hostParts, masthead, remark } from './widgets.js';
 import { routineLink, timeBars, warning } from './widgets.js';
@@ -93,6 +94,7 @@ function recordingCard() {
 export const summaryView = () => [
   headline(),
   ...warningsOf(run),
+  overviewCard(),
   timeCard(),
   programsCard(),
   activityCard(46),
