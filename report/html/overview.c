@@ -30,10 +30,16 @@ static json_t *cells_json(struct table table)
 			if (!row || column->unit == UNIT_TEXT)
 				json_array_append_new(cells, json_of_text(cell.text));
 			else if (unit_is_real(column->unit))
-				json_array_append_new(cells, json_of_text(real_text(column->unit, cell.real).text));
+				json_array_append_new(
+					cells,
+					json_of_text(real_text(column->unit, cell.real).text));
 			else
-				json_array_append_new(cells, json_of_text(integer_text(
-					column->unit == UNIT_TIME ? UNIT_SHORT_TIME : column->unit, cell.integer).text));
+				json_array_append_new(
+					cells, json_of_text(integer_text(column->unit == UNIT_TIME
+				                                                 ? UNIT_SHORT_TIME
+				                                                 : column->unit,
+				                                         cell.integer)
+				                                    .text));
 		}
 		json_array_append_new(rows, cells);
 	}
@@ -55,16 +61,19 @@ json_t *overview_section(const struct page *page, const struct overview *overvie
 		json_array_append_new(phases, json_pack("[so]", phase_title(overview, phase),
 		                                        classes_json(&overview->phases[phase])));
 	if (overview->has_path && !overview->loop.time.end)
-		json_array_append_new(phases, json_pack("[so]", "Whole run", classes_json(&overview->whole)));
+		json_array_append_new(
+			phases, json_pack("[so]", "Whole run", classes_json(&overview->whole)));
 	vec_each (row, &overview->critical)
 		if (json_array_size(critical) < CRITICAL_ROUTINES)
 			json_array_append_new(
 				critical,
 				json_pack("[oo]",
-			                  json_of_figure(row->routine == TRACE_NONE ? NOT_MEASURED : row->routine),
+			                  json_of_figure(row->routine == TRACE_NONE ? NOT_MEASURED
+			                                                            : row->routine),
 			                  classes_json(&row->classes)));
-	return json_pack("{so so so so so so}", "loop", json_of_text(sentence), "classes",
-	                 json_of_texts(titles, CLASS_COUNT), "phases", phases, "critical", critical,
-	                 "efficiency", cells_json(efficiency_table(page->profile, overview)), "gpus",
-	                 overview->gpus.all.count > 1 ? cells_json(gpus_table(overview)) : json_array());
+	return json_pack(
+		"{so so so so so so}", "loop", json_of_text(sentence), "classes",
+		json_of_texts(titles, CLASS_COUNT), "phases", phases, "critical", critical,
+		"efficiency", cells_json(efficiency_table(page->profile, overview)), "gpus",
+		overview->gpus.all.count > 1 ? cells_json(gpus_table(overview)) : json_array());
 }

@@ -75,9 +75,9 @@ static void add_class_cells(struct table *table, const struct profile *profile,
                             const struct overview *overview, const struct class_times *times)
 {
 	static const uint8_t figures[CLASS_COUNT] = {
-		[CLASS_HOST] = FIGURE_WALL,         [CLASS_KERNEL] = FIGURE_KERNEL,
-		[CLASS_COPY] = FIGURE_COPY,         [CLASS_GPU_CALLS] = FIGURE_GPU_WAIT,
-		[CLASS_STARTUP] = FIGURE_STARTUP,   [CLASS_MPI] = FIGURE_MPI,
+		[CLASS_HOST] = FIGURE_WALL,       [CLASS_KERNEL] = FIGURE_KERNEL,
+		[CLASS_COPY] = FIGURE_COPY,       [CLASS_GPU_CALLS] = FIGURE_GPU_WAIT,
+		[CLASS_STARTUP] = FIGURE_STARTUP, [CLASS_MPI] = FIGURE_MPI,
 		[CLASS_INPUT_OUTPUT] = FIGURE_IO, [CLASS_WAITING] = FIGURE_BLOCKED,
 		[CLASS_UNRECORDED] = FIGURE_WALL,
 	};
@@ -122,7 +122,8 @@ static struct table phases_table(const struct profile *profile, const struct ove
 		add_phase(&table, profile, overview, phase_title(overview, phase), keys[phase],
 		          &overview->phases[phase]);
 	if (overview->has_path)
-		add_phase(&table, profile, overview, profile->within ? "In all" : "Whole run", "run", &overview->whole);
+		add_phase(&table, profile, overview, profile->within ? "In all" : "Whole run",
+		          "run", &overview->whole);
 	return table;
 }
 
@@ -164,7 +165,7 @@ struct table gpus_table(const struct overview *overview)
 }
 
 static struct table critical_table(const struct profile *profile, const char **labels,
-                            const struct overview *overview)
+                                   const struct overview *overview)
 {
 	static const struct routine nobody = { UNATTRIBUTED_NAME, "", "", .line = 0 };
 	struct table table = {
@@ -270,6 +271,12 @@ static void note_totals(struct document *document, const struct profile *profile
 		document_note(document, "Summed over threads and ranks: %s.", list);
 }
 
+static struct cell_text busy_text(const struct overview *overview, size_t gpu)
+{
+	return real_text(UNIT_FRACTION,
+	                 share_or_nan(overview->gpu_uses[gpu]->busy, overview->lengths[SCOPE_RUN]));
+}
+
 /* One GPU is told in full by the efficiencies, and many by the extremes. */
 static int print_gpus(struct document *document, const struct overview *overview,
                       struct error *error)
@@ -284,17 +291,16 @@ static int print_gpus(struct document *document, const struct overview *overview
 	}
 	for (size_t i = 0; i < count; i++) {
 		least = overview->gpu_uses[i]->busy < overview->gpu_uses[least]->busy ? i : least;
-		most = overview->gpu_uses[i]->busy > overview->gpu_uses[most]->busy ? i : most;
+		most = overview->gpu_uses[i]->busy >= overview->gpu_uses[most]->busy ? i : most;
 	}
 	if (count > 1 && overview->has_path)
-		document_note(document,
-		              "Of %zu GPUs, rank %u's was the least busy (%s) and rank %u's the "
-		              "most (%s). "
-		              "--table gpus lists them.",
-		              count, overview->gpus.all.items[least].first_rank,
-		              integer_text(UNIT_SHORT_TIME, overview->gpu_uses[least]->busy).text,
-		              overview->gpus.all.items[most].first_rank,
-		              integer_text(UNIT_SHORT_TIME, overview->gpu_uses[most]->busy).text);
+		document_note(
+			document,
+			"Of %zu GPUs, rank %u's was busy for %s of the time, and rank %u's for "
+			"%s. The others lie between (--table gpus).",
+			count, overview->gpus.all.items[least].first_rank,
+			busy_text(overview, least).text, overview->gpus.all.items[most].first_rank,
+			busy_text(overview, most).text);
 	return 0;
 }
 
@@ -308,7 +314,8 @@ static int print_phases(struct document *document, const struct profile *profile
 	if (!document->options.table)
 		document_note(document, "%s", main_loop_sentence(profile, labels, overview));
 	if (profile->within && overview->has_path)
-		document_note(document, "The seconds below are those on the whole run's critical path.");
+		document_note(document,
+		              "The seconds below are those on the whole run's critical path.");
 	document_member(document, "main_loop", main_loop_json(profile, overview));
 	return document_table(document, &table, error);
 }

@@ -86,10 +86,13 @@ void efficiencies_find(struct overview *overview, const struct input *input,
 
 	/* Of a routine or a range, the critical path may hold only some of the time. */
 	for (size_t i = 0; input->within && i < input->trace->locations.count; i++)
-		overview->lengths[SCOPE_LOOP] = MAX(overview->lengths[SCOPE_LOOP], shares[i].in_loop);
+		overview->lengths[SCOPE_LOOP] =
+			MAX(overview->lengths[SCOPE_LOOP], shares[i].in_loop);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++) {
-		overview->lengths[scope] -=
-			input->within ? 0 : MIN(overview->lengths[scope], common_pause(profile, shares, scope));
+		overview->lengths[scope] -= input->within
+		                                    ? 0
+		                                    : MIN(overview->lengths[scope],
+		                                          common_pause(profile, shares, scope));
 		overview->efficiencies[scope] = (struct efficiency){ NAN, NAN, NAN, NAN, NAN };
 		if (tells_mpi)
 			find_pop_efficiencies(&overview->efficiencies[scope], input, profile,

@@ -22,13 +22,17 @@ enum {
 	MOST_VARIATION_PERCENT = 25,
 };
 
-/* The loops of the source that stand around a path. */
+/* A loop of the source, and the frame that runs it. */
+struct running_loop {
+	const struct path *frame;
+	uint32_t first, last;
+};
+
+/* The loops that stand around a path, in its routine and in the callers. */
 struct nest {
 	bool is_known;
 	uint32_t depth;
-	/* The innermost of them, and the frame that runs it. */
-	const struct path *frame;
-	uint32_t routine, first, last;
+	struct running_loop innermost, outermost;
 };
 
 struct member {
@@ -101,7 +105,7 @@ static void add_loops_around(struct search *search, const struct path *frame,
                              const struct position *place, struct nest *nest)
 {
 	uint32_t routine = search->profile->routine_rows[frame->region];
-	const struct loop *innermost = NULL;
+	struct running_loop inner = { 0 };
 	const struct loops *loops;
 
 	if (routine == TRACE_NONE || !place->line ||
@@ -110,14 +114,15 @@ static void add_loops_around(struct search *search, const struct path *frame,
 		nest->is_known = false;
 		return;
 	}
-	vec_each (loop, &loops->all)
-		if (loop_holds(loop, place->line)) {
-			innermost = loop;
-			nest->depth++;
-		}
-	if (innermost && !nest->frame)
-		*nest = (struct nest){ nest->is_known, nest->depth,      frame,
-			               routine,        innermost->first, innermost->last };
+	vec_each (loop, &loops->all) {
+		if (!loop_holds(loop, place->line))
+			continue;
+		inner = (struct running_loop){ frame, loop->first, loop->last };
+		nest->outermost = nest->outermost.frame == frame ? nest->outermost : inner;
+		nest->depth++;
+	}
+	if (!nest->innermost.frame)
+		nest->innermost = inner;
 }
 
 /* A directive knows its line better than the frame that calls the runtime for it. */
@@ -194,15 +199,15 @@ static struct interval whole_time(const struct search *search, const struct repe
 }
 
 /* Adds what only some steps do, such as the first: whatever ran on the loop's lines. */
-static void include_lines(const struct repeats *repeats, const struct nest *nest,
+static void include_lines(const struct repeats *repeats, const struct running_loop *loop,
                           struct interval *time)
 {
 	vec_each (repeat, &repeats->by_path) {
 		const struct path *path = repeat->path;
 
-		if (path && path->parent == nest->frame->parent &&
-		    path->region == nest->frame->region && path->here.line > nest->first &&
-		    path->here.line < nest->last)
+		if (path && path->parent == loop->frame->parent &&
+		    path->region == loop->frame->region && path->here.line > loop->first &&
+		    path->here.line < loop->last)
 			interval_include(time, repeat->time);
 	}
 }
@@ -233,10 +238,14 @@ static struct main_loop describe(const struct repeats *repeats, const struct pro
 		loop.is_in_source = pacer->nest.is_known;
 	}
 	if (loop.is_in_source) {
-		loop.routine = pacer->nest.routine;
-		loop.line = pacer->nest.first;
-		include_lines(repeats, &pacer->nest, &loop.time);
+		/* That is the loop whose turns were counted. */
+		const struct running_loop *named =
+			pacer->steps ? &pacer->nest.innermost : &pacer->nest.outermost;
+
+		loop.routine = profile->routine_rows[named->frame->region];
 		loop.file = profile->routines.items[loop.routine].file;
+		loop.line = named->first;
+		include_lines(repeats, named, &loop.time);
 	}
 	loop_finder_free(&search.loops);
 	vec_free(&search.members);

@@ -46,7 +46,8 @@ static void complete_phases(struct overview *overview, const struct input *input
 		uint64_t startup = times->of[CLASS_STARTUP];
 
 		if (!input->within)
-			times->of[CLASS_UNRECORDED] = length - MIN(length, class_times_total(times));
+			times->of[CLASS_UNRECORDED] =
+				length - MIN(length, class_times_total(times));
 		times->of[CLASS_STARTUP] = 0;
 		overview->phases[PHASE_SET_UP].of[CLASS_STARTUP] += startup;
 	}

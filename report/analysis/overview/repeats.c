@@ -211,7 +211,8 @@ void repeats_attach(void *user, struct replay *replay)
 	if (replay->location_index == repeats->thread) {
 		struct follower *follower = mem_zeroed(1, sizeof(*follower));
 
-		*follower = (struct follower){ repeats, replay->tree->root, .at = replay->tree->root };
+		*follower =
+			(struct follower){ repeats, replay->tree->root, .at = replay->tree->root };
 		replay_subscribe(replay, &of_thread, follower);
 	} else if (replay->on_stream && repeats->thread != TRACE_NONE &&
 	           replay->location->process ==
