@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "formats/base/directive_text.h"
 #include "formats/base/text.h"
 #include "report/analysis/source/source_text.h"
 
@@ -19,7 +20,10 @@ struct scan {
 	VEC(char) text;         /* of the statement so far */
 	uint32_t branch;
 	uint32_t line, first, last; /* the line being read; those of that statement */
-	bool is_directive, is_continued;
+	uint32_t head;              /* the first line of the directives just read, or 0 */
+	bool is_directive, is_openmp, is_continued;
+	VEC(uint32_t)
+	loop_of_if; /* by the depth of braces: 1 more than the loop of the latest "if" */
 	unsigned long braces, parentheses;
 	bool in_comment, in_header;
 	struct fortran_scan fortran;
@@ -36,9 +40,14 @@ static void open_loop(struct scan *scan, unsigned long end_mark, const char *var
 {
 	const struct statement *before =
 		scan->loops->statements.count ? vec_last(&scan->loops->statements) : NULL;
-	struct loop loop = { scan->first, scan->last, innermost(scan),
-		             intern_part(scan->texts, variable, word_length(variable)),
-		             before && before->is_directive ? before->text : "" };
+	struct loop loop = { .first = scan->first,
+		             .last = scan->last,
+		             .parent = innermost(scan),
+		             .variable = intern_part(scan->texts, variable, word_length(variable)),
+		             .directive = before && before->is_directive ? before->text : "",
+		             .head = scan->head ?: scan->first,
+		             .begin = scan->loops->statements.count,
+		             .end = scan->loops->statements.count + 1 };
 
 	vec_push(&scan->open, (struct open_loop){ scan->loops->all.count, end_mark });
 	vec_push(&scan->loops->all, loop);
@@ -46,7 +55,10 @@ static void open_loop(struct scan *scan, unsigned long end_mark, const char *var
 
 static void close_loop(struct scan *scan)
 {
-	scan->loops->all.items[scan->open.items[--scan->open.count].index].last = scan->last;
+	struct loop *loop = &scan->loops->all.items[scan->open.items[--scan->open.count].index];
+
+	loop->last = scan->last;
+	loop->end = scan->loops->statements.count;
 }
 
 static void close_loops_marked(struct scan *scan, unsigned long end_mark)
@@ -88,10 +100,19 @@ static const char *take_text(struct scan *scan)
 
 static void add_statement(struct scan *scan, const char *text)
 {
-	if (*text)
-		vec_push(&scan->loops->statements,
-		         (struct statement){ scan->first, scan->last, innermost(scan), scan->branch,
-		                             text, scan->is_directive });
+	struct statement statement = {
+		scan->first,  scan->last, innermost(scan),    scan->branch,
+		scan->braces, text,       scan->is_directive, scan->is_openmp
+	};
+
+	if (!*text)
+		return;
+	if (scan->is_directive)
+		vec_push(&scan->loops->directives, statement);
+	if (!scan->is_directive || scan->is_openmp == scan->loops->is_openmp)
+		vec_push(&scan->loops->statements, statement);
+	scan->head =
+		scan->is_directive && !starts_with(text, "end") ? scan->head ?: scan->first : 0;
 }
 
 /* Which branch was compiled is not known, so all are read. `text` follows the '#'. */
@@ -103,6 +124,19 @@ static void follow_branches(struct scan *scan, const char *text)
 		scan->branches.count--;
 }
 
+/* What follows the keyword of a DO statement, or NULL. Fixed form allows "do10i=1,n". */
+static const char *after_do(const char *word)
+{
+	if (is_one_of(word, "do dowhile doconcurrent"))
+		return *after_word(word) == '=' ? NULL : after_blanks(word + strlen("do"));
+	if (!starts_with(word, "do") || *after_word(word) != '=')
+		return NULL;
+	for (const char *at = word; *at; at = next_token(at))
+		if (*at == ',')
+			return word + strlen("do");
+	return NULL;
+}
+
 static void take_fortran_statement(void *user, const struct fortran_statement *statement)
 {
 	struct scan *scan = user;
@@ -110,14 +144,13 @@ static void take_fortran_statement(void *user, const struct fortran_statement *s
 	const char *word = fortran_keyword(statement->text, &label), *next = after_word(word);
 	char *after_label;
 
-	if (statement->kind == (scan->loops->is_openmp ? STATEMENT_OPENACC : STATEMENT_OPENMP))
-		return;
 	scan->first = statement->first;
 	scan->last = statement->last;
 	scan->branch = scan->branch_by_line.items[statement->first];
 	scan->is_directive = statement->kind != STATEMENT_CODE;
-	if (!scan->is_directive && is_word(word, "do") && *next != '=') {
-		end_mark = strtoul(next, &after_label, 10);
+	scan->is_openmp = statement->kind == STATEMENT_OPENMP;
+	if (!scan->is_directive && after_do(word)) {
+		end_mark = strtoul(after_do(word), &after_label, 10);
 		next = after_label + strspn(after_label, " \t,");
 		open_loop(scan, end_mark, *after_word(next) == '=' ? next : "");
 	}
@@ -184,11 +217,32 @@ static void scan_c_punctuation(struct scan *scan, char mark)
 	}
 }
 
+/* A loop without braces seemed to end with the first branch of its "if". */
+static void reopen_loops(struct scan *scan, uint32_t index)
+{
+	if (index == TRACE_NONE || index + 1 <= innermost(scan) + 1)
+		return;
+	reopen_loops(scan, scan->loops->all.items[index].parent);
+	vec_push(&scan->open, (struct open_loop){ index, scan->braces });
+}
+
+static void follow_if(struct scan *scan, const char *word)
+{
+	if (is_word(word, "if")) {
+		vec_extend(&scan->loop_of_if, scan->braces + 1);
+		scan->loop_of_if.items[scan->braces] = innermost(scan) + 1;
+	} else if (is_word(word, "else") && scan->braces < scan->loop_of_if.count) {
+		reopen_loops(scan, scan->loop_of_if.items[scan->braces] - 1);
+		scan->loop_of_if.items[scan->braces] = 0;
+	}
+}
+
 static const char *scan_c_word(struct scan *scan, const char *text)
 {
 	const char *end = text + word_length(text);
 	bool is_do = is_word(text, "do");
 
+	follow_if(scan, text);
 	if (!scan->parentheses && (is_do || is_word(text, "for") || is_word(text, "while"))) {
 		end_c_statement(scan);
 		scan->in_header = true;
@@ -208,9 +262,10 @@ static void scan_preprocessor(struct scan *scan, const char *text)
 	if (!scan->is_continued)
 		follow_branches(scan, text);
 	if (!scan->is_continued && is_word(text, "pragma") &&
-	    is_word(after_word(text), scan->loops->is_openmp ? "omp" : "acc")) {
+	    is_one_of(after_word(text), "omp acc")) {
 		end_c_statement(scan);
 		scan->is_directive = true;
+		scan->is_openmp = is_word(after_word(text), "omp");
 		text = after_word(after_word(text));
 	}
 	scan->is_continued = backslash && !*after_blanks(backslash + 1);
@@ -255,53 +310,22 @@ static void scan_c(struct scan *scan, const char *text)
 	append(scan, ' ');
 }
 
-static void read_loops(struct loop_finder *finder, struct loops *loops,
-                       const struct routine *routine)
+void scan_loops(struct loops *file, const struct source_text *text, bool is_fixed_form,
+                struct pool *texts)
 {
-	struct source_text text =
-		source_text_read(finder->profile->trace, routine->file,
-	                         finder->profile->request.source_folders, SOURCE_TO_VIEW);
-	bool is_fortran = routine_is_fortran(routine);
-	struct scan scan = { .loops = loops,
-		             .texts = &finder->texts,
-		             .fortran = { .is_fixed_form = fortran_is_fixed_form(routine->file),
+	struct scan scan = { .loops = file,
+		             .texts = texts,
+		             .fortran = { .is_fixed_form = is_fixed_form,
 		                          .visit = take_fortran_statement,
 		                          .user = &scan } };
 
-	loops->known = text.path && !text.changed;
-	for (scan.line = 1; loops->known && scan.line <= text.lines.count; scan.line++)
-		(is_fortran ? scan_fortran : scan_c)(&scan, source_text_line(&text, scan.line));
+	for (scan.line = 1; scan.line <= text->lines.count; scan.line++)
+		(file->is_fortran ? scan_fortran : scan_c)(&scan,
+		                                           source_text_line(text, scan.line));
 	fortran_scan_end(&scan.fortran);
 	vec_free(&scan.branch_by_line);
+	vec_free(&scan.loop_of_if);
 	vec_free(&scan.open);
 	vec_free(&scan.text);
 	vec_free(&scan.branches);
-	source_text_free(&text);
-}
-
-const struct loops *loops_near(struct loop_finder *finder, uint32_t routine)
-{
-	const struct routine *described = &finder->profile->routines.items[routine];
-	bool is_openmp = routine_uses_openmp(finder->profile, routine);
-	uint32_t file = pool_id(&finder->files,
-	                        pool_format(&finder->texts, "%d%s", is_openmp, described->file));
-
-	if (file == finder->by_file.count) {
-		vec_extend(&finder->by_file, file + 1);
-		vec_last(&finder->by_file)->is_openmp = is_openmp;
-		if (*described->file)
-			read_loops(finder, vec_last(&finder->by_file), described);
-	}
-	return &finder->by_file.items[file];
-}
-
-void loop_finder_free(struct loop_finder *finder)
-{
-	vec_each (loops, &finder->by_file) {
-		vec_free(&loops->all);
-		vec_free(&loops->statements);
-	}
-	pool_free(&finder->texts);
-	vec_free(&finder->by_file);
-	pool_free(&finder->files);
 }

@@ -1,171 +1,249 @@
-/* port-next: host time outside any region. */
-#include <string.h>
+/* port-next: the loops that hold the host's time outside any region, and can run in parallel. */
+#include "report/analysis/advice/nests.h"
 
-#include "report/analysis/advice/advisor.h"
-
-enum { MOST_CANDIDATES = 5, FLOOR_FACTOR = 2, LEAST_SAMPLES = 5 };
-
-/* Times are sums over threads. */
-struct candidate {
-	uint32_t routine;
-	uint64_t time, cost;
-};
+enum { MOST_FINDINGS = 10, MOST_SERIAL_LOOPS = 3, FREE_FORM_WIDTH = 90 };
 
 struct porting {
 	struct advisor *advisor;
-	uint64_t *by_routine, *by_line; /* running on the host, outside regions and I/O */
-	uint64_t in_regions, outside;   /* for one rank */
+	struct host_frames frames;
+	struct nests nests;
+	uint64_t in_regions, outside; /* for one rank */
 };
 
-static uint64_t computing_time(const struct figures *figures)
-{
-	return measured_or_0(figures->of[FIGURE_CPU]) +
-	       measured_or_0(figures->of[FIGURE_PREEMPTED]) -
-	       measured_or_0(figures->of[FIGURE_SERVICE]);
-}
+/* Where the time of one piece lies. */
+struct contents {
+	struct mentions callees;
+	uint64_t in_callees, in_their_loops; /* the latter: in those that are parallel */
+	const struct piece *inner_loop;      /* the costliest of those, or NULL */
+	const struct host_frame *hottest;    /* NULL if no line is known */
+	uint64_t on_hottest;
+};
 
-static void take_off(uint64_t *from, uint64_t amount)
+static void find_hottest(const struct porting *porting, uint32_t piece, struct contents *contents)
 {
-	*from -= MIN(*from, amount);
-}
-
-static void discount_surveyed(struct porting *porting)
-{
-	const struct profile *profile = porting->advisor->profile;
+	VEC(uint64_t) costs = { 0 };
 	struct map lines = { 0 };
 
-	vec_each (line, &profile->lines)
-		map_put(&lines, map_key(line->routine, line->line), line - profile->lines.items);
-	vec_each (time, &porting->advisor->survey->host_times) {
-		uint32_t line = map_get(&lines, map_key(time->routine, time->line));
-		uint64_t inside = time->in_region;
+	vec_each (frame, &porting->frames.all) {
+		uint32_t line;
 
-		/* Regions are clocked and lines sampled, so what little is left of a line is
-		 * chance. */
-		if (line != MAP_ABSENT && inside > porting->by_line[line] / 2)
-			inside = MAX(inside, porting->by_line[line]);
-		take_off(&porting->by_routine[time->routine], inside);
-		if (line != MAP_ABSENT)
-			take_off(&porting->by_line[line], inside);
-	}
-	/* A directive's line gets the clocked time of a region in which no sample fell. */
-	vec_each (site, &profile->sites) {
-		uint32_t line = map_get(&lines, map_key(site->routine, site->line));
-
-		if (site->role != REGION_HOST_COMPUTE || line == MAP_ABSENT)
+		if (porting->nests.piece_of[frame - porting->frames.all.items] != piece ||
+		    !frame->line)
 			continue;
-		take_off(&porting->by_routine[site->routine], porting->by_line[line]);
-		porting->by_line[line] = 0;
+		line = map_index(&lines, frame->line, &costs, 0);
+		costs.items[line] += frame->computing.cost;
+		if (costs.items[line] > contents->on_hottest) {
+			contents->on_hottest = costs.items[line];
+			contents->hottest = frame;
+		}
 	}
 	map_free(&lines);
+	vec_free(&costs);
 }
 
-/* Totals do not tell which samples fell in a region on the host, so any that may are dropped. */
-static void discount_fallback(struct porting *porting)
+/* Also claims the time. */
+static struct contents take_contents(struct porting *porting, const struct piece *piece)
 {
-	const struct profile *profile = porting->advisor->profile;
-	bool *has_region = mem_zeroed(profile->routines.count, sizeof(bool));
-	bool *is_below = mem_zeroed(profile->calls.count, sizeof(bool));
+	const struct nests *nests = &porting->nests;
+	struct contents contents = { 0 };
 
-	vec_each (site, &profile->sites)
-		if (site->role == REGION_HOST_COMPUTE) {
-			has_region[site->routine] = true;
-			porting->by_routine[site->routine] = 0;
+	vec_each (frame, &porting->frames.all) {
+		size_t i = frame - porting->frames.all.items;
+		const struct piece *inner;
+
+		if (nests->piece_of[i] != piece - nests->pieces.items)
+			continue;
+		porting->advisor->ported_next[frame->routine] += frame->computing.time;
+		if (frame->routine == piece->routine || !frame->cost_under)
+			continue;
+		contents.in_callees += frame->computing.cost;
+		vec_push(&contents.callees.all,
+		         (struct mention){ advisor_routine(porting->advisor, frame->routine)->name,
+		                           frame->computing.cost });
+		if (nests->inner_loop_of[i] == TRACE_NONE)
+			continue;
+		inner = &nests->pieces.items[nests->inner_loop_of[i]];
+		contents.in_their_loops += frame->computing.cost;
+		if (!contents.inner_loop || inner->cost_under > contents.inner_loop->cost_under)
+			contents.inner_loop = inner;
+	}
+	return contents;
+}
+
+static int compare_clauses(const void *a, const void *b)
+{
+	const struct clause *x = a, *y = b;
+
+	return strcmp(y->start, x->start) ?: strcmp(x->variable, y->variable);
+}
+
+/* A line is broken between clauses, so that a list which is too long becomes several. */
+static const char *add_clauses(struct advisor *advisor, struct piece *piece, const char *line)
+{
+	bool is_fixed = piece->source->is_fortran && fortran_is_fixed_form(piece->file);
+	const char *fresh = is_fixed ? "\n@&" : "< &\n@&| \\\n   >", *done = "", *open = NULL;
+
+	vec_sort(&piece->verdict.clauses, compare_clauses);
+	vec_each (clause, &piece->verdict.clauses) {
+		bool continues = open && !strcmp(open, clause->start);
+		size_t length = strlen(line) + strlen(clause->variable) + strlen(") ) &") +
+		                (continues ? 0 : strlen(clause->start));
+
+		if (length > (is_fixed ? FORTRAN_FIXED_WIDTH : FREE_FORM_WIDTH)) {
+			done = phrase(advisor, "%s%s%s", done, line, open ? ")" : "");
+			line = phrase_code(advisor, piece->routine, fresh, fresh);
+			open = NULL;
 		}
-	vec_each (call, &profile->calls)
-		if (has_region[call->routine] ||
-		    (call->parent != TRACE_NONE && is_below[call->parent])) {
-			is_below[call - profile->calls.items] = true;
-			take_off(&porting->by_routine[call->routine], computing_time(&call->own));
-		}
-	free(is_below);
-	free(has_region);
+		line = open && continues ? phrase(advisor, "%s, %s", line, clause->variable)
+		                         : phrase(advisor, "%s%s %s%s", line, open ? ")" : "",
+		                                  clause->start, clause->variable);
+		open = clause->start;
+	}
+	return phrase(advisor, "%s%s%s", done, line, open ? ")" : "");
 }
 
-/* Threads that share a routine's work finish it that much sooner. */
-static uint64_t elapsed_share(const struct advisor *advisor, uint32_t index, uint64_t time)
+static const char *loop_directive(struct advisor *advisor, struct piece *piece, bool for_gangs)
 {
-	const struct routine *routine = advisor_routine(advisor, index);
-	uint32_t threads = MAX(routine->threads.count / MAX(routine->ranks.count, 1), 1);
+	unsigned loops = collapsible_loops(&advisor->loops, piece->source, piece->loop);
+	const char *line =
+		for_gangs ? phrase_code(advisor, piece->routine, OPENACC_LOOP " gang",
+	                                "@ target teams distribute")
+			  : phrase_code(advisor, piece->routine, OPENACC_LOOP, OPENMP_LOOP);
 
-	return per_peer(advisor, routine, time) / (routine_is_serial(routine) ? 1 : threads);
+	return add_clauses(advisor, piece,
+	                   loops > 1 ? phrase(advisor, "%s collapse(%u)", line, loops) : line);
 }
 
-static const struct line *hottest_line(const struct porting *porting, uint32_t routine)
+static const char *change_callees(struct advisor *advisor, const struct piece *piece,
+                                  struct contents *contents, bool for_gangs)
 {
-	const struct profile *profile = porting->advisor->profile;
-	const struct line *hottest = NULL;
-	uint64_t most = 0;
+	const struct piece *inner = contents->inner_loop;
+	const char *list;
 
-	vec_each (line, &profile->lines)
-		if (line->routine == routine && line->line &&
-		    porting->by_line[line - profile->lines.items] > most) {
-			most = porting->by_line[line - profile->lines.items];
-			hottest = line;
-		}
-	return hottest;
-}
-
-/* A loop with directives or messages in it steps through time, and is not the one to offload. */
-static bool holds_a_site(const struct profile *profile, uint32_t routine, const struct loop *loop)
-{
-	vec_each (site, &profile->sites)
-		if (site->routine == routine && loop_holds(loop, site->line))
-			return true;
-	return false;
-}
-
-static const struct loop *loop_to_port(struct advisor *advisor, const struct line *line)
-{
-	if (strcmp(line->file, advisor_routine(advisor, line->routine)->file) != 0)
-		return NULL;
-	vec_each (loop, &loops_near(&advisor->loops, line->routine)->all)
-		if (loop_holds(loop, line->line) &&
-		    !holds_a_site(advisor->profile, line->routine, loop))
-			return loop;
-	return NULL;
-}
-
-static uint64_t time_in_lines(const struct porting *porting, uint32_t routine,
-                              const struct loop *range)
-{
-	const struct profile *profile = porting->advisor->profile;
-	uint64_t time = 0;
-
-	vec_each (line, &profile->lines)
-		if (line->routine == routine && loop_holds(range, line->line))
-			time += porting->by_line[line - profile->lines.items];
-	return time;
-}
-
-/* Sets the finding's line, and returns the words for it. */
-static const char *locate(struct porting *porting, const struct candidate *candidate,
-                          struct finding *finding)
-{
-	struct advisor *advisor = porting->advisor;
-	const struct line *line = hottest_line(porting, candidate->routine);
-	const struct loop *loop = line ? loop_to_port(advisor, line) : NULL;
-	struct loop range;
-
-	if (!line)
+	vec_each (name, &piece->verdict.callees.all)
+		vec_push(&contents->callees.all, (struct mention){ *name, 0 });
+	if (!contents->callees.all.count)
 		return "";
-	range = loop ? *loop : (struct loop){ .first = line->line, .last = line->line };
-	finding->file = line->file;
-	finding->line = range.first;
-	if (!loop && loops_near(&advisor->loops, line->routine)->known &&
-	    !strcmp(line->file, advisor_routine(advisor, line->routine)->file))
+	list = phrase_list(advisor, &contents->callees);
+	if (!for_gangs)
+		return phrase(
+			advisor, " Mark what it calls (%s) with %s.", list,
+			phrase_code(advisor, piece->routine, "@ routine seq", "@ declare target"));
+	return phrase(
+		advisor,
+		" Mark what it calls (%s) with %s, and put %s on the parallel loops in there, such "
+	        "as "
+		"that over %s in %s.",
+		list,
+		phrase_code(advisor, piece->routine,
+	                    "@ routine vector (seq if it has no parallel loop)",
+	                    "@ declare target"),
+		phrase_code(advisor, piece->routine, "@ loop vector", "@ parallel <do|for> simd"),
+		*inner->loop->variable ? inner->loop->variable : "elements",
+		phrase_place(advisor, inner->routine, inner->file, inner->line));
+}
+
+static const char *caveats(struct advisor *advisor, const struct piece *piece)
+{
+	const struct verdict *verdict = &piece->verdict;
+	const char *text = "";
+
+	if (verdict->scattered)
+		text = phrase(advisor, " Iterations may meet in %s, so its update needs %s.",
+		              verdict->scattered,
+		              phrase_code(advisor, piece->routine, "@ atomic", "@ atomic"));
+	if (verdict->printing_callee)
+		text = phrase(advisor, "%s Take the conditional input or output out of %s.", text,
+		              verdict->printing_callee);
+	if (verdict->unread_callee)
+		text = phrase(advisor, "%s It also calls %s, whose source was not read.", text,
+		              verdict->unread_callee);
+	return text;
+}
+
+/* Each of these three sets the change and the code, and returns the words for what computes. */
+static const char *offer_loop(struct advisor *advisor, struct piece *piece,
+                              struct contents *contents, struct finding *finding)
+{
+	const struct verdict *verdict = &piece->verdict;
+	bool for_gangs = contents->in_their_loops > piece->share.cost / 2;
+	const char *subject = *piece->loop->variable
+	                              ? phrase(advisor, "The loop over %s", piece->loop->variable)
+	                              : "The loop";
+
+	if (verdict->has_offload) {
 		finding->change =
-			phrase_code(advisor, line->routine,
-		                    "That line is in no loop. <Write an array assignment as a "
-		                    "parallel loop; or give the routine|Give the function> @ "
-		                    "routine seq, and offload the loop that calls it.",
-		                    "That line is in no loop. <Write an array assignment as a "
-		                    "loop; or give the routine|Give the function> @ declare "
-		                    "target, and offload the loop that calls it.");
-	return phrase(advisor, ", %s of it %s line %u",
-	              phrase_share(advisor, time_in_lines(porting, line->routine, &range),
-	                           candidate->time),
-	              loop ? "in the loop at" : "at", range.first);
+			"It has a directive for a device, which this build ignores: compile and "
+			"link with "
+			"offloading (GCC: -fopenacc or -fopenmp, and -foffload=nvptx-none).";
+	} else {
+		finding->change = phrase(
+			advisor,
+			"%s, inside a data region that keeps its arrays on the device.%s%s",
+			verdict->has_openmp ? "Its OpenMP directive says that its iterations are "
+					      "independent. Put this in its place"
+					    : "The source shows no dependence between its "
+					      "iterations. Offload it",
+			change_callees(advisor, piece, contents, for_gangs),
+			caveats(advisor, piece));
+		finding->code = loop_directive(advisor, piece, for_gangs);
+	}
+	return phrase(
+		advisor, "%s at line %u of %s%s", subject, piece->line,
+		advisor->labels[piece->routine],
+		contents->in_callees
+			? phrase(advisor, ", with %s of the time in what it calls,",
+	                         phrase_share(advisor, contents->in_callees, piece->share.cost))
+			: "");
+}
+
+static const char *offer_statement(struct advisor *advisor, const struct piece *piece,
+                                   struct finding *finding)
+{
+	struct spot spot = { &advisor->loops.texts, piece->source,
+		             statement_on(piece->source, piece->line) };
+	const char *array = spot.statement ? overlapping_array(&spot) : NULL;
+
+	finding->change = phrase(advisor,
+	                         "Write it as a loop and offload that, inside a data region that "
+	                         "keeps its arrays on the device.%s",
+	                         array ? phrase(advisor,
+	                                        " If it reads parts of %s that it overwrites, the "
+	                                        "loop needs a second array.",
+	                                        array)
+	                               : "");
+	if (spot.statement && array_reduction(&spot))
+		finding->code = phrase(advisor, "%s %s", finding->code, array_reduction(&spot));
+	return phrase(advisor, "The %s at line %u of %s",
+	              piece->source->is_fortran ? "array statement" : "call on a whole array",
+	              piece->line, advisor->labels[piece->routine]);
+}
+
+static const char *offer_routine(struct advisor *advisor, const struct piece *piece,
+                                 const struct contents *contents, struct finding *finding)
+{
+	const struct routine *routine = advisor_routine(advisor, piece->routine);
+
+	finding->file = contents->hottest ? contents->hottest->file : routine->file;
+	finding->line = contents->hottest ? contents->hottest->line : routine->line;
+	if (piece->kind == PIECE_LOOSE)
+		finding->change = "That line is in no loop that the source shows. If a macro, a "
+				  "jump or recursion hides one whose "
+				  "iterations are independent, write it out and offload it.";
+	else
+		finding->change = phrase(
+			advisor,
+			"%s, so its loops could not be judged. Offload the one that holds the time "
+			"if its iterations are "
+			"independent, inside a data region that keeps its arrays on the device.",
+			contents->hottest
+				? "Its source was not found (--source-dir says where it is)"
+				: "Its lines are not known");
+	if (!contents->hottest)
+		return advisor->labels[piece->routine];
+	return phrase(
+		advisor, "%s, with %s of the time at line %u,", advisor->labels[piece->routine],
+		phrase_share(advisor, contents->on_hottest, piece->share.cost), finding->line);
 }
 
 static const char *describe_gain(struct advisor *advisor, uint64_t cost)
@@ -176,83 +254,101 @@ static const char *describe_gain(struct advisor *advisor, uint64_t cost)
 	              (double)advisor->run_time / (advisor->run_time - cost));
 }
 
-static void report_candidate(struct porting *porting, const struct candidate *candidate)
+static void offer(struct porting *porting, struct piece *piece)
 {
 	struct advisor *advisor = porting->advisor;
-	const struct routine *routine = advisor_routine(advisor, candidate->routine);
 	struct finding finding =
-		finding_at(FINDING_PORT_NEXT, candidate->routine, routine->file, routine->line);
-	const char *where;
+		finding_at(FINDING_PORT_NEXT, piece->routine, piece->file, piece->line);
+	struct contents contents = take_contents(porting, piece);
+	const char *subject;
 
-	finding.cost = candidate->cost;
-	finding.change = "Offload the loop if its iterations are independent, inside a data region "
-			 "that keeps its arrays on the device.";
-	where = locate(porting, candidate, &finding);
+	finding.cost = piece->share.cost;
+	finding.code = piece->verdict.has_offload
+	                       ? ""
+	                       : phrase_code(advisor, piece->routine, OPENACC_LOOP, OPENMP_LOOP);
+	if (!piece->line)
+		find_hottest(porting, piece - porting->nests.pieces.items, &contents);
+	subject = piece->kind == PIECE_LOOP ? offer_loop(advisor, piece, &contents, &finding)
+	          : piece->kind == PIECE_ARRAY_STATEMENT
+	                  ? offer_statement(advisor, piece, &finding)
+	                  : offer_routine(advisor, piece, &contents, &finding);
 	finding.evidence = phrase(
 		advisor,
-		"%s computes on the host for %s outside any region%s. %s So far %s of the "
-		"computing time is in regions.",
-		advisor->labels[candidate->routine], phrase_time(advisor, candidate->cost), where,
-		describe_gain(advisor, candidate->cost),
+		"%s computes on the host for %s outside any region. %s So far %s of the computing "
+		"time is in regions.",
+		subject, phrase_time(advisor, finding.cost), describe_gain(advisor, finding.cost),
 		phrase_share(advisor, porting->in_regions, porting->in_regions + porting->outside));
-	finding.code = phrase_code(advisor, candidate->routine, OPENACC_LOOP, OPENMP_LOOP);
-	advisor->ported_next[candidate->routine] = candidate->time;
 	advisor_add(advisor, &finding);
+	vec_free(&contents.callees.all);
 }
 
-static int compare_candidates(const void *a, const void *b)
+static void note_serial_loop(struct advisor *advisor, const struct piece *piece)
 {
-	const struct candidate *x = a, *y = b;
-
-	return x->cost != y->cost ? ORDER(y->cost, x->cost) : ORDER(x->routine, y->routine);
+	vec_push(&advisor->advice->gaps,
+	         phrase(advisor, "Not offered by port-next: %s in the loop in %s, because it %s.",
+	                phrase_time(advisor, piece->share.cost),
+	                phrase_place(advisor, piece->routine, piece->file, piece->line),
+	                piece->verdict.obstacle));
 }
 
-static void choose_candidates(struct porting *porting)
+static int compare_pieces(const void *a, const void *b)
 {
-	struct advisor *advisor = porting->advisor;
-	uint64_t least =
-		MAX(FLOOR_FACTOR * advisor->floor, LEAST_SAMPLES * advisor->trace->sample_period);
-	VEC(struct candidate) candidates = { 0 };
+	const struct piece *x = *(const struct piece *const *)a,
+			   *y = *(const struct piece *const *)b;
 
-	for (uint32_t i = 0; i < advisor->profile->routines.count; i++) {
-		uint64_t cost = elapsed_share(advisor, i, porting->by_routine[i]);
+	return ORDER(y->share.cost, x->share.cost)
+	               ?: ORDER(map_key(x->routine, x->line), map_key(y->routine, y->line));
+}
 
-		if (advisor_routine(advisor, i)->role == REGION_PSEUDO)
-			continue;
-		porting->outside += cost;
-		if (advisor_routine(advisor, i)->role == REGION_USER && cost >= least)
-			vec_push(&candidates,
-			         (struct candidate){ i, porting->by_routine[i], cost });
+static void offer_costliest(struct porting *porting)
+{
+	VEC(struct piece *) order = { 0 };
+	size_t offered = 0, serial = 0;
+
+	vec_each (piece, &porting->nests.pieces)
+		if (piece->share.cost >= least_host_cost(porting->advisor))
+			vec_push(&order, piece);
+	vec_sort(&order, compare_pieces);
+	vec_each (piece, &order)
+		if (!(*piece)->verdict.obstacle && offered++ < MOST_FINDINGS)
+			offer(porting, *piece);
+		else if ((*piece)->verdict.obstacle && serial++ < MOST_SERIAL_LOOPS)
+			note_serial_loop(porting->advisor, *piece);
+	vec_free(&order);
+}
+
+/* The finding on migration already says to move a routine that mostly waits for pages. */
+static void leave_to_migration(struct porting *porting)
+{
+	vec_each (frame, &porting->frames.all) {
+		const uint64_t *of = advisor_routine(porting->advisor, frame->routine)->figures.of;
+
+		if (measured_or_0(of[FIGURE_MIGRATION]) >
+		    measured_or_0(of[FIGURE_CPU]) + measured_or_0(of[FIGURE_PREEMPTED]))
+			frame->computing = (struct host_share){ 0 };
 	}
-	vec_sort(&candidates, compare_candidates);
-	for (size_t i = 0; i < MIN(candidates.count, MOST_CANDIDATES); i++)
-		report_candidate(porting, &candidates.items[i]);
-	vec_free(&candidates);
 }
 
 void find_port_next(struct advisor *advisor)
 {
-	const struct profile *profile = advisor->profile;
-	const uint64_t *total = profile->total.of;
+	const uint64_t *total = advisor->profile->total.of;
 	struct porting porting = { .advisor = advisor };
 
 	if (!tells_regions_apart(advisor->trace))
 		return;
+	porting.frames = host_frames_find(advisor);
 	porting.in_regions = per_rank(advisor, MAX(measured_or_0(total[FIGURE_REGION]),
 	                                           measured_or_0(total[FIGURE_KERNEL])));
-	porting.by_routine = mem_zeroed(profile->routines.count, sizeof(uint64_t));
-	porting.by_line = mem_zeroed(profile->lines.count, sizeof(uint64_t));
-	for (size_t i = 0; i < profile->routines.count; i++)
-		porting.by_routine[i] = computing_time(&profile->routines.items[i].figures);
-	for (size_t i = 0; i < profile->lines.count; i++)
-		porting.by_line[i] = computing_time(&profile->lines.items[i].figures);
-	(advisor->survey ? discount_surveyed : discount_fallback)(&porting);
-	/* The finding on migration already says to move a routine that mostly waits for pages. */
-	for (size_t i = 0; i < profile->routines.count; i++)
-		if (measured_or_0(profile->routines.items[i].figures.of[FIGURE_MIGRATION]) >
-		    porting.by_routine[i])
-			porting.by_routine[i] = 0;
-	choose_candidates(&porting);
-	free(porting.by_line);
-	free(porting.by_routine);
+	vec_each (routine, &advisor->profile->routines)
+		if (routine->role == REGION_LIBRARY)
+			porting.outside += per_peer(advisor, routine,
+			                            measured_or_0(routine->figures.of[FIGURE_CPU]));
+	vec_each (frame, &porting.frames.all)
+		porting.outside += frame->computing.cost;
+	find_array_temporaries(advisor, &porting.frames);
+	leave_to_migration(&porting);
+	porting.nests = nests_find(advisor, &porting.frames);
+	offer_costliest(&porting);
+	nests_free(&porting.nests);
+	vec_free(&porting.frames.all);
 }

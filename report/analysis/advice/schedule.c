@@ -38,7 +38,8 @@ static bool begins_construct(const struct construct *construct, const char *dire
 	       starts_with(directive, "serial");
 }
 
-/* It is taken to end with its first loop or, in Fortran and unless it is combined, at its "end". */
+/* It ends with its block or its first loop or, in Fortran and unless it is combined, at its "end".
+ */
 static bool is_inside(const struct construct *construct, const struct statement *statement)
 {
 	const struct statement *head = construct->items;
@@ -48,6 +49,10 @@ static bool is_inside(const struct construct *construct, const struct statement 
 	    (begins_construct(construct, statement->text) ||
 	     (starts_with(statement->text, "end") &&
 	      begins_construct(construct, after_blanks(statement->text + strlen("end"))))))
+		return false;
+	if (head[1].depth > head->depth)
+		return statement->depth > head->depth;
+	if (statement->depth < head->depth)
 		return false;
 	if (has_end || statement[-1].loop == head->loop)
 		return true;

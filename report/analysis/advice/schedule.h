@@ -14,7 +14,7 @@ struct construct {
 	bool is_in_doubt; /* the preprocessor chooses or hides some loops or directives */
 };
 
-/* The construct whose directive covers the site's line. Valid as long as loops_near's result. */
+/* The construct whose directive covers the site's line. */
 struct construct construct_at(struct loop_finder *finder, const struct site *site);
 
 /* NULL if none of its statements covers the line. */

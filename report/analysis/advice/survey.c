@@ -191,21 +191,9 @@ static void add_sequence(struct survey *survey, const struct operations *operati
 	sum->download = MAX(sum->download, download == TRACE_NONE ? 0 : download);
 }
 
-/* Where only workers have samples, a region in the routine or in a caller may be theirs. */
-static bool is_in_host_region(const struct profile *profile, const bool *has_region,
-                              const struct place *place)
-{
-	for (const struct path *at = place->path->source; at && !place->is_led;
-	     at = at->parent->source)
-		if (profile->routine_rows[at->region] != TRACE_NONE &&
-		    has_region[profile->routine_rows[at->region]])
-			return true;
-	return place->in_region;
-}
-
 /* A sample belongs to the innermost user routine, where a change could be made. */
 static void add_host_time(struct survey *survey, const struct profile *profile,
-                          const bool *has_region, const struct place *place)
+                          const struct place *place)
 {
 	const struct path *path = place->path, *source = path->source;
 	struct host_time time = { profile->routine_rows[source->region], source->here.line,
@@ -213,8 +201,6 @@ static void add_host_time(struct survey *survey, const struct profile *profile,
 	bool computes = path_routine(path) == source->region && !path->in_service;
 
 	*(computes ? &time.idle_computing : &time.idle_otherwise) += place->idle_running;
-	if (computes && is_in_host_region(profile, has_region, place))
-		time.in_region = place->region_running + place->worker_running;
 	if (time.routine != TRACE_NONE)
 		vec_push(&survey->host_times, time);
 }
@@ -223,7 +209,6 @@ const struct survey *surveyor_conclude(struct surveyor *surveyor,
                                        const struct operations *operations)
 {
 	struct survey *survey = &surveyor->survey;
-	bool *has_region = mem_zeroed(operations->profile->routines.count, sizeof(bool));
 
 	/* The time between two visits is no part of it. */
 	if (operations->profile->within)
@@ -234,12 +219,9 @@ const struct survey *surveyor_conclude(struct surveyor *surveyor,
 	survey->sequences = mem_zeroed(operations->all.count, sizeof(*survey->sequences));
 	vec_each (sequence, &surveyor->sequences)
 		add_sequence(survey, operations, sequence);
-	vec_each (site, &operations->profile->sites)
-		has_region[site->routine] |= site->role == REGION_HOST_COMPUTE;
 	vec_each (place, &surveyor->places)
 		if (place->path)
-			add_host_time(survey, operations->profile, has_region, place);
-	free(has_region);
+			add_host_time(survey, operations->profile, place);
 	return survey;
 }
 

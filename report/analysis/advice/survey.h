@@ -29,7 +29,6 @@ struct sequence {
 struct host_time {
 	uint32_t routine, line;
 	const char *file;
-	uint64_t in_region; /* computing in a host-fallback region */
 	/* On a main thread, between the first and last GPU work, while there was none. */
 	uint64_t idle_computing, idle_otherwise;
 };

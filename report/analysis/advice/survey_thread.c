@@ -208,29 +208,22 @@ static void on_sample(void *state, const struct frame *frame, const struct sampl
                       const struct path *path)
 {
 	struct host_thread *thread = state;
-	uint64_t running = sample->weights.cpu + sample->weights.preempted;
 	struct place *place;
 	uint32_t index;
 
 	if (sample->idle)
 		return;
 	thread->preempted += sample->weights.preempted;
-	if (path->runtime != RUNTIME_NONE || !path->source)
+	/* A sample at a region's entry covers the time before. */
+	if (path->runtime != RUNTIME_NONE || !path->source || !thread->is_main ||
+	    (thread->step_depth && sample->time > thread->step.begin) ||
+	    !is_between_gpu_work(thread, sample->time))
 		return;
 	index = map_index(&thread->place_index, path->index, &thread->places,
 	                  (struct place){ .path = path });
 	place = &thread->places.items[index];
-	/* A sample at a region's entry covers the time before; its last may come after it. */
-	place->in_region |= thread->step_depth && sample->time > thread->step.begin;
-	place->is_led |= thread->is_main;
-	if (place->in_region) {
-		place->region_running += running;
-	} else if (!thread->is_main) {
-		place->worker_running += running;
-	} else if (is_between_gpu_work(thread, sample->time)) {
-		place->idle_running += running;
-		place->idle_blocked += sample->weights.blocked;
-	}
+	place->idle_running += sample->weights.cpu + sample->weights.preempted;
+	place->idle_blocked += sample->weights.blocked;
 }
 
 static void add_place(struct surveyor *surveyor, const struct place *term)
@@ -240,10 +233,6 @@ static void add_place(struct surveyor *surveyor, const struct place *term)
 	vec_extend(&surveyor->places, term->path->index + 1);
 	sum = &surveyor->places.items[term->path->index];
 	sum->path = term->path;
-	sum->in_region |= term->in_region;
-	sum->is_led |= term->is_led;
-	sum->region_running += term->region_running;
-	sum->worker_running += term->worker_running;
 	sum->idle_running += term->idle_running;
 	sum->idle_blocked += term->idle_blocked;
 }

@@ -26,13 +26,9 @@ struct site_sequence {
 	struct sequence sequence; /* `wait` and `download` are sites too */
 };
 
-/* The samples on one path. Times are sums of `cpu` and `preempted`, but for the last. */
+/* A main thread's samples on one path while the GPU was idle. Running includes preempted. */
 struct place {
 	const struct path *path;
-	bool in_region; /* it has been seen in a region on the host fallback */
-	bool is_led;    /* the main thread has been seen on it */
-	/* A worker's samples are in a region if the main thread's on that path are. */
-	uint64_t region_running, worker_running;
 	uint64_t idle_running, idle_blocked;
 };
 

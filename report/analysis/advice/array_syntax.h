@@ -1,0 +1,39 @@
+/* What Fortran's expressions on whole arrays and sections mean for memory. Texts have no blanks. */
+#ifndef ACCPROF_ADVICE_ARRAY_SYNTAX_H
+#define ACCPROF_ADVICE_ARRAY_SYNTAX_H
+
+#include "report/analysis/advice/declarations.h"
+
+/* Where an expression stands, which says what its names are. */
+struct spot {
+	struct pool *texts;
+	const struct loops *file;
+	const struct statement *statement;
+};
+
+bool is_array_valued(const struct spot *spot, const char *expression);
+
+/* Why an actual argument may have to be copied, from the least sure reason to the surest. */
+enum layout {
+	LAYOUT_CONTIGUOUS, /* or a scalar */
+	LAYOUT_UNKNOWN,    /* an array of assumed shape, or a pointer */
+	LAYOUT_PARTIAL,    /* a section that may leave out part of each column */
+	LAYOUT_STRIDED,
+	LAYOUT_EXPRESSION, /* also a section by a vector of subscripts */
+};
+
+enum layout layout_of(const struct spot *spot, const char *argument);
+
+/* The statement after its label and any "if (...)", with its blanks. */
+const char *action_of(const struct statement *statement);
+
+/* Whether it loops over an array without a DO; in C, by memcpy and the like. */
+bool is_array_statement(const struct spot *spot);
+
+/* The clause for "s = sum(a)" and the like as a loop, or NULL. */
+const char *array_reduction(const struct spot *spot);
+
+/* The array that it both assigns to and reads elsewhere, as in "a = a(n:1:-1)"; or NULL. */
+const char *overlapping_array(const struct spot *spot);
+
+#endif

@@ -1,0 +1,297 @@
+/* Compares the reads and writes of one iteration, variable by variable. */
+#include "report/analysis/advice/dependence.h"
+
+#include <ctype.h>
+
+#include "formats/base/text.h"
+
+/* The accesses to one variable, in the order of the text. */
+struct uses {
+	struct loop_body *body;
+	const struct access *const *items;
+	size_t count;
+	long step; /* of the loop, or 1 if it is not known */
+};
+
+/* What the variables of a loop add up to. */
+struct evidence {
+	bool writes_own, reduces, has_work_array;
+	bool takes_slice; /* the loop's variable picks a part of an array that inner loops sweep */
+	bool takes_element;
+};
+
+/* A subscript such as "j*n+i-1" for the loop over i. */
+struct subscript {
+	const char *moving;  /* the terms that vary, and those that shift them: "+i-1" */
+	const char *fixed;   /* the products that stay the same: "+j*n". All, if nothing varies */
+	long offset;         /* the number among the moving terms */
+	const char *symbols; /* the others */
+};
+
+static struct pool *texts_of(const struct loop_body *body)
+{
+	return &body->finder->texts;
+}
+
+static bool varies(const struct loop_body *body, const char *text)
+{
+	return flags_in(body, text) & NAME_VARIES;
+}
+
+static bool is_invariant(const struct loop_body *body, const char *text)
+{
+	return !(flags_in(body, text) & NAME_ASSIGNED) && !strchr(text, ':');
+}
+
+static struct subscript split_subscript(const struct loop_body *body, const char *text)
+{
+	struct subscript subscript = { "", "", 0, "" };
+	struct pool *texts = texts_of(body);
+	bool has_lone_name = false;
+
+	for (const char *at = text; *at; at = end_of_term(at)) {
+		const char *term = intern_part(texts, at, end_of_term(at) - at);
+
+		has_lone_name |= varies(body, term) && !strchr(term, '*');
+	}
+	for (const char *at = text; *at; at = end_of_term(at)) {
+		const char *term = pool_format(texts, "%s%.*s", strchr("+-", *at) ? "" : "+",
+		                               (int)(end_of_term(at) - at), at);
+		bool is_product = strchr(term, '*');
+		/* In "j*n+i-n" the last term moves j. */
+		bool shifts =
+			!is_product && (has_lone_name || (isalpha((unsigned char)term[1]) &&
+		                                          find_clause(subscript.moving, term + 1)));
+
+		if (varies(body, term) || shifts)
+			subscript.moving = pool_format(texts, "%s%s", subscript.moving, term);
+		else if (is_invariant(body, term) && (is_product || !varies(body, text)))
+			subscript.fixed = pool_format(texts, "%s%s", subscript.fixed, term);
+		if (!term[1 + strspn(term + 1, "0123456789")])
+			subscript.offset += strtol(term, NULL, 10);
+		else
+			subscript.symbols = pool_format(texts, "%s%s", subscript.symbols, term);
+	}
+	return subscript;
+}
+
+/* Whether this dimension alone keeps what one iteration writes from what another reads. */
+static bool keeps_apart(const struct uses *uses, const char *written, const char *read)
+{
+	const struct loop_body *body = uses->body;
+	struct subscript a, b;
+
+	if (!varies(body, written))
+		return written != read && is_invariant(body, written) && is_invariant(body, read);
+	if (is_invariant(body,
+	                 read)) /* a boundary or a pivot, which the loop is taken to leave out */
+		return true;
+	a = split_subscript(body, written);
+	b = split_subscript(body, read);
+	return a.moving == b.moving || (*a.fixed && *b.fixed && a.fixed != b.fixed) ||
+	       (a.symbols == b.symbols && (a.offset - b.offset) % uses->step);
+}
+
+static bool may_meet(const struct uses *uses, const struct access *write, const struct access *read)
+{
+	struct text_list written = bracketed_list(texts_of(uses->body), write->subscripts);
+	struct text_list taken = bracketed_list(texts_of(uses->body), read->subscripts);
+	bool meet = true;
+
+	for (size_t i = 0; meet && i < MIN(written.all.count, taken.all.count); i++)
+		meet = !keeps_apart(uses, written.all.items[i], taken.all.items[i]);
+	vec_free(&written.all);
+	vec_free(&taken.all);
+	return meet;
+}
+
+/* Whether an earlier access is the same, which spares a long loop most comparisons. */
+static bool is_repeated(const struct uses *uses, size_t index)
+{
+	for (size_t i = 0; i < index; i++)
+		if (uses->items[i]->subscripts == uses->items[index]->subscripts &&
+		    uses->items[i]->writes == uses->items[index]->writes &&
+		    uses->items[i]->is_update == uses->items[index]->is_update)
+			return true;
+	return false;
+}
+
+/* As "f(node(e))" in "f(node(e)) = f(node(e)) + x". */
+static bool is_scattered_update(const struct uses *uses, const struct access *access)
+{
+	return access->is_update && flags_in(uses->body, access->subscripts) & NAME_INDIRECT;
+}
+
+/* Each iteration writes its own elements. */
+static void judge_own_elements(const struct uses *uses, struct verdict *verdict)
+{
+	for (size_t w = 0; w < uses->count && !verdict->obstacle; w++) {
+		const struct access *write = uses->items[w];
+
+		if (!write->writes || !varies(uses->body, write->subscripts) ||
+		    is_repeated(uses, w))
+			continue;
+		if (is_scattered_update(uses, write))
+			verdict->scattered = write->text;
+		for (size_t r = 0; r < uses->count && !verdict->obstacle; r++) {
+			const struct access *read = uses->items[r];
+
+			if (!read->writes && !is_repeated(uses, r) &&
+			    !(is_scattered_update(uses, write) && read->is_update) &&
+			    may_meet(uses, write, read))
+				verdict->obstacle =
+					pool_format(texts_of(uses->body), "writes %s and reads %s",
+				                    write->text, read->text);
+		}
+	}
+}
+
+/* In how many dimensions it covers more than one element. */
+static unsigned sweeps(struct loop_body *body, const struct access *access)
+{
+	struct text_list list = bracketed_list(texts_of(body), access->subscripts);
+	unsigned count = 0;
+
+	vec_each (subscript, &list.all)
+		count += strchr(*subscript, ':') || flags_in(body, *subscript) & NAME_COUNTER;
+	vec_free(&list.all);
+	return *access->subscripts ? count : UINT32_MAX;
+}
+
+/* As "c(k-1)" in the loop that sets "c(k)". */
+static bool follows_own_sweep(const struct uses *uses, const struct access *read)
+{
+	for (size_t i = 0; read->inner_loop && i < uses->count; i++)
+		if (uses->items[i]->writes && uses->items[i]->inner_loop == read->inner_loop)
+			return uses->items[i]->subscripts != read->subscripts;
+	return false;
+}
+
+/* Setting an array's boundary does not set what is then read of its interior. */
+static bool is_set_before_use(const struct uses *uses)
+{
+	unsigned widest = 0, so_far = 0;
+
+	for (size_t i = 0; i < uses->count; i++)
+		if (uses->items[i]->writes)
+			widest = MAX(widest, sweeps(uses->body, uses->items[i]));
+	for (size_t i = 0; i < uses->count && so_far < widest; i++) {
+		const struct access *access = uses->items[i];
+
+		if (access->writes)
+			so_far = MAX(so_far, sweeps(uses->body, access));
+		else if (so_far < sweeps(uses->body, access) && !follows_own_sweep(uses, access))
+			return false;
+	}
+	return uses->items[0]->writes;
+}
+
+static const char *common_reduction(const struct uses *uses)
+{
+	const char *reduction = uses->items[0]->reduction;
+
+	for (size_t i = 0; reduction && i < uses->count; i++)
+		if (!uses->items[i]->reduction || strcmp(uses->items[i]->reduction, reduction) != 0)
+			return NULL;
+	return reduction;
+}
+
+static void note_carried(const struct uses *uses, struct verdict *verdict)
+{
+	if (!verdict->obstacle)
+		verdict->obstacle = pool_format(texts_of(uses->body),
+		                                "carries %s from one iteration to the next",
+		                                uses->items[0]->name);
+}
+
+/* All iterations write the same place. */
+static void judge_shared(const struct uses *uses, struct evidence *evidence,
+                         struct verdict *verdict)
+{
+	struct pool *texts = texts_of(uses->body);
+	const char *name = uses->items[0]->name;
+	unsigned flags = flags_in(uses->body, name);
+	bool is_array = flags & NAME_ARRAY, is_result = true;
+
+	for (size_t i = 0; i < uses->count; i++) {
+		is_array |= *uses->items[i]->subscripts != '\0';
+		is_result &= uses->items[i]->writes && uses->items[i]->is_conditional;
+	}
+	if (!is_array && common_reduction(uses)) {
+		evidence->reduces = true;
+		vec_push(&verdict->clauses, (struct clause){ pool_format(texts, "reduction(%s:",
+		                                                         common_reduction(uses)),
+		                                             name, false });
+	} else if (is_result && !(flags & NAME_VARIES)) {
+		evidence->reduces |= !is_array; /* a flag, which any iteration may raise */
+	} else if (is_result || !is_set_before_use(uses)) {
+		note_carried(uses, verdict);
+	} else {
+		evidence->has_work_array |= is_array;
+		if (!name[word_length(name)] && !(flags & NAME_LOOP))
+			vec_push(&verdict->clauses, (struct clause){ "private(", name, is_array });
+	}
+}
+
+static void judge_variable(const struct uses *uses, struct evidence *evidence,
+                           struct verdict *verdict)
+{
+	struct loop_body *body = uses->body;
+	bool is_element = is_word(uses->items[0]->name, body->variable) && body->is_over_elements;
+	size_t own = 0, shared = 0, rare = 0;
+
+	for (size_t i = 0; i < uses->count; i++) {
+		const struct access *access = uses->items[i];
+		bool is_own = is_element || varies(body, access->subscripts);
+
+		own += access->writes && is_own;
+		shared += access->writes && !is_own;
+		rare += access->writes && !is_own && access->is_conditional;
+		evidence->takes_element |= is_own;
+		evidence->takes_slice |= is_own && !evidence->takes_slice && sweeps(body, access);
+	}
+	evidence->writes_own |= own > 0;
+	/* Beside its own elements, a condition may let one iteration write a fixed one. */
+	if (shared && !own)
+		judge_shared(uses, evidence, verdict);
+	else if (shared > rare)
+		note_carried(uses, verdict);
+	else if (!is_element)
+		judge_own_elements(uses, verdict);
+}
+
+static int compare_accesses(const void *a, const void *b)
+{
+	const struct access *x = *(const struct access *const *)a,
+			    *y = *(const struct access *const *)b;
+
+	return strcmp(x->name, y->name) ?: ORDER(x, y);
+}
+
+void find_dependences(struct loop_body *body, long step, struct verdict *verdict)
+{
+	VEC(const struct access *) sorted = { 0 };
+	struct evidence evidence = { 0 };
+
+	vec_each (access, &body->accesses)
+		vec_push(&sorted, access);
+	vec_sort(&sorted, compare_accesses);
+	for (size_t first = 0, end = 0; first < sorted.count; first = end) {
+		while (end < sorted.count && sorted.items[end]->name == sorted.items[first]->name)
+			end++;
+		judge_variable(&(struct uses){ body, sorted.items + first, end - first, step },
+		               &evidence, verdict);
+	}
+	vec_free(&sorted);
+	if (!evidence.writes_own && !(evidence.reduces && body->uses_variable))
+		verdict->obstacle =
+			verdict->obstacle
+				?: pool_format(texts_of(body), "writes nothing that %s subscripts",
+		                               body->variable);
+	verdict->prospect =
+		(evidence.writes_own ? !evidence.has_work_array
+	                             : evidence.takes_element && !body->has_inner_loop) ||
+				evidence.takes_slice
+			? LOOP_PARALLEL
+			: LOOP_POSSIBLE;
+}

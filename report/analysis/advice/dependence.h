@@ -1,0 +1,46 @@
+/* Whether a loop's iterations can run at once, as far as its source shows. It proves nothing. */
+#ifndef ACCPROF_ADVICE_DEPENDENCE_H
+#define ACCPROF_ADVICE_DEPENDENCE_H
+
+#include "report/analysis/advice/loop_body.h"
+
+/* From the worst loop to offload to the best. */
+enum prospect {
+	LOOP_SERIAL,
+	LOOP_POSSIBLE, /* independent, but short, or perhaps only repeating the loops inside it */
+	LOOP_PARALLEL,
+	LOOP_DIRECTED, /* a directive of the source shares it out */
+	PROSPECT_COUNT
+};
+
+/* One variable of a clause. */
+struct clause {
+	const char *start; /* "private(" or "reduction(+:" */
+	const char *variable;
+	bool is_work_array; /* by the text alone */
+};
+
+struct verdict {
+	enum prospect prospect;
+	const char *obstacle; /* of a serial loop, in words that follow "it" */
+	bool has_openmp;      /* a directive for the host's threads */
+	bool has_offload;     /* one for a device */
+	VEC(struct clause) clauses;
+	const char *scattered; /* an element that several iterations may update, or NULL */
+	const char *printing_callee, *unread_callee; /* these three as in struct loop_body */
+	struct text_list callees;
+};
+
+/* In dependence.c: sets the obstacle, or else the prospect, clauses and `scattered`. */
+void find_dependences(struct loop_body *body, long step, struct verdict *verdict);
+
+/* In verdict.c. */
+struct verdict judge_loop(struct loop_finder *finder, const struct loops *file,
+                          const struct loop *loop);
+void verdict_free(struct verdict *verdict);
+
+/* How many loops, from this one inwards, `collapse` can join. At least 1. */
+unsigned collapsible_loops(struct loop_finder *finder, const struct loops *file,
+                           const struct loop *loop);
+
+#endif

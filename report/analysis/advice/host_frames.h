@@ -1,0 +1,49 @@
+/* The host's time as a tree of the user's routines, each at one line. */
+#ifndef ACCPROF_ADVICE_HOST_FRAMES_H
+#define ACCPROF_ADVICE_HOST_FRAMES_H
+
+#include "report/analysis/advice/advisor.h"
+
+/* What was seen that no device could do in a loop's place. */
+enum deed { DOES_INPUT_OUTPUT = 1, DOES_MPI = 2, DOES_OFFLOAD = 4, DOES_LIBRARY = 8 };
+
+struct host_share {
+	uint64_t time; /* summed over threads and ranks */
+	uint64_t cost; /* of the run's elapsed time */
+};
+
+static inline void host_share_add(struct host_share *sum, struct host_share term)
+{
+	sum->time += term.time;
+	sum->cost += term.cost;
+}
+
+struct host_frame {
+	uint32_t parent;        /* comes earlier; or TRACE_NONE */
+	uint32_t routine, line; /* the line may be 0 */
+	const char *file;
+	/* Own time outside regions. Copying is in memcpy and the like, and part of computing. */
+	struct host_share computing, copying, allocating;
+	bool packs; /* the Fortran library was seen copying an argument */
+	bool does_own_input_output;
+	uint64_t cost_under; /* of computing, with callees */
+	unsigned deeds;      /* likewise */
+};
+
+struct host_frames {
+	VEC(struct host_frame) all;
+};
+
+struct host_frames host_frames_find(struct advisor *advisor);
+
+/* Its source, or NULL if that is not known or the routine has too little time to be worth reading.
+ */
+const struct loops *host_frame_source(struct advisor *advisor, const struct host_frame *frame);
+
+/* A finding on host code must be worth this much. */
+uint64_t least_host_cost(const struct advisor *advisor);
+
+/* Reports array-temporary, and takes its time out of the frames. */
+void find_array_temporaries(struct advisor *advisor, struct host_frames *frames);
+
+#endif

@@ -1,0 +1,194 @@
+#include "report/analysis/advice/nests.h"
+
+struct search {
+	struct advisor *advisor;
+	const struct host_frames *frames;
+	struct nests nests;
+	uint32_t *innermost; /* by frame: the piece of the loop around its line, or TRACE_NONE */
+};
+
+static struct piece *piece_at(struct search *search, uint32_t index)
+{
+	return index == TRACE_NONE ? NULL : &search->nests.pieces.items[index];
+}
+
+/* `key` tells it from the routine's other pieces. */
+static uint32_t add_piece(struct search *search, const void *key, struct piece piece)
+{
+	return map_index(&search->nests.index,
+	                 map_hash((uintptr_t)key) + map_key(piece.routine, piece.kind),
+	                 &search->nests.pieces, piece);
+}
+
+static uint32_t add_loop(struct search *search, const struct host_frame *frame,
+                         const struct loops *source, uint32_t index)
+{
+	const struct loop *loop = index == TRACE_NONE ? NULL : &source->all.items[index];
+
+	/* An internal procedure or a lambda lies in loops that are its host's. */
+	if (!loop || (loop->first < advisor_routine(search->advisor, frame->routine)->line &&
+	              source == loops_near(&search->advisor->loops, frame->routine)))
+		return TRACE_NONE;
+	return add_piece(search, loop,
+	                 (struct piece){ PIECE_LOOP, frame->routine, loop->first, frame->file,
+	                                 source, .loop = loop });
+}
+
+static uint32_t outer_loop(struct search *search, const struct host_frame *frame, uint32_t inner)
+{
+	return add_loop(search, frame, piece_at(search, inner)->source,
+	                piece_at(search, inner)->loop->parent);
+}
+
+#define each_loop_around(index, search, frame)                                                     \
+	for (uint32_t index = (search)->innermost[(frame) - (search)->frames->all.items];          \
+	     index != TRACE_NONE; index = outer_loop(search, frame, index))
+
+static void measure_loops(struct search *search)
+{
+	vec_each (frame, &search->frames->all) {
+		const struct loops *source = frame->cost_under || frame->deeds
+		                                     ? host_frame_source(search->advisor, frame)
+		                                     : NULL;
+
+		search->innermost[frame - search->frames->all.items] =
+			source ? add_loop(search, frame, source, loop_around(source, frame->line))
+			       : TRACE_NONE;
+		each_loop_around(index, search, frame)
+		{
+			piece_at(search, index)->cost_under += frame->cost_under;
+			piece_at(search, index)->deeds |= frame->deeds;
+		}
+	}
+}
+
+static void judge(struct advisor *advisor, struct piece *piece)
+{
+	const char *obstacle = piece->deeds & DOES_INPUT_OUTPUT ? "does input or output"
+	                       : piece->deeds & DOES_MPI        ? "calls MPI"
+	                       : piece->deeds & DOES_OFFLOAD ? "already starts work on the device"
+	                       : piece->deeds & DOES_LIBRARY ? "calls a library"
+	                                                     : NULL;
+
+	if (obstacle)
+		piece->verdict.obstacle = obstacle;
+	else
+		piece->verdict = judge_loop(&advisor->loops, piece->source, piece->loop);
+}
+
+/* From the callees up, the time in loops of at least each prospect. */
+static void weigh_better_loops(struct search *search)
+{
+	const struct host_frames *frames = search->frames;
+	uint64_t(*inside)[PROSPECT_COUNT + 1] = mem_zeroed(frames->all.count, sizeof(*inside));
+
+	for (size_t i = frames->all.count; i-- > 0;) {
+		const struct host_frame *frame = &frames->all.items[i];
+
+		each_loop_around(index, search, frame)
+		{
+			struct piece *piece = piece_at(search, index);
+
+			piece->cost_in_better += inside[i][piece->verdict.prospect + 1];
+			for (unsigned prospect = 0; prospect <= piece->verdict.prospect; prospect++)
+				inside[i][prospect] = frame->cost_under;
+			if (piece->verdict.prospect != LOOP_SERIAL &&
+			    search->nests.inner_loop_of[i] == TRACE_NONE)
+				search->nests.inner_loop_of[i] = index;
+		}
+		for (unsigned prospect = 0;
+		     frame->parent != TRACE_NONE && prospect < PROSPECT_COUNT; prospect++)
+			inside[frame->parent][prospect] += inside[i][prospect];
+	}
+	free(inside);
+}
+
+static bool is_to_offload(const struct piece *loop)
+{
+	return loop->verdict.prospect != LOOP_SERIAL &&
+	       loop->cost_in_better <= loop->cost_under / 2;
+}
+
+/* For time that no loop can take to the device. `around` is the innermost one, or TRACE_NONE. */
+static uint32_t piece_of_rest(struct search *search, const struct host_frame *frame,
+                              uint32_t around)
+{
+	const struct loops *source = host_frame_source(search->advisor, frame);
+	struct spot spot = { &search->advisor->loops.texts, source,
+		             source ? statement_on(source, frame->line) : NULL };
+	struct piece piece = { PIECE_UNREAD, frame->routine, 0, frame->file, .source = source };
+
+	if (frame->does_own_input_output ||
+	    (spot.statement && is_input_output(action_of(spot.statement), source->is_fortran)))
+		return TRACE_NONE;
+	if (spot.statement && is_array_statement(&spot)) {
+		piece.kind = PIECE_ARRAY_STATEMENT;
+		piece.line = spot.statement->first;
+		return add_piece(search, spot.statement, piece);
+	}
+	if (source && around != TRACE_NONE)
+		return piece_at(search, around)->verdict.prospect == LOOP_SERIAL ? around
+		                                                                 : TRACE_NONE;
+	piece.kind = source ? PIECE_LOOSE : PIECE_UNREAD;
+	return add_piece(search, NULL, piece);
+}
+
+/* From the callers down, the outermost loop that is to be offloaded takes all that is under it. */
+static void share_out(struct search *search)
+{
+	struct choice {
+		uint32_t offloaded, around;
+	} *choices = mem_zeroed(search->frames->all.count, sizeof(*choices));
+
+	vec_each (frame, &search->frames->all) {
+		size_t i = frame - search->frames->all.items;
+		struct choice choice = frame->parent == TRACE_NONE
+		                               ? (struct choice){ TRACE_NONE, TRACE_NONE }
+		                               : choices[frame->parent];
+		bool is_taken = choice.offloaded != TRACE_NONE;
+		uint32_t piece;
+
+		each_loop_around(index, search,
+		                 frame) if (!is_taken && is_to_offload(piece_at(search, index)))
+			choice.offloaded = index;
+		choice.around =
+			search->innermost[i] != TRACE_NONE ? search->innermost[i] : choice.around;
+		choices[i] = choice;
+		piece = choice.offloaded != TRACE_NONE || !frame->computing.cost
+		                ? choice.offloaded
+		                : piece_of_rest(search, frame, choice.around);
+		search->nests.piece_of[i] = piece;
+		if (piece != TRACE_NONE)
+			host_share_add(&piece_at(search, piece)->share, frame->computing);
+	}
+	free(choices);
+}
+
+struct nests nests_find(struct advisor *advisor, const struct host_frames *frames)
+{
+	size_t count = frames->all.count;
+	struct search search = { advisor, frames,
+		                 .innermost = mem_zeroed(count, sizeof(uint32_t)) };
+
+	search.nests.piece_of = mem_zeroed(count, sizeof(uint32_t));
+	search.nests.inner_loop_of = mem_zeroed(count, sizeof(uint32_t));
+	for (size_t i = 0; i < count; i++)
+		search.nests.inner_loop_of[i] = TRACE_NONE;
+	measure_loops(&search);
+	vec_each (piece, &search.nests.pieces)
+		judge(advisor, piece);
+	weigh_better_loops(&search);
+	share_out(&search);
+	free(search.innermost);
+	return search.nests;
+}
+
+void nests_free(struct nests *nests)
+{
+	vec_each (piece, &nests->pieces)
+		verdict_free(&piece->verdict);
+	vec_free(&nests->pieces);
+	free(nests->piece_of);
+	free(nests->inner_loop_of);
+	map_free(&nests->index);
+}

@@ -1,0 +1,309 @@
+/* Judges a loop by its header, its directives and its body. */
+#include <ctype.h>
+
+#include "formats/base/text.h"
+#include "report/analysis/advice/dependence.h"
+
+/* A loop with fewer iterations is better left to the loops inside it. */
+enum { FEW_ITERATIONS = 16, MOST_COLLAPSED = 4 };
+
+struct header {
+	const char *variable;            /* "" if the iterations cannot be counted beforehand */
+	const char *first, *last, *step; /* each may be "" */
+	bool is_concurrent, is_over_elements;
+};
+
+static struct header fortran_header(struct pool *texts, const struct loop *loop, const char *text)
+{
+	struct header header = { loop->variable, "", "", "", false, false };
+	const char *concurrent =
+		find_clause(text, "concurrent") ?: find_clause(text, "doconcurrent");
+	struct text_list limits;
+
+	if (concurrent && *concurrent == '(') {
+		concurrent = after_blanks(strstr(concurrent, "::") ? strstr(concurrent, "::") + 2
+		                                                   : concurrent + 1);
+		header.variable = intern_part(texts, concurrent, word_length(concurrent));
+		header.is_concurrent = true;
+	} else if (*loop->variable) {
+		limits = bracketed_list(texts, pool_format(texts, "(%s)", strchr(text, '=') + 1));
+		header.first = limits.all.count > 1 ? limits.all.items[0] : "";
+		header.last = limits.all.count > 1 ? limits.all.items[1] : "";
+		header.step = limits.all.count > 2 ? limits.all.items[2] : "1";
+		vec_free(&limits.all);
+	}
+	return header;
+}
+
+/* What "i++", "i-=2" or "i=i+2" adds, without its sign. NULL for anything else. */
+static const char *c_step(struct pool *texts, const char *increment, const char *variable)
+{
+	static const char *const forms[] = { "%s++", "%s--", "++%s", "--%s", "%s+=", "%s-=" };
+
+	for (size_t i = 0; i < COUNT_OF(forms); i++) {
+		const char *name = strstr(forms[i], "%s");
+		const char *form = pool_format(texts, "%.*s%s%s", (int)(name - forms[i]), forms[i],
+		                               variable, name + 2);
+
+		if (starts_with(increment, form) && !strchr(increment, ','))
+			return increment[strlen(form)] ? increment + strlen(form) : "1";
+	}
+	if (starts_with(increment, pool_format(texts, "%s=%s+", variable, variable)) ||
+	    starts_with(increment, pool_format(texts, "%s=%s-", variable, variable)))
+		return increment + 2 * strlen(variable) + 2;
+	return NULL;
+}
+
+/* "for (auto &x : all)" */
+static struct header range_header(struct pool *texts, const char *inside)
+{
+	struct header header = { "", "", "", "", false, true };
+	struct declarations found = { 0 };
+
+	if (read_declarations(texts, after_blanks(inside), false, &found) && found.all.count)
+		header.variable = found.all.items->name;
+	vec_free(&found.all);
+	return header;
+}
+
+static struct header c_header(struct pool *texts, const struct loop *loop, const char *text)
+{
+	const char *open = after_word(text), *test = strchr(text, ';'), *increment;
+	struct header header = { "", "", "", "", false, false };
+
+	if (!is_word(text, "for") || *open != '(')
+		return header;
+	if (!test)
+		return range_header(texts, open + 1);
+	increment = strchr(test + 1, ';');
+	if (!*loop->variable || !increment || after_brackets(open) <= increment + 1)
+		return header;
+	header.first = squeezed(texts, strchr(text, '=') + 1, test);
+	test = squeezed(texts, test + 1, increment);
+	header.step = c_step(texts, squeezed(texts, increment + 1, after_brackets(open) - 1),
+	                     loop->variable);
+	if (!header.step || !find_word(test, loop->variable) || strstr(test, "&&") ||
+	    strstr(test, "||") || strcspn(test, "[") <= strcspn(test, "<>!"))
+		return (struct header){ "", "", "", "", false, false };
+	header.variable = loop->variable;
+	header.last = strpbrk(test, "<>!") + strspn(strpbrk(test, "<>!"), "<>!=");
+	header.is_over_elements =
+		strstr(header.first, "begin(") || strcspn(text, "*") < strcspn(text, "=");
+	return header;
+}
+
+static struct header header_of(struct pool *texts, const struct loops *file,
+                               const struct loop *loop)
+{
+	return (file->is_fortran ? fortran_header
+	                         : c_header)(texts, loop, file->statements.items[loop->begin].text);
+}
+
+/* Of a number, or of a constant that the file sets to one. */
+static bool value_of(struct pool *texts, const struct loops *file, const struct loop *loop,
+                     const char *text, long *value)
+{
+	char *end;
+
+	if (isalpha((unsigned char)*text) && !text[word_length(text)]) {
+		struct declaration declared =
+			declaration_of(texts, file, &file->statements.items[loop->begin], text);
+
+		text = declared.is_constant ? declared.value : "";
+	}
+	*value = (int)strtol(text, &end, 10);
+	return *text && !*end;
+}
+
+static bool is_short(struct pool *texts, const struct loops *file, const struct loop *loop,
+                     const struct header *header)
+{
+	long first, last;
+
+	return value_of(texts, file, loop, header->first, &first) &&
+	       value_of(texts, file, loop, header->last, &last) &&
+	       labs(last - first) + 1 < FEW_ITERATIONS;
+}
+
+static bool shares_loop_out(const struct statement *directive)
+{
+	if (!directive->is_openmp)
+		return find_clause(directive->text, "loop") && !find_clause(directive->text, "seq");
+	for (const char *at = directive->text; *at; at = next_token(at))
+		if (is_one_of(at, "do for loop taskloop distribute paralleldo"))
+			return true;
+	return false;
+}
+
+static bool offloads(const struct statement *directive)
+{
+	return directive->is_openmp ? is_one_of(directive->text, "target teams distribute")
+	                            : !is_one_of(directive->text, "end atomic cache") &&
+	                                      !find_clause(directive->text, "seq");
+}
+
+static void add_clause(struct verdict *verdict, struct clause new)
+{
+	vec_each (clause, &verdict->clauses)
+		if (!strcmp(clause->variable, new.variable)) {
+			*clause = new;
+			return;
+		}
+	vec_push(&verdict->clauses, new);
+}
+
+static void copy_clauses(struct pool *texts, const char *directive, const char *variable,
+                         struct verdict *verdict)
+{
+	for (const char *at = directive; *at; at = next_token(at)) {
+		const char *open = after_word(at),
+			   *colon = is_word(at, "reduction") ? strchr(open, ':') : NULL;
+		const char *start = is_word(at, "private") ? "private(" : NULL;
+		struct text_list list;
+
+		if (*open != '(' || (!start && !colon))
+			continue;
+		list = bracketed_list(texts, colon ? pool_format(texts, "(%s", colon + 1) : open);
+		start = start
+		                ?: pool_format(texts, "reduction%s",
+		                               squeezed(texts, open, colon + 1));
+		vec_each (item, &list.all)
+			if (**item && *item != variable)
+				add_clause(verdict, (struct clause){ start, *item, false });
+		vec_free(&list.all);
+	}
+}
+
+/* An array that the host's threads share is no work array, whatever it looks like. */
+static void drop_shared_arrays(const struct loops *file, struct verdict *verdict)
+{
+	size_t kept = 0;
+
+	vec_each (clause, &verdict->clauses) {
+		bool is_private = !clause->is_work_array;
+
+		vec_each (directive, &file->directives)
+			is_private |= find_clause(directive->text, "private") &&
+			              find_word(directive->text, clause->variable);
+		if (is_private)
+			verdict->clauses.items[kept++] = *clause;
+	}
+	verdict->clauses.count = kept;
+}
+
+/* The programmer knows better than the text shows, so the directive's clauses prevail. */
+static void follow_directives(struct pool *texts, const struct loops *file, const struct loop *loop,
+                              struct verdict *verdict)
+{
+	bool holds_offload = false, is_simd = false;
+
+	vec_each (directive, &file->directives) {
+		if (directive->first < loop->head || directive->first > loop->last)
+			continue;
+		if (directive->first > loop->first) {
+			holds_offload |= offloads(directive);
+			continue;
+		}
+		is_simd |= find_clause(directive->text, "simd") != NULL;
+		verdict->has_offload |=
+			offloads(directive) &&
+			!is_one_of(directive->text, "data enter exit update wait") &&
+			!find_clause(directive->text, "data");
+		if (!shares_loop_out(directive))
+			continue;
+		verdict->prospect = LOOP_DIRECTED;
+		verdict->has_openmp |= !offloads(directive);
+		copy_clauses(texts, directive->text, loop->variable, verdict);
+	}
+	if (verdict->has_openmp)
+		drop_shared_arrays(file, verdict);
+	if (verdict->prospect == LOOP_DIRECTED || is_simd)
+		verdict->obstacle = NULL;
+	else if (holds_offload)
+		verdict->obstacle = "holds directives for a device";
+}
+
+static struct verdict judge_alone(struct loop_finder *finder, const struct loops *file,
+                                  const struct loop *loop, const struct header *header)
+{
+	struct verdict verdict = { 0 };
+	struct loop_body body;
+	long step;
+
+	if (!*header->variable)
+		return (struct verdict){ .obstacle = "runs until a condition is met" };
+	body = loop_body_read(finder, file, loop, header->variable);
+	body.is_over_elements = header->is_over_elements;
+	if (!value_of(&finder->texts, file, loop, header->step, &step) || !step)
+		step = 1;
+	verdict.obstacle = body.obstacle;
+	find_dependences(&body, step, &verdict);
+	if (header->is_concurrent) {
+		verdict.prospect = LOOP_PARALLEL;
+		verdict.obstacle = NULL;
+	}
+	follow_directives(&finder->texts, file, loop, &verdict);
+	verdict.obstacle = body.ban ?: verdict.obstacle;
+	verdict.prospect = verdict.obstacle ? LOOP_SERIAL : verdict.prospect;
+	verdict.printing_callee = body.printing_callee;
+	verdict.unread_callee = body.unread_callee;
+	vec_each (name, &body.callees)
+		vec_push(&verdict.callees.all, *name);
+	loop_body_free(&body);
+	return verdict;
+}
+
+/* The loop that is the whole of its body, or NULL. */
+static const struct loop *sole_inner_loop(const struct loops *file, const struct loop *loop)
+{
+	const struct loop *inner = loop + 1;
+
+	if (inner == file->all.items + file->all.count || inner->first > loop->last)
+		return NULL;
+	for (uint32_t i = loop->begin + 1; i < loop->end - file->is_fortran; i++)
+		if ((i < inner->begin || i >= inner->end) &&
+		    !file->statements.items[i].is_directive)
+			return NULL;
+	return inner;
+}
+
+unsigned collapsible_loops(struct loop_finder *finder, const struct loops *file,
+                           const struct loop *loop)
+{
+	const struct loop *inner = loop;
+	unsigned count = 1;
+
+	while (count < MOST_COLLAPSED && *inner->variable &&
+	       (inner = sole_inner_loop(file, inner))) {
+		struct header header = header_of(&finder->texts, file, inner);
+		struct verdict verdict = judge_alone(finder, file, inner, &header);
+		bool joins = verdict.prospect != LOOP_SERIAL && *inner->variable;
+
+		for (const struct loop *outer = loop; outer < inner; outer++)
+			joins &= !find_word(file->statements.items[inner->begin].text,
+			                    outer->variable);
+		verdict_free(&verdict);
+		if (!joins)
+			break;
+		count++;
+	}
+	return count;
+}
+
+struct verdict judge_loop(struct loop_finder *finder, const struct loops *file,
+                          const struct loop *loop)
+{
+	struct header header = header_of(&finder->texts, file, loop);
+	struct verdict verdict = judge_alone(finder, file, loop, &header);
+
+	if (verdict.prospect == LOOP_PARALLEL && is_short(&finder->texts, file, loop, &header) &&
+	    collapsible_loops(finder, file, loop) == 1)
+		verdict.prospect = LOOP_POSSIBLE;
+	return verdict;
+}
+
+void verdict_free(struct verdict *verdict)
+{
+	vec_free(&verdict->clauses);
+	vec_free(&verdict->callees.all);
+}

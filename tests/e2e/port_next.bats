@@ -1,0 +1,156 @@
+#!/usr/bin/env bats
+# Which loop port-next names, what it promises, and array-temporary. tests/unit/test_loops.c has the
+# verdicts on single loops.
+load common
+load gpu
+load advice
+
+# offered: "LINE:MILLISECONDS" of each port-next, from a scripted trace on stdin.
+offered() {
+	rm -rf trace
+	write_trace trace 1 recording
+	advise trace
+	jq -r '[.findings[] | select(.kind == "port-next") | "\(.line):\(.cost_s * 1000 | round)"] | join(" ")' advice.json
+}
+
+at() {
+	line_of porting/nests.f90 "$1"
+}
+
+# run_nests NAME
+run_nests() {
+	accrecord -q -f -o trace ./nests "$1" >out.txt
+	advise trace --source-dir "$PROGRAMS/porting"
+}
+
+@test "each nest in a time loop is offered with its own time, by flat as by advise" {
+	cat >t.c <<-'EOF'
+		int main(void) {
+			for (int step = 0; step < steps; step++) {
+				for (int i = 1; i < n; i++)
+					v[i] = u[i - 1];
+				for (int i = 1; i < n; i++)
+					sum += v[i];
+				for (int i = 1; i < n; i++)
+					w[i] += w[i - 1];
+				memcpy(u, v, size);
+			}
+		}
+	EOF
+	[ "$(offered <<<'thread 0; 400 sample main@4 400; 700 sample main@6 300; 900 sample main@8 200
+		1000 sample main@9/libc_memcpy 100')" = '3:400 5:300 9:100' ]
+	finds port-next '.line == 5 and .code == "#pragma acc parallel loop reduction(+:sum)"'
+	holds 'any(.not_looked_for[]; contains("200 ms in the loop in main (t.c:7), because it writes w[i] and reads w[i-1]"))' advice.json
+	run -0 accreport flat trace
+	[[ $output == *'port-next in main (t.c:3): 400 ms'*'port-next in main (t.c:5): 300 ms'* ]]
+}
+
+write_blocks() {
+	cat >t.c <<-EOF
+		void column(double *x) {
+			for (int i = 0; i < width; i++)
+				x[i] = exp(x[i]);
+			if (verbose) report();
+		}
+		int main(void) {
+		$1
+			for (int b = 0; b < ${2:-blocks}; b++)
+				column(&a[b * width]);
+		}
+	EOF
+}
+
+@test "a caller's loop is offered with what it calls, unless that does input or output, or MPI" {
+	local work='thread 0; 600 sample main@9/column@3 600; 900 sample main@9/column@1 300'
+	write_blocks ''
+	[ "$(offered <<<"$work")" = 8:900 ]
+	finds port-next '.routine == "main" and .code == "#pragma acc parallel loop gang" and
+		(.text | test("column.*routine vector.*column \\(t.c:2\\)"))'
+	[ "$(offered <<<"$work; 901 sample main@9/column@4/report@20/libc_fprintf 0 1")" = 2:600 ]
+	[ "$(offered <<<"$work; 900 enter main@9/column@4/MPI_Barrier; 901 leave")" = 2:600 ]
+}
+
+@test "a loop of few iterations yields to the loops under it, unless it has an OpenMP directive" {
+	write_blocks '' 3
+	[ "$(offered <<<'thread 0; 900 sample main@9/column@3 900')" = 2:900 ]
+	write_blocks '#pragma omp parallel for' 3
+	[ "$(offered <<<'thread 0; 900 sample main@9/column@3 900')" = 8:900 ]
+	finds port-next '.text | contains("Its OpenMP directive")'
+}
+
+@test "a loop with an OpenMP directive is preferred to the one around it, and its threads share it" {
+	cat >t.c <<-'EOF'
+		int main(void) {
+			for (int j = 0; j < n; j++) {
+		#pragma omp parallel for
+				for (int i = 0; i < n; i++)
+					a[j][i] = 0;
+			}
+			for (int i = 0; i < n; i++)
+				b[i] = 0;
+		}
+	EOF
+	[ "$(offered <<<'thread 0; 600 sample main@3/gomp_parallel/main@5 600; 1000 sample main@8 400
+		thread 0; 600 sample main@3/gomp_parallel/main@5 600')" = '4:600 7:400' ]
+}
+
+@test "whatever runs at the lines of a region on the host is not offered, on any thread" {
+	cat >t.c <<-'EOF'
+		int main(void) {
+		#pragma acc parallel
+			{
+				for (int i = 0; i < n; i++) a[i] = 0;
+				for (int i = 0; i < n; i++) b[i] = f(i);
+			}
+			for (int i = 0; i < n; i++) c[i] = 0;
+		}
+	EOF
+	local script='thread 0; 0 enter main@2/acc_host@2; 500 sample main@4 500; 500 leave; 800 sample main@7 300
+		thread 0; 500 sample main@5/f@20 500'
+	[ "$(offered <<<"$script")" = 7:300 ]
+	rm t.c
+	[ "$(offered <<<"$script")" = '' ]
+}
+
+@test "without the source, a routine is offered at its hottest line, and the text says why" {
+	[ "$(offered <<<'thread 0; 300 sample main@9/work@3 300; 1000 sample main@9/work@5 700')" = 5:1000 ]
+	finds port-next '.text | contains("70% of the time at line 5") and contains("could not be judged")'
+}
+
+@test "Fortran's nests, whole arrays, columns and recurrences, with and without optimisation" {
+	for level in -O0 -O3; do
+		compile nests porting/nests.f90 $level
+		run_nests grid
+		finds port-next ".line == $(at 'the stencil') and .code == \"!\$acc parallel loop collapse(2)\""
+		finds port-next ".line == $(at 'the norm') and (.code | endswith(\"reduction(max:change)\"))"
+		finds port-next ".line == $(at 'the whole array')"
+		accreport flat --format json trace >flat.json
+		near "$(jq ".findings[] | select(.line == $(at 'the stencil')).cost_s" advice.json)" \
+			"$(awk '{ print $2 }' out.txt)" 25 "$(routine nests preempted_s)"
+		run_nests columns
+		finds port-next ".line == $(at 'the blocks') and (.text | contains(\"routine vector\"))"
+		holds "all(.findings[]; .line != $(at 'across the columns'))" advice.json
+		run_nests recurrence
+		holds "all(.findings[]; .line < $(at 'the recurrence') - 1 or .line > $(at 'the recurrence') + 1)" advice.json
+		holds 'any(.not_looked_for[]; contains("writes u(i,1) and reads u(i-1,1)"))' advice.json
+	done
+}
+
+@test "the compiler's copies of arguments are array-temporary, and no loop to offload" {
+	for level in -O0 -O2; do
+		compile nests porting/nests.f90 $level -fno-inline
+		run_nests copies
+		finds array-temporary ".line == $(at '! strided') and (.text | contains(\"u(1:n:2,:) is strided\"))
+			and .code == \"real(8) :: x(:)\""
+		finds array-temporary ".line == $(at '! expression') and (.text | contains(\"u+v is an array expression\"))"
+		holds 'all(.findings[]; .kind != "array-temporary" or (.text | contains("touch_in_place") | not))' advice.json
+		by_timing holds '([.findings[].cost_s] | add) <= .run.elapsed_s' advice.json
+		run_nests handed-on
+		by_timing holds ".findings[0] | .kind == \"array-temporary\" and .line == $(at 'assumed shape')" advice.json
+	done
+}
+
+@test "without the source, only the library's packing counts as array-temporary" {
+	[ "$(offered <<<'thread 0; 700 sample main@9/_gfortran_internal_pack:system 700; 1000 sample main@12 300')" = 12:300 ]
+	finds array-temporary '.line == 9 and .cost_s == 0.7'
+}
