@@ -70,6 +70,24 @@ write_blocks() {
 	[ "$(offered <<<"$work; 900 enter main@9/column@4/MPI_Barrier; 901 leave")" = 2:600 ]
 }
 
+@test "a time loop is not offered for the history that it keeps, with or without its callee's source" {
+	cat >t.c <<-'EOF'
+		int main(void) {
+			for (int step = 0; step < steps; step++)
+				history[step] = advance(u, step);
+		}
+		double advance(double *x, int when) {
+			for (int i = 0; i < n; i++)
+				x[i] += when;
+			return x[0];
+		}
+	EOF
+	[ "$(offered <<<'thread 0; 900 sample main@3/advance@7 900')" = 6:900 ]
+	sed -i '5,$d' t.c
+	[ "$(offered <<<'thread 0; 900 sample main@3/advance 900')" != 2:900 ]
+	finds port-next '.routine == "advance"'
+}
+
 @test "a loop of few iterations yields to the loops under it, unless it has an OpenMP directive" {
 	write_blocks '' 3
 	[ "$(offered <<<'thread 0; 900 sample main@9/column@3 900')" = 2:900 ]
@@ -131,7 +149,7 @@ write_blocks() {
 		finds port-next ".line == $(at 'the blocks') and (.text | contains(\"routine vector\"))"
 		holds "all(.findings[]; .line != $(at 'across the columns'))" advice.json
 		run_nests recurrence
-		holds "all(.findings[]; .line < $(at 'the recurrence') - 1 or .line > $(at 'the recurrence') + 1)" advice.json
+		holds "any(.findings[]; .line - $(at 'the recurrence') | fabs <= 1) | not" advice.json
 		holds 'any(.not_looked_for[]; contains("writes u(i,1) and reads u(i-1,1)"))' advice.json
 	done
 }
@@ -148,6 +166,28 @@ write_blocks() {
 		run_nests handed-on
 		by_timing holds ".findings[0] | .kind == \"array-temporary\" and .line == $(at 'assumed shape')" advice.json
 	done
+}
+
+@test "the copy back counts where an inlined callee has its line" {
+	cat >copy.f90 <<-'EOF'
+		program copy
+		  real(8), allocatable :: a(:, :)
+		  allocate (a(2, 500000), source=0d0)
+		  do k = 1, 300
+		    call touch(a(1, :), size(a, 2))
+		  end do
+		  print *, a(1, 1)
+		contains
+		  subroutine touch(x, n)
+		    real(8) :: x(n)
+		    x(1) = x(n) + 1
+		  end subroutine
+		end
+	EOF
+	gfortran -O2 -g copy.f90 -o copy
+	accrecord -q -o trace ./copy
+	advise trace
+	by_timing holds '.findings[0].line == 5 and .findings[0].cost_s > 0.8 * .run.elapsed_s' advice.json
 }
 
 @test "without the source, only the library's packing counts as array-temporary" {

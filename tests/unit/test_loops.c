@@ -48,7 +48,7 @@ static const char *describe(struct reading *reading, const struct loop *loop)
 
 	if (collapsed > 1)
 		text = pool_format(texts, "%s collapse(%u)", text, collapsed);
-	vec_each (clause, &verdict.clauses)
+	vec_each (clause, &verdict.clauses.all)
 		text = pool_format(texts, "%s %s%s)", text, clause->start, clause->variable);
 	if (verdict.scattered)
 		text = pool_format(texts, "%s atomic %s", text, verdict.scattered);
@@ -106,14 +106,14 @@ static void loops_through_time_are_serial(void **state)
 	      { "do t=1,n @@\ncall advance(u,t)\nend do", "writes nothing that t subscripts" },
 	      { "do t=1,n @@\ncall advance(u)\nh(t)=u(1)\nend do",
 	        "calls advance on the same data each time" },
-	      { "do while (e>tol) @@\nu(i)=0\nend do", "runs until a condition is met" });
+	      { "do while (e>tol) @@\nu(i)=0\nend do", "has no fixed number of iterations" });
 	CHECK(C,
 	      { "for (int t=0; t<n; t++) { @@\nfor (int i=0; i<m; i++) v[i]=u[i]+t;\ndouble *w=u; "
 	        "u=v; v=w;\nh[t]=u[0];\n}",
 	        "carries u from one iteration to the next" },
-	      { "for (p=head; p; p=p->next) @@\np->x=0;", "runs until a condition is met" },
-	      { "for (i=0; i<n && e>tol; i++) @@\na[i]=0;", "runs until a condition is met" },
-	      { "for (s=1; s<n; s*=2) @@\na[s]=0;", "runs until a condition is met" });
+	      { "for (p=head; p; p=p->next) @@\np->x=0;", "has no fixed number of iterations" },
+	      { "for (i=0; i<n && e>tol; i++) @@\na[i]=0;", "has no fixed number of iterations" },
+	      { "for (s=1; s<n; s*=2) @@\na[s]=0;", "has no fixed number of iterations" });
 }
 
 static void recurrences_are_serial_in_their_own_dimension(void **state)
@@ -130,6 +130,7 @@ static void recurrences_are_serial_in_their_own_dimension(void **state)
 	        "writes x(i) and reads x(j)" },
 	      { "do i=1,n @@\ns=s+a(i)\nb(i)=s\nend do",
 	        "carries s from one iteration to the next" },
+	      { "do i=2,n @@\ns=a(i-1)+s\na(i)=0\nend do", "writes a(i) and reads a(i-1)" },
 	      { "do i=1,n @@\nx=x*x+a(i)\nend do", "carries x from one iteration to the next" },
 	      { "do i=1,n @@\nif (a(i)>0) last=i\nend do",
 	        "carries last from one iteration to the next" });
@@ -141,6 +142,10 @@ static void recurrences_are_serial_in_their_own_dimension(void **state)
 	      { "for (j=1; j<n; j++) { @@\ndouble *row=a+j*m, *up=&a[(j-1)*m];\nfor (int i=0; i<m; "
 	        "i++) row[i]=up[i];\n}",
 	        "writes a[j*m][i] and reads a[(j-1)*m][i]" },
+	      { "for (j=0; j<m; j++) @@\na[IDX(i,j)]+=a[IDX(i-1,j)];", "parallel" },
+	      { "double &at(int i) { return u[i]; }\nvoid f() {\nfor (int i=1; i<n; i++) "
+	        "@@\nat(i)=at(i-1);\n}",
+	        "writes u[i] and reads u[(i-1)]" },
 	      { "for (i=0; i<n; i++) @@\nb[k++]=a[i];",
 	        "carries k from one iteration to the next" },
 	      { "for (i=0; i<n; i++) @@\n*p++=a[i];", "carries p from one iteration to the next" });
@@ -167,6 +172,7 @@ static void clauses_are_found(void **state)
 	      { "for (int i=0; i<n; ++i) { @@\nif (a[i]>0) count++;\nm = a[i] > m ? a[i] : "
 	        "m;\ne=std::max(e, a[i]);\n}",
 	        "parallel reduction(+:count) reduction(max:e) reduction(max:m)" },
+	      { "for (auto &body : bodies) @@\nbody.kick(dt);", "parallel" },
 	      { "for (auto &cell : cells) @@\ncell.x += cell.v;", "parallel" },
 	      { "for (int i=0; i<n; i++) @@\nif (a[i]) b[i]=1;\nelse b[i]=b[i-1];",
 	        "writes b[i] and reads b[i-1]" });
@@ -272,7 +278,7 @@ static void arguments_have_layouts(void **state)
 		&reading, FREE_FORM,
 		"subroutine s(shaped)\nreal*8 a(n,n), shaped(0:)\nreal, allocatable :: kept(:)\n"
 		"real, dimension(:), pointer :: pointed\ntype(cell) cells(n)\ndimension "
-	        "order(n)\ncall f()\nend");
+		"order(n)\ncall f()\nend");
 	for (size_t i = 0; i < COUNT_OF(examples); i++) {
 		struct spot spot = { &reading.finder.texts, reading.file,
 			             statement_on(reading.file, 7) };
@@ -306,11 +312,11 @@ static void broken_source_is_judged_somehow(void **state)
 {
 	static const char *const sources[] = {
 		[FREE_FORM] = "subroutine f(x,j)\nreal(8), dimension(:,:) :: x\nparameter "
-		              "(n=3)\ncommon /c/ w(3)\n"
+			      "(n=3)\ncommon /c/ w(3)\n"
 			      "do concurrent (k=1:n)\nx(k,j)=max(s,x(k,j-1))\nend do\nend\n!$omp "
-		              "do reduction(+:s)\n"
+			      "do reduction(+:s)\n"
 			      "o: do i=1,n,2\nassociate (y=>a(:,i))\nif (y(1)>s) s=y(1)\ncall "
-		              "g%f(a,j=i)\nend associate\n"
+			      "g%f(a,j=i)\nend associate\n"
 			      "do 9 k=i,i+1\n9 a(1:n)=a(2:n+1)\nif (s) exit o\nend do o",
 		[C] = "int f(double (*x)[n], std::vector<int> &v) {\nfor (auto &c : v) "
 		      "*(x+c)+=c>m?c:m;\nreturn *p++;\n}\n"

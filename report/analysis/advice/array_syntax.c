@@ -146,7 +146,7 @@ bool is_array_statement(const struct spot *spot)
 		return calls_one_of(text, C_ARRAY_CALLS);
 	if (!is_fortran_assignment(text))
 		return is_one_of(text, "where forall");
-	target = squeezed(spot->texts, text, after_designator(text, true));
+	target = without_blanks(spot->texts, text, after_designator(text, true));
 	return is_array_valued(spot, target) || calls_one_of(text, REDUCTIONS) ||
 	       may_be_imported_array(spot, target);
 }
@@ -180,8 +180,8 @@ const char *overlapping_array(const struct spot *spot)
 	if (!spot->file->is_fortran || !is_fortran_assignment(text) || !is_array_statement(spot))
 		return NULL;
 	value = after_designator(text, true);
-	target = squeezed(spot->texts, text, value);
-	value = squeezed(spot->texts, value + 1, strchr(value, '\0'));
+	target = without_blanks(spot->texts, text, value);
+	value = without_blanks(spot->texts, value + 1, strchr(value, '\0'));
 	name = intern_part(spot->texts, target, strcspn(target, "("));
 	for (const char *at = value; (at = strstr(at, name)); at++) {
 		const char *use = intern_part(spot->texts, at, after_designator(at, true) - at);

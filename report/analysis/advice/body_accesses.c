@@ -43,7 +43,8 @@ unsigned flags_in(const struct loop_body *body, const char *text)
 		flags |= flags_of(body, at);
 		if ((*next == '(' || *next == '[') && !is_macro &&
 		    !is_one_of(at, MAXIMA " " MINIMA) && !(flags & NAME_INDIRECT) &&
-		    flags_in(body, squeezed(&body->finder->texts, next, after_brackets(next))) &
+		    flags_in(body,
+		             without_blanks(&body->finder->texts, next, after_brackets(next))) &
 		            NAME_VARIES)
 			flags |= NAME_INDIRECT;
 	}
@@ -80,9 +81,17 @@ static const char *add_subscripts(struct loop_body *body, const char *so_far, co
 {
 	struct text_list list = bracketed_list(&body->finder->texts, open);
 
-	vec_each (subscript, &list.all)
-		so_far = pool_format(&body->finder->texts, "%s%c%s", so_far, *so_far ? ',' : '(',
-		                     expand_terms(body, *subscript));
+	vec_each (subscript, &list.all) {
+		const char *sum = expand_terms(body, *subscript), *call = sum + word_length(sum);
+
+		/* In C's "a[INDEX(i,j)]" each argument is a dimension. */
+		if (*open == '[' && call > sum && *call == '(' && !*after_brackets(call) &&
+		    strchr(call, ',') && !is_one_of(sum, MAXIMA " " MINIMA))
+			so_far = add_subscripts(body, so_far, call);
+		else
+			so_far = pool_format(&body->finder->texts, "%s%c%s", so_far,
+			                     *so_far ? ',' : '(', sum);
+	}
 	vec_free(&list.all);
 	return so_far;
 }
@@ -152,10 +161,11 @@ static void note_reads_but(struct scope *scope, const char *expression, const ch
 		                      : at + (word_length(at) ?: 1);
 		if (!starts_name(at) || (is_one_of(at, INQUIRIES) && at[word_length(at)] == '('))
 			continue;
-		designator = intern_part(&body->finder->texts, at, end - at);
+		designator =
+			through_accessor(scope, intern_part(&body->finder->texts, at, end - at));
 		if (is_one_of(at, RANDOM_NUMBERS) && at[word_length(at)] == '(' && !body->obstacle)
 			body->obstacle = "draws random numbers from one sequence";
-		if (target && at == expression && strchr(designator, '(') && designator != target)
+		if (at == expression && strchr(designator, '(') && find_word(designator, target))
 			end = strchr(at, '('); /* the arguments of MAX */
 		else if (designator != target && !follow_call(scope, designator))
 			note_access(scope, designator, false, NULL);
@@ -167,7 +177,7 @@ static void note_reads_but(struct scope *scope, const char *expression, const ch
 
 void note_reads(struct scope *scope, const char *expression)
 {
-	note_reads_but(scope, expression, NULL);
+	note_reads_but(scope, expression, "");
 }
 
 /* "max" or "min" if the condition is that the value lies beyond the target; else NULL. */
@@ -228,8 +238,9 @@ static const char *reduction_in(struct pool *texts, const char *target, const ch
 	if (is_term_of(value, target))
 		return "+";
 	callee += starts_with(value, "std::") ? strlen("std::") : 0;
-	if (is_one_of(callee, MAXIMA " " MINIMA) && *after_word(callee) == '(' && use > callee && !*after_brackets(after_word(callee)) &&
-	    strchr("(,", use[-1]) && strchr(",)", use[strlen(target)]))
+	if (is_one_of(callee, MAXIMA " " MINIMA) && *after_word(callee) == '(' && use > callee &&
+	    !*after_brackets(after_word(callee)) && strchr("(,", use[-1]) &&
+	    strchr(",)", use[strlen(target)]))
 		return is_one_of(callee, MAXIMA) ? "max" : "min";
 	for (size_t i = 0; use == value && i < COUNT_OF(operators); i++)
 		if (starts_with(value + strlen(target), operators[i]) &&
@@ -251,7 +262,8 @@ static const char *reduce_under_condition(struct scope *scope, const char *targe
                                           const char *value)
 {
 	struct loop_body *body = scope->body;
-	const char *extreme = extreme_by(&body->finder->texts, scope->condition, target, value);
+	const char *extreme = extreme_by(
+		&body->finder->texts, scope->is_conditional ? scope->condition : "", target, value);
 
 	for (size_t i = body->accesses.count; extreme && i-- > 0;)
 		if (body->accesses.items[i].text == target) {
@@ -307,7 +319,7 @@ static void note_plain_assignment(struct scope *scope, const char *target, const
 	if (!scope->file->is_fortran && assignment_mark(value))
 		note_assignment(scope, value);
 	else
-		note_reads_but(scope, value, reduction ? target : NULL);
+		note_reads_but(scope, value, reduction ? target : "");
 	if (reduction)
 		note_access(scope, target, false, reduction);
 	note_write(scope, target, reduction ?: reduce_under_condition(scope, target, value));
@@ -330,7 +342,7 @@ void note_assignment(struct scope *scope, const char *statement)
 	const char *mark = assignment_mark(statement), *end = mark ?: strchr(statement, '\0');
 	const char *target = scope->file->is_fortran
 	                             ? intern_part(texts, statement, end - statement)
-	                             : target_of(texts, statement, end);
+	                             : through_accessor(scope, target_of(texts, statement, end));
 	bool increments = end > statement + 2 && (is_increment(statement) || is_increment(end - 2));
 	size_t first = scope->body->accesses.count;
 

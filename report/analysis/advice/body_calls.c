@@ -44,6 +44,29 @@ static void bind_arguments(struct scope *inner, const struct callee *callee, con
 	vec_free(&dummies.all);
 }
 
+const char *through_accessor(struct scope *scope, const char *designator)
+{
+	const char *at = called_name(designator), *element;
+	struct scope inner = { .body = scope->body,
+		               .file = scope->file,
+		               .callee = intern_part(texts_of(scope), at, word_length(at)) };
+	struct callee callee;
+
+	if (scope->file->is_fortran || *after_word(at) != '(')
+		return designator;
+	callee = callee_named(scope->body->finder, scope->file, inner.callee);
+	if (!callee.definition || callee.definition->end != callee.definition->begin + 2)
+		return designator;
+	element = callee.file->statements.items[callee.definition->begin + 1].text;
+	if (!is_word(element, "return") || !strchr(element, '[') ||
+	    *after_designator(after_word(element), false))
+		return designator;
+	bind_arguments(&inner, &callee, designator);
+	element = translate(&inner, after_word(element), NULL);
+	map_free(&inner.bindings);
+	return pool_format(texts_of(scope), "%.*s%s", (int)(at - designator), designator, element);
+}
+
 static bool may_enter(const struct scope *scope, const char *name)
 {
 	size_t depth = 0;
@@ -79,6 +102,59 @@ static bool enter_callee(struct scope *scope, const char *call)
 	return true;
 }
 
+/* A callee without source may write whatever part of an array it is given. False if it gets none.
+ */
+static bool note_own_parts(struct scope *scope, const char *call)
+{
+	struct loop_body *body = scope->body;
+	struct pool *texts = texts_of(scope);
+	const char *at = called_name(call);
+	struct text_list arguments = bracketed_list(texts, after_word(at));
+	bool gets_part = false;
+
+	if (at > call)
+		vec_push(&arguments.all, intern_part(texts, call, at - call - 1 - (at[-1] == '>')));
+	vec_each (argument, &arguments.all) {
+		const char *part = referent(texts, *argument, false);
+		bool is_element = body->is_over_elements && is_word(part, body->variable);
+
+		if (!is_designator(part) || !(is_element || strpbrk(part, "([")) ||
+		    !(flags_in(body, part) & NAME_VARIES))
+			continue;
+		note_reads(scope, part);
+		note_write(scope, part, NULL);
+		gets_part = true;
+	}
+	vec_free(&arguments.all);
+	return gets_part;
+}
+
+static bool has_run(const struct scope *scope, const char *name)
+{
+	return callee_named(scope->body->finder, scope->file,
+	                    intern_part(texts_of(scope), name, word_length(name)))
+	        .has_run;
+}
+
+/* One that has no samples does little, and passes if it gets anything of the iteration's. */
+static void guess_at_call(struct scope *scope, const char *call)
+{
+	struct loop_body *body = scope->body;
+	const char *at = called_name(call),
+		   *name = intern_part(texts_of(scope), at, word_length(at));
+
+	body->unread_callee = body->unread_callee ?: name;
+	if (note_own_parts(scope, call) || body->obstacle)
+		return;
+	if (!(flags_in(body, call) & (NAME_VARIES | NAME_ASSIGNED | NAME_LOCAL)) &&
+	    !scope->is_conditional)
+		body->obstacle =
+			pool_format(texts_of(scope), "calls %s on the same data each time", name);
+	else if (has_run(scope, name))
+		body->obstacle =
+			pool_format(texts_of(scope), "calls %s, whose source was not read", name);
+}
+
 bool follow_call(struct scope *scope, const char *designator)
 {
 	const char *name = called_name(designator);
@@ -87,34 +163,11 @@ bool follow_call(struct scope *scope, const char *designator)
 		return false;
 	if (!strncasecmp(name, "mpi_", strlen("mpi_")))
 		scope->body->ban = "calls MPI";
-	return enter_callee(scope, designator);
-}
-
-/* It may write whatever part of an array it is given. Given nothing of the iteration's, it can only
- * work on what all iterations share. */
-static void guess_at_call(struct scope *scope, const char *call)
-{
-	struct loop_body *body = scope->body;
-	struct pool *texts = texts_of(scope);
-	const char *at = called_name(call), *name = intern_part(texts, at, word_length(at));
-	struct text_list arguments = bracketed_list(texts, after_word(at));
-
-	if (at > call)
-		vec_push(&arguments.all, intern_part(texts, call, at - call - 1 - (at[-1] == '>')));
-	vec_each (argument, &arguments.all) {
-		const char *part = referent(texts, *argument, false);
-
-		if (!is_designator(part) || !strpbrk(part, "([") ||
-		    !(flags_in(body, part) & NAME_VARIES))
-			continue;
-		note_reads(scope, part);
-		note_write(scope, part, NULL);
-	}
-	if (!(flags_in(body, call) & (NAME_VARIES | NAME_ASSIGNED | NAME_LOCAL)) &&
-	    !body->obstacle && !scope->is_conditional)
-		body->obstacle = pool_format(texts, "calls %s on the same data each time", name);
-	body->unread_callee = body->unread_callee ?: name;
-	vec_free(&arguments.all);
+	if (enter_callee(scope, designator))
+		return true;
+	if (has_run(scope, name))
+		guess_at_call(scope, designator);
+	return false;
 }
 
 void read_call(struct scope *scope, const char *call)

@@ -26,7 +26,7 @@ const char *translate(const struct scope *scope, const char *text, const char *e
 	struct pool *texts = texts_of(scope);
 	VEC(char) result = { 0 };
 
-	text = squeezed(texts, text, end ?: strchr(text, '\0'));
+	text = without_blanks(texts, text, end ?: strchr(text, '\0'));
 	if (!scope->bindings.count)
 		return text;
 	for (const char *at = text; *at; at += word_length(at) ?: 1) {

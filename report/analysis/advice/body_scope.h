@@ -49,5 +49,7 @@ void note_assignment(struct scope *scope, const char *statement);
  * source is known. */
 void read_call(struct scope *scope, const char *call);
 bool follow_call(struct scope *scope, const char *designator);
+/* For C++'s "at(i,j)", which only returns an element, that element. Else the designator. */
+const char *through_accessor(struct scope *scope, const char *designator);
 
 #endif

@@ -8,17 +8,6 @@
 #define FORTRAN_ATTRIBUTES "dimension common save parameter allocatable pointer contiguous"
 #define C_STATEMENTS "return else goto case delete throw if for while switch do catch using typedef"
 
-const char *squeezed(struct pool *texts, const char *text, const char *end)
-{
-	char *copy = mem_strndup(text, end - text), *to = copy;
-
-	for (const char *from = copy; *from; from++)
-		if (!isspace((unsigned char)*from))
-			*to++ = *from;
-	*to = '\0';
-	return intern_owned(texts, copy);
-}
-
 const char *after_designator(const char *text, bool is_fortran)
 {
 	for (text = after_word(text);;)
@@ -63,11 +52,11 @@ static void read_entities(struct pool *texts, const char *at, struct declaration
 		entity.name = intern_part(texts, at, word_length(at));
 		at = after_word(at);
 		if (*at == (is_fortran ? '(' : '['))
-			entity.bounds = squeezed(texts, at, after_brackets(at));
+			entity.bounds = without_blanks(texts, at, after_brackets(at));
 		while (at < end && *at != '=')
 			at = next_token(at);
 		if (at < end)
-			entity.value = squeezed(texts, at + 1, end);
+			entity.value = without_blanks(texts, at + 1, end);
 		entity.is_static |= is_fortran && at < end;
 		if (*entity.name)
 			vec_push(&found->all, entity);
@@ -101,7 +90,8 @@ static bool read_fortran(struct pool *texts, const char *text, struct declaratio
 	bounds = colons ? find_clause(attributes, "dimension") : NULL;
 	shared = (struct declaration){
 		.type = has_type ? intern_part(texts, text, rest - text - (rest[-1] == ' ')) : "",
-		.bounds = bounds && *bounds ? squeezed(texts, bounds, after_brackets(bounds)) : "",
+		.bounds = bounds && *bounds ? without_blanks(texts, bounds, after_brackets(bounds))
+		                            : "",
 		.value = "",
 		.is_pointer = find_clause(attributes, "pointer"),
 		.is_contiguous = find_clause(attributes, "contiguous") ||

@@ -49,7 +49,4 @@ const char *after_designator(const char *text, bool is_fortran);
 /* Whether the statement starts with a variable and '='. */
 bool is_fortran_assignment(const char *statement);
 
-/* A copy of that part of a text, without blanks. */
-const char *squeezed(struct pool *texts, const char *text, const char *end);
-
 #endif

@@ -219,9 +219,10 @@ static void judge_shared(const struct uses *uses, struct evidence *evidence,
 	}
 	if (!is_array && common_reduction(uses)) {
 		evidence->reduces = true;
-		vec_push(&verdict->clauses, (struct clause){ pool_format(texts, "reduction(%s:",
-		                                                         common_reduction(uses)),
-		                                             name, false });
+		vec_push(&verdict->clauses.all,
+		         (struct clause){
+				 pool_format(texts, "reduction(%s:", common_reduction(uses)), name,
+				 false });
 	} else if (is_result && !(flags & NAME_VARIES)) {
 		evidence->reduces |= !is_array; /* a flag, which any iteration may raise */
 	} else if (is_result || !is_set_before_use(uses)) {
@@ -229,7 +230,8 @@ static void judge_shared(const struct uses *uses, struct evidence *evidence,
 	} else {
 		evidence->has_work_array |= is_array;
 		if (!name[word_length(name)] && !(flags & NAME_LOOP))
-			vec_push(&verdict->clauses, (struct clause){ "private(", name, is_array });
+			vec_push(&verdict->clauses.all,
+			         (struct clause){ "private(", name, is_array });
 	}
 }
 
@@ -260,6 +262,15 @@ static void judge_variable(const struct uses *uses, struct evidence *evidence,
 		judge_own_elements(uses, verdict);
 }
 
+/* Otherwise it may only repeat its inner loops, and keep a result of each turn. */
+static bool is_over_data(const struct loop_body *body, const struct evidence *evidence)
+{
+	if (evidence->takes_slice)
+		return true;
+	return evidence->writes_own ? !evidence->has_work_array
+	                            : evidence->takes_element && !body->has_inner_loop;
+}
+
 static int compare_accesses(const void *a, const void *b)
 {
 	const struct access *x = *(const struct access *const *)a,
@@ -283,15 +294,9 @@ void find_dependences(struct loop_body *body, long step, struct verdict *verdict
 		               &evidence, verdict);
 	}
 	vec_free(&sorted);
-	if (!evidence.writes_own && !(evidence.reduces && body->uses_variable))
-		verdict->obstacle =
-			verdict->obstacle
-				?: pool_format(texts_of(body), "writes nothing that %s subscripts",
-		                               body->variable);
-	verdict->prospect =
-		(evidence.writes_own ? !evidence.has_work_array
-	                             : evidence.takes_element && !body->has_inner_loop) ||
-				evidence.takes_slice
-			? LOOP_PARALLEL
-			: LOOP_POSSIBLE;
+	if (!verdict->obstacle && !evidence.writes_own &&
+	    !(evidence.reduces && body->uses_variable))
+		verdict->obstacle = pool_format(texts_of(body), "writes nothing that %s subscripts",
+		                                body->variable);
+	verdict->prospect = is_over_data(body, &evidence) ? LOOP_PARALLEL : LOOP_POSSIBLE;
 }

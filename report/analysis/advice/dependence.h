@@ -2,6 +2,7 @@
 #ifndef ACCPROF_ADVICE_DEPENDENCE_H
 #define ACCPROF_ADVICE_DEPENDENCE_H
 
+#include "report/analysis/advice/clauses.h"
 #include "report/analysis/advice/loop_body.h"
 
 /* From the worst loop to offload to the best. */
@@ -13,19 +14,12 @@ enum prospect {
 	PROSPECT_COUNT
 };
 
-/* One variable of a clause. */
-struct clause {
-	const char *start; /* "private(" or "reduction(+:" */
-	const char *variable;
-	bool is_work_array; /* by the text alone */
-};
-
 struct verdict {
 	enum prospect prospect;
 	const char *obstacle; /* of a serial loop, in words that follow "it" */
 	bool has_openmp;      /* a directive for the host's threads */
 	bool has_offload;     /* one for a device */
-	VEC(struct clause) clauses;
+	struct clauses clauses;
 	const char *scattered; /* an element that several iterations may update, or NULL */
 	const char *printing_callee, *unread_callee; /* these three as in struct loop_body */
 	struct text_list callees;

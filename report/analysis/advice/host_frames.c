@@ -84,8 +84,9 @@ static uint32_t threads_of(const struct routine *routine)
 
 static void add_frame(struct growth *growth, struct host_frame frame, bool is_forked)
 {
-	struct setting setting = frame.parent == TRACE_NONE ? (struct setting){ 0 }
-	                                                    : growth->settings.items[frame.parent];
+	struct setting setting = frame.parent < growth->settings.count
+	                                 ? growth->settings.items[frame.parent]
+	                                 : (struct setting){ 0 };
 
 	setting.in_region |= is_in_region(growth, &frame);
 	setting.in_team |= is_forked;
@@ -94,7 +95,7 @@ static void add_frame(struct growth *growth, struct host_frame frame, bool is_fo
 		                      threads_of(advisor_routine(growth->advisor, frame.routine)));
 	growth->has_team[frame.routine] |= setting.in_team;
 	/* An outlined body is its routine again, and stands in the same loops. */
-	if (frame.parent != TRACE_NONE &&
+	if (frame.parent < growth->frames.all.count &&
 	    growth->frames.all.items[frame.parent].routine == frame.routine)
 		frame.parent = growth->frames.all.items[frame.parent].parent;
 	vec_push(&growth->frames.all, frame);
@@ -128,11 +129,10 @@ static void add_frames_of_paths(struct growth *growth)
 }
 
 /* Threads that share the work finish it that much sooner. */
-static struct host_share share_of(const struct growth *growth, uint32_t frame, uint64_t time)
+static struct host_share share_of(const struct growth *growth, uint32_t index,
+                                  const struct setting *setting, uint64_t time)
 {
-	uint32_t index = growth->frames.all.items[frame].routine;
 	const struct routine *routine = advisor_routine(growth->advisor, index);
-	const struct setting *setting = &growth->settings.items[frame];
 	uint32_t threads = setting->in_team          ? setting->threads
 	                   : growth->has_team[index] ? 1
 	                                             : threads_of(routine);
@@ -145,7 +145,8 @@ static void add_path(struct growth *growth, uint32_t index, const struct host_pa
 {
 	const struct path *path = host->path;
 	struct host_frame *frame = &growth->frames.all.items[index];
-	struct host_share share = share_of(growth, index, host->running);
+	struct host_share share =
+		share_of(growth, frame->routine, &growth->settings.items[index], host->running);
 	uint32_t traits = 0;
 	bool packs = false, copies = false;
 
@@ -182,8 +183,10 @@ static void grow_from_paths(struct growth *growth)
 
 	growth->frame_of_path = mem_zeroed(profile->paths->paths.count, sizeof(uint32_t));
 	add_frames_of_paths(growth);
+	vec_reserve(&growth->frames.all, 1);
+	vec_reserve(&growth->settings, 1);
 	vec_each (host, &profile->host_paths)
-		if (growth->frame_of_path[host->path->index] != TRACE_NONE)
+		if (growth->frame_of_path[host->path->index] < growth->frames.all.count)
 			add_path(growth, growth->frame_of_path[host->path->index], host);
 	free(growth->frame_of_path);
 }
@@ -198,13 +201,15 @@ static void grow_from_calls(struct growth *growth)
 		          false);
 		if (advisor_routine(growth->advisor, call->routine)->role == REGION_USER)
 			vec_last(&growth->frames.all)->computing = share_of(
-				growth, growth->frames.all.count - 1,
+				growth, call->routine, vec_last(&growth->settings),
 				measured_or_0(of[FIGURE_CPU]) - measured_or_0(of[FIGURE_SERVICE]));
 	}
 }
 
-static void add_up(struct host_frames *frames)
+void host_frames_add_up(struct host_frames *frames)
 {
+	vec_each (frame, &frames->all)
+		frame->cost_under = 0;
 	for (size_t i = frames->all.count; i-- > 0;) {
 		struct host_frame *frame = &frames->all.items[i];
 
@@ -226,7 +231,7 @@ struct host_frames host_frames_find(struct advisor *advisor)
 		if (site->role == REGION_HOST_COMPUTE)
 			vec_push(&growth.regions, host_region_at(advisor, site));
 	(profile->paths ? grow_from_paths : grow_from_calls)(&growth);
-	add_up(&growth.frames);
+	host_frames_add_up(&growth.frames);
 	vec_free(&growth.settings);
 	vec_free(&growth.regions);
 	free(growth.has_team);

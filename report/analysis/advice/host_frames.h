@@ -36,6 +36,9 @@ struct host_frames {
 
 struct host_frames host_frames_find(struct advisor *advisor);
 
+/* Renews the sums with callees, after time was taken out. */
+void host_frames_add_up(struct host_frames *frames);
+
 /* Its source, or NULL if that is not known or the routine has too little time to be worth reading.
  */
 const struct loops *host_frame_source(struct advisor *advisor, const struct host_frame *frame);

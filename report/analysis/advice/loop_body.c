@@ -69,10 +69,10 @@ static void read_fortran_assignment(struct scope *scope, const struct statement 
                                     const char *text, const char *mark)
 {
 	struct spot spot = { texts_of(scope), scope->file, statement };
-	const char *target = squeezed(spot.texts, text, mark);
+	const char *target = without_blanks(spot.texts, text, mark);
 
 	if (!strchr(target, '(') && find_word(mark, target) &&
-	    is_array_valued(&spot, squeezed(spot.texts, mark + 1, strchr(mark, '\0'))))
+	    is_array_valued(&spot, without_blanks(spot.texts, mark + 1, strchr(mark, '\0'))))
 		add_flags(scope->body, translate(scope, target, NULL), NAME_ARRAY);
 	note_assignment(scope, translate(scope, text, NULL));
 }
@@ -115,7 +115,9 @@ static void read_inner_header(struct scope *scope, const struct loop *loop, cons
 		limit = next_token(limit);
 	flags = flags_in(scope->body, translate(scope, start + 1, limit));
 	note_reads(scope, translate(scope, start + 1, limit));
-	if (scope->callee || (!scope->file->is_fortran && !is_word(after_word(text) + strspn(after_word(text), "( \t"), loop->variable)))
+	if (scope->callee ||
+	    (!scope->file->is_fortran &&
+	     !is_word(after_word(text) + strspn(after_word(text), "( \t"), loop->variable)))
 		declare_local(scope, loop->variable);
 	counter = translate(scope, loop->variable, NULL);
 	limit = translate(scope, limit, *limit == ';' ? strchrnul(limit + 1, ';') : NULL);
@@ -147,10 +149,9 @@ static const char *read_conditions(struct scope *scope, const struct statement *
 	scope->if_depth = scope->if_depth ?: statement->depth + 1;
 	if (is_word(text, "switch"))
 		scope->switch_depth = scope->switch_depth ?: statement->depth + 1;
-	scope->open_branches +=
-		is_word(statement->text, "else") || is_word(text, "elseif")
-			? 0
-			: is_fortran && (is_word(text, "select") || find_clause(text, "then"));
+	if (is_fortran && !starts_with(statement->text, "else") &&
+	    (is_word(text, "select") || find_clause(text, "then")))
+		scope->open_branches++;
 	text = after_word(text);
 	if (*text == '(') {
 		scope->condition = translate(scope, text, after_brackets(text));
@@ -193,9 +194,12 @@ void read_statements(struct scope *scope, uint32_t begin, uint32_t end)
 }
 
 struct loop_body loop_body_read(struct loop_finder *finder, const struct loops *file,
-                                const struct loop *loop, const char *variable)
+                                const struct loop *loop, const char *variable,
+                                bool is_over_elements)
 {
-	struct loop_body body = { .finder = finder, .variable = variable };
+	struct loop_body body = { .finder = finder,
+		                  .variable = variable,
+		                  .is_over_elements = is_over_elements };
 	struct scope scope = { .body = &body, .file = file, .loop = loop, .condition = "" };
 
 	add_flags(&body, variable, NAME_ASSIGNED | NAME_VARIES);

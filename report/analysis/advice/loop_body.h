@@ -46,7 +46,8 @@ struct loop_body {
 
 /* `variable` is the loop's. */
 struct loop_body loop_body_read(struct loop_finder *finder, const struct loops *file,
-                                const struct loop *loop, const char *variable);
+                                const struct loop *loop, const char *variable,
+                                bool is_over_elements);
 void loop_body_free(struct loop_body *body);
 
 /* The sum of the flags of the names in the text. */

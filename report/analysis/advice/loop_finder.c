@@ -1,4 +1,5 @@
 /* Reads each source file once, and finds places in it. */
+#include "formats/base/directive_text.h"
 #include "report/analysis/advice/loops.h"
 #include "report/analysis/source/source_text.h"
 
@@ -71,6 +72,14 @@ const struct statement *statement_on(const struct loops *file, uint32_t line)
 	}
 	found = low ? &file->statements.items[low - 1] : NULL;
 	return found && line <= found->last && !found->is_directive ? found : NULL;
+}
+
+bool has_clause(const char *directive, const char *words)
+{
+	for (const char *at = directive; *at; at = next_token(at))
+		if (is_one_of(at, words))
+			return true;
+	return false;
 }
 
 void loop_finder_free(struct loop_finder *finder)

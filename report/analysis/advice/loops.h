@@ -62,6 +62,9 @@ uint32_t loop_around(const struct loops *file, uint32_t line);
 /* The last statement on the line that is no directive, or NULL. */
 const struct statement *statement_on(const struct loops *file, uint32_t line);
 
+/* Whether the directive has any of the words, of which blanks separate several. */
+bool has_clause(const char *directive, const char *words);
+
 /* For the finder: fill `file` from its text. */
 struct source_text;
 void scan_loops(struct loops *file, const struct source_text *text, bool is_fixed_form,

@@ -40,9 +40,10 @@ static uint32_t outer_loop(struct search *search, const struct host_frame *frame
 	                piece_at(search, inner)->loop->parent);
 }
 
-#define each_loop_around(index, search, frame)                                                     \
-	for (uint32_t index = (search)->innermost[(frame) - (search)->frames->all.items];          \
-	     index != TRACE_NONE; index = outer_loop(search, frame, index))
+static uint32_t inner_loop(const struct search *search, const struct host_frame *frame)
+{
+	return search->innermost[frame - search->frames->all.items];
+}
 
 static void measure_loops(struct search *search)
 {
@@ -54,10 +55,10 @@ static void measure_loops(struct search *search)
 		search->innermost[frame - search->frames->all.items] =
 			source ? add_loop(search, frame, source, loop_around(source, frame->line))
 			       : TRACE_NONE;
-		each_loop_around(index, search, frame)
-		{
-			piece_at(search, index)->cost_under += frame->cost_under;
-			piece_at(search, index)->deeds |= frame->deeds;
+		for (uint32_t at = inner_loop(search, frame); at != TRACE_NONE;
+		     at = outer_loop(search, frame, at)) {
+			piece_at(search, at)->cost_under += frame->cost_under;
+			piece_at(search, at)->deeds |= frame->deeds;
 		}
 	}
 }
@@ -85,16 +86,16 @@ static void weigh_better_loops(struct search *search)
 	for (size_t i = frames->all.count; i-- > 0;) {
 		const struct host_frame *frame = &frames->all.items[i];
 
-		each_loop_around(index, search, frame)
-		{
-			struct piece *piece = piece_at(search, index);
+		for (uint32_t at = inner_loop(search, frame); at != TRACE_NONE;
+		     at = outer_loop(search, frame, at)) {
+			struct piece *piece = piece_at(search, at);
 
 			piece->cost_in_better += inside[i][piece->verdict.prospect + 1];
 			for (unsigned prospect = 0; prospect <= piece->verdict.prospect; prospect++)
 				inside[i][prospect] = frame->cost_under;
 			if (piece->verdict.prospect != LOOP_SERIAL &&
 			    search->nests.inner_loop_of[i] == TRACE_NONE)
-				search->nests.inner_loop_of[i] = index;
+				search->nests.inner_loop_of[i] = at;
 		}
 		for (unsigned prospect = 0;
 		     frame->parent != TRACE_NONE && prospect < PROSPECT_COUNT; prospect++)
@@ -109,59 +110,85 @@ static bool is_to_offload(const struct piece *loop)
 	       loop->cost_in_better <= loop->cost_under / 2;
 }
 
-/* For time that no loop can take to the device. `around` is the innermost one, or TRACE_NONE. */
-static uint32_t piece_of_rest(struct search *search, const struct host_frame *frame,
-                              uint32_t around)
+/* What a frame is inside, in its own routine or in a caller. Each may be TRACE_NONE. */
+struct surroundings {
+	uint32_t offloaded; /* the outermost loop that is to be */
+	uint32_t innermost; /* loop or array statement */
+};
+
+static struct spot spot_of(struct search *search, const struct host_frame *frame)
 {
 	const struct loops *source = host_frame_source(search->advisor, frame);
-	struct spot spot = { &search->advisor->loops.texts, source,
-		             source ? statement_on(source, frame->line) : NULL };
-	struct piece piece = { PIECE_UNREAD, frame->routine, 0, frame->file, .source = source };
+
+	return (struct spot){ &search->advisor->loops.texts, source,
+		              source ? statement_on(source, frame->line) : NULL };
+}
+
+static struct surroundings look_around(struct search *search, const struct host_frame *frame,
+                                       struct surroundings around)
+{
+	uint32_t loop = inner_loop(search, frame);
+	const struct piece *outer = piece_at(search, around.innermost);
+	struct spot spot = spot_of(search, frame);
+
+	/* A lambda is part of the statement that it stands in. */
+	if (outer && spot.statement && !outer->loop && outer->source == spot.file &&
+	    outer->line == spot.statement->first)
+		return around;
+	for (uint32_t at = inner_loop(search, frame); at != TRACE_NONE;
+	     at = outer_loop(search, frame, at))
+		if (is_to_offload(piece_at(search, at)))
+			around.offloaded = at;
+	if (around.offloaded == TRACE_NONE && spot.statement && is_array_statement(&spot))
+		around.innermost = add_piece(search, spot.statement,
+		                             (struct piece){ PIECE_ARRAY_STATEMENT, frame->routine,
+		                                             spot.statement->first, frame->file,
+		                                             .source = spot.file });
+	else if (loop != TRACE_NONE)
+		around.innermost = loop;
+	return around;
+}
+
+/* For time that no loop can take to the device. */
+static uint32_t piece_of_rest(struct search *search, const struct host_frame *frame,
+                              uint32_t innermost)
+{
+	const struct piece *around = piece_at(search, innermost);
+	struct spot spot = spot_of(search, frame);
 
 	if (frame->does_own_input_output ||
-	    (spot.statement && is_input_output(action_of(spot.statement), source->is_fortran)))
+	    (spot.statement && is_input_output(action_of(spot.statement), spot.file->is_fortran)))
 		return TRACE_NONE;
-	if (spot.statement && is_array_statement(&spot)) {
-		piece.kind = PIECE_ARRAY_STATEMENT;
-		piece.line = spot.statement->first;
-		return add_piece(search, spot.statement, piece);
-	}
-	if (source && around != TRACE_NONE)
-		return piece_at(search, around)->verdict.prospect == LOOP_SERIAL ? around
-		                                                                 : TRACE_NONE;
-	piece.kind = source ? PIECE_LOOSE : PIECE_UNREAD;
-	return add_piece(search, NULL, piece);
+	if (around && !around->loop)
+		return innermost;
+	if (around && spot.file)
+		return around->verdict.obstacle ? innermost : TRACE_NONE;
+	return add_piece(search, NULL,
+	                 (struct piece){ spot.file ? PIECE_LOOSE : PIECE_UNREAD, frame->routine, 0,
+	                                 frame->file, .source = spot.file });
 }
 
 /* From the callers down, the outermost loop that is to be offloaded takes all that is under it. */
 static void share_out(struct search *search)
 {
-	struct choice {
-		uint32_t offloaded, around;
-	} *choices = mem_zeroed(search->frames->all.count, sizeof(*choices));
+	struct surroundings *all = mem_zeroed(search->frames->all.count, sizeof(*all));
 
 	vec_each (frame, &search->frames->all) {
 		size_t i = frame - search->frames->all.items;
-		struct choice choice = frame->parent == TRACE_NONE
-		                               ? (struct choice){ TRACE_NONE, TRACE_NONE }
-		                               : choices[frame->parent];
-		bool is_taken = choice.offloaded != TRACE_NONE;
-		uint32_t piece;
+		uint32_t *piece = &search->nests.piece_of[i];
 
-		each_loop_around(index, search,
-		                 frame) if (!is_taken && is_to_offload(piece_at(search, index)))
-			choice.offloaded = index;
-		choice.around =
-			search->innermost[i] != TRACE_NONE ? search->innermost[i] : choice.around;
-		choices[i] = choice;
-		piece = choice.offloaded != TRACE_NONE || !frame->computing.cost
-		                ? choice.offloaded
-		                : piece_of_rest(search, frame, choice.around);
-		search->nests.piece_of[i] = piece;
-		if (piece != TRACE_NONE)
-			host_share_add(&piece_at(search, piece)->share, frame->computing);
+		all[i] = frame->parent == TRACE_NONE
+		                 ? (struct surroundings){ TRACE_NONE, TRACE_NONE }
+		                 : all[frame->parent];
+		if (all[i].offloaded == TRACE_NONE && frame->cost_under)
+			all[i] = look_around(search, frame, all[i]);
+		*piece = all[i].offloaded;
+		if (*piece == TRACE_NONE && frame->computing.cost)
+			*piece = piece_of_rest(search, frame, all[i].innermost);
+		if (*piece != TRACE_NONE)
+			host_share_add(&piece_at(search, *piece)->share, frame->computing);
 	}
-	free(choices);
+	free(all);
 }
 
 struct nests nests_find(struct advisor *advisor, const struct host_frames *frames)

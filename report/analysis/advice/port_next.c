@@ -1,7 +1,7 @@
 /* port-next: the loops that hold the host's time outside any region, and can run in parallel. */
 #include "report/analysis/advice/nests.h"
 
-enum { MOST_FINDINGS = 10, MOST_SERIAL_LOOPS = 3, FREE_FORM_WIDTH = 90 };
+enum { MOST_FINDINGS = 10, MOST_SERIAL_LOOPS = 3 };
 
 struct porting {
 	struct advisor *advisor;
@@ -77,41 +77,34 @@ static int compare_clauses(const void *a, const void *b)
 	return strcmp(y->start, x->start) ?: strcmp(x->variable, y->variable);
 }
 
-/* A line is broken between clauses, so that a list which is too long becomes several. */
-static const char *add_clauses(struct advisor *advisor, struct piece *piece, const char *line)
+/* The variables of collapsed loops, which follow each other in the file, are private anyway. */
+static bool counts_one_of(const struct loop *outermost, unsigned loops, const char *variable)
 {
-	bool is_fixed = piece->source->is_fortran && fortran_is_fixed_form(piece->file);
-	const char *fresh = is_fixed ? "\n@&" : "< &\n@&| \\\n   >", *done = "", *open = NULL;
-
-	vec_sort(&piece->verdict.clauses, compare_clauses);
-	vec_each (clause, &piece->verdict.clauses) {
-		bool continues = open && !strcmp(open, clause->start);
-		size_t length = strlen(line) + strlen(clause->variable) + strlen(") ) &") +
-		                (continues ? 0 : strlen(clause->start));
-
-		if (length > (is_fixed ? FORTRAN_FIXED_WIDTH : FREE_FORM_WIDTH)) {
-			done = phrase(advisor, "%s%s%s", done, line, open ? ")" : "");
-			line = phrase_code(advisor, piece->routine, fresh, fresh);
-			open = NULL;
-		}
-		line = open && continues ? phrase(advisor, "%s, %s", line, clause->variable)
-		                         : phrase(advisor, "%s%s %s%s", line, open ? ")" : "",
-		                                  clause->start, clause->variable);
-		open = clause->start;
-	}
-	return phrase(advisor, "%s%s%s", done, line, open ? ")" : "");
+	for (unsigned i = 0; i < loops; i++)
+		if (!strcmp(outermost[i].variable, variable))
+			return true;
+	return false;
 }
 
-static const char *loop_directive(struct advisor *advisor, struct piece *piece, bool for_gangs)
+static const char *loop_directive(struct advisor *advisor, const struct piece *piece,
+                                  bool for_gangs)
 {
 	unsigned loops = collapsible_loops(&advisor->loops, piece->source, piece->loop);
 	const char *line =
 		for_gangs ? phrase_code(advisor, piece->routine, OPENACC_LOOP " gang",
 	                                "@ target teams distribute")
 			  : phrase_code(advisor, piece->routine, OPENACC_LOOP, OPENMP_LOOP);
+	struct clauses clauses = { 0 };
 
-	return add_clauses(advisor, piece,
-	                   loops > 1 ? phrase(advisor, "%s collapse(%u)", line, loops) : line);
+	vec_each (clause, &piece->verdict.clauses.all)
+		if (!counts_one_of(piece->loop, loops, clause->variable))
+			vec_push(&clauses.all, *clause);
+	vec_sort(&clauses.all, compare_clauses);
+	line = phrase_clauses(advisor, piece->routine,
+	                      loops > 1 ? phrase(advisor, "%s collapse(%u)", line, loops) : line,
+	                      &clauses);
+	vec_free(&clauses.all);
+	return line;
 }
 
 static const char *change_callees(struct advisor *advisor, const struct piece *piece,
@@ -132,7 +125,7 @@ static const char *change_callees(struct advisor *advisor, const struct piece *p
 	return phrase(
 		advisor,
 		" Mark what it calls (%s) with %s, and put %s on the parallel loops in there, such "
-	        "as "
+		"as "
 		"that over %s in %s.",
 		list,
 		phrase_code(advisor, piece->routine,
@@ -162,7 +155,7 @@ static const char *caveats(struct advisor *advisor, const struct piece *piece)
 }
 
 /* Each of these three sets the change and the code, and returns the words for what computes. */
-static const char *offer_loop(struct advisor *advisor, struct piece *piece,
+static const char *offer_loop(struct advisor *advisor, const struct piece *piece,
                               struct contents *contents, struct finding *finding)
 {
 	const struct verdict *verdict = &piece->verdict;
@@ -172,18 +165,19 @@ static const char *offer_loop(struct advisor *advisor, struct piece *piece,
 	                              : "The loop";
 
 	if (verdict->has_offload) {
-		finding->change =
-			"It has a directive for a device, which this build ignores: compile and "
-			"link with "
-			"offloading (GCC: -fopenacc or -fopenmp, and -foffload=nvptx-none).";
+		finding->change = "It has a directive for a device, yet ran in no region. Compile "
+				  "and link with offloading "
+				  "(GCC: -fopenacc or -fopenmp, and -foffload=nvptx-none), and see "
+				  "that a compute construct is around it which no #if leaves out.";
 	} else {
 		finding->change = phrase(
 			advisor,
 			"%s, inside a data region that keeps its arrays on the device.%s%s",
-			verdict->has_openmp ? "Its OpenMP directive says that its iterations are "
-					      "independent. Put this in its place"
-					    : "The source shows no dependence between its "
-					      "iterations. Offload it",
+			verdict->has_openmp
+				? "Its OpenMP directive says that its iterations are independent. "
+				  "Put this in place of that and its parallel region"
+				: "The source shows no dependence between its "
+				  "iterations. Offload it",
 			change_callees(advisor, piece, contents, for_gangs),
 			caveats(advisor, piece));
 		finding->code = loop_directive(advisor, piece, for_gangs);
@@ -254,7 +248,7 @@ static const char *describe_gain(struct advisor *advisor, uint64_t cost)
 	              (double)advisor->run_time / (advisor->run_time - cost));
 }
 
-static void offer(struct porting *porting, struct piece *piece)
+static void offer(struct porting *porting, const struct piece *piece)
 {
 	struct advisor *advisor = porting->advisor;
 	struct finding finding =
@@ -302,7 +296,7 @@ static int compare_pieces(const void *a, const void *b)
 
 static void offer_costliest(struct porting *porting)
 {
-	VEC(struct piece *) order = { 0 };
+	VEC(const struct piece *) order = { 0 };
 	size_t offered = 0, serial = 0;
 
 	vec_each (piece, &porting->nests.pieces)
@@ -347,6 +341,7 @@ void find_port_next(struct advisor *advisor)
 		porting.outside += frame->computing.cost;
 	find_array_temporaries(advisor, &porting.frames);
 	leave_to_migration(&porting);
+	host_frames_add_up(&porting.frames);
 	porting.nests = nests_find(advisor, &porting.frames);
 	offer_costliest(&porting);
 	nests_free(&porting.nests);

@@ -16,15 +16,6 @@ static const struct loop *loop_at(const struct construct *construct, uint32_t in
 	return loop && loop->first > construct->items->last ? loop : NULL;
 }
 
-/* Whether it has any of the words, of which blanks separate several. */
-static bool has_clause(const char *directive, const char *words)
-{
-	for (const char *at = directive; *at; at = next_token(at))
-		if (is_one_of(at, words))
-			return true;
-	return false;
-}
-
 static bool is_loop_directive(const char *directive)
 {
 	return has_clause(directive, "loop distribute do for simd");

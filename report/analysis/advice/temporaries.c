@@ -7,11 +7,16 @@
 /* So many times its callee's time is more than the cost of a call that copies nothing. */
 enum { BEYOND_CALL_FACTOR = 4 };
 
+/* How much of a statement's own time the finding promises. */
+enum extent { CLAIMS_NOTHING, CLAIMS_COPYING, CLAIMS_ALL };
+
 /* One statement, or one line without its source, over all its callers. */
 struct hot_statement {
 	struct host_frame sum;
-	struct spot spot;   /* without the source, its statement is NULL */
-	const char *callee; /* a routine that was seen to be called there, or NULL */
+	struct spot spot;          /* without the source, its statement is NULL */
+	const char *callee;        /* a routine that was seen to be called there, or NULL */
+	struct host_share strayed; /* of its copying, on the lines of an inlined callee */
+	enum extent claim;
 };
 
 struct copied_argument {
@@ -89,16 +94,21 @@ static struct copied_arguments find_copied(struct advisor *advisor, const struct
 	return found;
 }
 
+static bool uses_loop_variable(const struct spot *spot)
+{
+	return spot->statement->loop != TRACE_NONE &&
+	       find_word(spot->statement->text,
+	                 spot->file->all.items[spot->statement->loop].variable);
+}
+
 /* A loop that passes its variable with a whole array may just be making many short calls. */
 static bool may_be_call_overhead(const struct hot_statement *hot,
                                  const struct copied_argument *argument)
 {
-	const struct statement *statement = hot->spot.statement;
 	uint64_t own = hot->sum.computing.cost;
 
 	return argument->layout == LAYOUT_UNKNOWN && !strchr(argument->text, '(') &&
-	       statement->loop != TRACE_NONE &&
-	       find_word(statement->text, hot->spot.file->all.items[statement->loop].variable) &&
+	       uses_loop_variable(&hot->spot) &&
 	       own < BEYOND_CALL_FACTOR * (hot->sum.cost_under - own);
 }
 
@@ -184,13 +194,23 @@ static bool explain_arguments(struct advisor *advisor, const struct hot_statemen
 	return surest;
 }
 
+static bool is_plain_copy(const struct statement *assignment)
+{
+	const char *target = action_of(assignment),
+		   *value = after_blanks(after_designator(target, true) + 1);
+
+	return !strncmp(value, target, word_length(target)) && !*after_designator(value, true) &&
+	       !strstr(value, ":-");
+}
+
 /* Without an argument to blame, only the time that was seen in copying and allocating counts. */
 static bool explain_copying(struct advisor *advisor, const struct hot_statement *hot,
                             struct finding *finding)
 {
 	const char *array = hot->spot.statement ? overlapping_array(&hot->spot) : NULL;
 
-	if (array && hot->sum.allocating.cost) {
+	/* One section assigned to another is moved in place. */
+	if (array && (hot->sum.allocating.cost || !is_plain_copy(hot->spot.statement))) {
 		finding->evidence =
 			phrase(advisor,
 		               "allocating a temporary array and copying it back, because the "
@@ -209,9 +229,6 @@ static bool explain_copying(struct advisor *advisor, const struct hot_statement 
 	return *finding->change;
 }
 
-/* How much of a statement's own time the finding promises. */
-enum extent { CLAIMS_NOTHING, CLAIMS_COPYING, CLAIMS_ALL };
-
 static enum extent judge(struct advisor *advisor, const struct hot_statement *hot)
 {
 	const struct host_frame *sum = &hot->sum;
@@ -227,6 +244,8 @@ static enum extent judge(struct advisor *advisor, const struct hot_statement *ho
 	        : explain_copying(advisor, hot, &finding)                        ? CLAIMS_COPYING
 	                                                                         : CLAIMS_NOTHING;
 	host_share_add(&share, claim == CLAIMS_ALL ? sum->computing : sum->copying);
+	if (claim == CLAIMS_ALL)
+		host_share_add(&share, hot->strayed);
 	if (claim == CLAIMS_NOTHING || share.cost < least_host_cost(advisor))
 		return CLAIMS_NOTHING;
 	finding.cost = share.cost;
@@ -240,8 +259,29 @@ static enum extent judge(struct advisor *advisor, const struct hot_statement *ho
 
 struct hot_statements {
 	VEC(struct hot_statement) all;
+	VEC(uint32_t) places; /* by frame: in `all`, or TRACE_NONE */
 	struct map index;
 };
+
+/*
+ * Where a callee is inlined, the copy back may get the callee's last line. That shows when the line
+ * is no loop and its call is the same on every iteration, and so not one of very many short ones.
+ */
+static bool has_callers_copy(struct advisor *advisor, const struct host_frame *frame,
+                             const struct hot_statement *caller)
+{
+	const struct loops *file = host_frame_source(advisor, frame);
+	struct spot spot = { caller->spot.texts, file,
+		             file ? statement_on(file, frame->line) : NULL };
+	const struct statement *call = caller->spot.statement;
+
+	return call && call->loop != TRACE_NONE && !uses_loop_variable(&caller->spot) &&
+	       spot.statement && spot.statement->loop == TRACE_NONE &&
+	       frame->computing.cost == frame->cost_under && frame->computing.cost &&
+	       !frame->packs && !is_array_statement(&spot) && !strchr(spot.statement->text, ':') &&
+	       !is_word(action_of(spot.statement), "call") &&
+	       frame->computing.cost < BEYOND_CALL_FACTOR * caller->sum.computing.cost;
+}
 
 /* Returns its place among them, or TRACE_NONE. */
 static uint32_t add_frame(struct advisor *advisor, struct hot_statements *statements,
@@ -262,8 +302,7 @@ static uint32_t add_frame(struct advisor *advisor, struct hot_statements *statem
 	                  &statements->all,
 	                  (struct hot_statement){
 				  { .routine = frame->routine, .line = line, .file = frame->file },
-				  { &advisor->loops.texts, file, statement },
-				  NULL });
+				  .spot = { &advisor->loops.texts, file, statement } });
 	sum = &statements->all.items[index].sum;
 	host_share_add(&sum->computing, frame->computing);
 	host_share_add(&sum->copying, frame->copying);
@@ -274,33 +313,46 @@ static uint32_t add_frame(struct advisor *advisor, struct hot_statements *statem
 	return index;
 }
 
+static struct hot_statement *statement_at(const struct hot_statements *statements, uint32_t frame)
+{
+	uint32_t place =
+		frame < statements->places.count ? statements->places.items[frame] : TRACE_NONE;
+
+	return place < statements->all.count ? &statements->all.items[place] : NULL;
+}
+
+static void take_claimed(struct advisor *advisor, struct host_frame *frame,
+                         const struct hot_statement *own, const struct hot_statement *caller)
+{
+	if ((own && own->claim == CLAIMS_ALL) ||
+	    (caller && caller->claim == CLAIMS_ALL && has_callers_copy(advisor, frame, caller))) {
+		frame->computing = (struct host_share){ 0 };
+	} else if (own && own->claim == CLAIMS_COPYING) {
+		frame->computing.time -= frame->copying.time;
+		frame->computing.cost -= frame->copying.cost;
+	}
+}
+
 void find_array_temporaries(struct advisor *advisor, struct host_frames *frames)
 {
 	struct hot_statements statements = { 0 };
-	VEC(uint32_t) places = { 0 };
-	VEC(enum extent) claims = { 0 };
 
 	vec_each (frame, &frames->all)
-		vec_push(&places, add_frame(advisor, &statements, frame));
-	vec_each (frame, &frames->all)
-		if (frame->parent < places.count &&
-		    places.items[frame->parent] < statements.all.count)
-			statements.all.items[places.items[frame->parent]].callee =
-				advisor_routine(advisor, frame->routine)->name;
-	vec_each (hot, &statements.all)
-		vec_push(&claims, judge(advisor, hot));
-	vec_each (place, &places) {
-		struct host_frame *frame = &frames->all.items[place - places.items];
-		enum extent claim = *place < claims.count ? claims.items[*place] : CLAIMS_NOTHING;
-		struct host_share taken = claim == CLAIMS_ALL ? frame->computing : frame->copying;
+		vec_push(&statements.places, add_frame(advisor, &statements, frame));
+	vec_each (frame, &frames->all) {
+		struct hot_statement *caller = statement_at(&statements, frame->parent);
 
-		if (claim == CLAIMS_NOTHING)
-			continue;
-		frame->computing.time -= taken.time;
-		frame->computing.cost -= taken.cost;
+		if (caller)
+			caller->callee = advisor_routine(advisor, frame->routine)->name;
+		if (caller && has_callers_copy(advisor, frame, caller))
+			host_share_add(&caller->strayed, frame->computing);
 	}
-	vec_free(&claims);
-	vec_free(&places);
+	vec_each (hot, &statements.all)
+		hot->claim = judge(advisor, hot);
+	vec_each (frame, &frames->all)
+		take_claimed(advisor, frame, statement_at(&statements, frame - frames->all.items),
+		             statement_at(&statements, frame->parent));
+	vec_free(&statements.places);
 	vec_free(&statements.all);
 	map_free(&statements.index);
 }

@@ -78,9 +78,9 @@ static struct header c_header(struct pool *texts, const struct loop *loop, const
 	increment = strchr(test + 1, ';');
 	if (!*loop->variable || !increment || after_brackets(open) <= increment + 1)
 		return header;
-	header.first = squeezed(texts, strchr(text, '=') + 1, test);
-	test = squeezed(texts, test + 1, increment);
-	header.step = c_step(texts, squeezed(texts, increment + 1, after_brackets(open) - 1),
+	header.first = without_blanks(texts, strchr(text, '=') + 1, test);
+	test = without_blanks(texts, test + 1, increment);
+	header.step = c_step(texts, without_blanks(texts, increment + 1, after_brackets(open) - 1),
 	                     loop->variable);
 	if (!header.step || !find_word(test, loop->variable) || strstr(test, "&&") ||
 	    strstr(test, "||") || strcspn(test, "[") <= strcspn(test, "<>!"))
@@ -129,10 +129,7 @@ static bool shares_loop_out(const struct statement *directive)
 {
 	if (!directive->is_openmp)
 		return find_clause(directive->text, "loop") && !find_clause(directive->text, "seq");
-	for (const char *at = directive->text; *at; at = next_token(at))
-		if (is_one_of(at, "do for loop taskloop distribute paralleldo"))
-			return true;
-	return false;
+	return has_clause(directive->text, "do for loop taskloop distribute paralleldo");
 }
 
 static bool offloads(const struct statement *directive)
@@ -142,14 +139,19 @@ static bool offloads(const struct statement *directive)
 	                                      !find_clause(directive->text, "seq");
 }
 
+static bool computes(const struct statement *directive)
+{
+	return has_clause(directive->text, "parallel kernels loop teams distribute");
+}
+
 static void add_clause(struct verdict *verdict, struct clause new)
 {
-	vec_each (clause, &verdict->clauses)
+	vec_each (clause, &verdict->clauses.all)
 		if (!strcmp(clause->variable, new.variable)) {
 			*clause = new;
 			return;
 		}
-	vec_push(&verdict->clauses, new);
+	vec_push(&verdict->clauses.all, new);
 }
 
 static void copy_clauses(struct pool *texts, const char *directive, const char *variable,
@@ -166,7 +168,7 @@ static void copy_clauses(struct pool *texts, const char *directive, const char *
 		list = bracketed_list(texts, colon ? pool_format(texts, "(%s", colon + 1) : open);
 		start = start
 		                ?: pool_format(texts, "reduction%s",
-		                               squeezed(texts, open, colon + 1));
+		                               without_blanks(texts, open, colon + 1));
 		vec_each (item, &list.all)
 			if (**item && *item != variable)
 				add_clause(verdict, (struct clause){ start, *item, false });
@@ -179,16 +181,16 @@ static void drop_shared_arrays(const struct loops *file, struct verdict *verdict
 {
 	size_t kept = 0;
 
-	vec_each (clause, &verdict->clauses) {
+	vec_each (clause, &verdict->clauses.all) {
 		bool is_private = !clause->is_work_array;
 
 		vec_each (directive, &file->directives)
 			is_private |= find_clause(directive->text, "private") &&
 			              find_word(directive->text, clause->variable);
 		if (is_private)
-			verdict->clauses.items[kept++] = *clause;
+			verdict->clauses.all.items[kept++] = *clause;
 	}
-	verdict->clauses.count = kept;
+	verdict->clauses.all.count = kept;
 }
 
 /* The programmer knows better than the text shows, so the directive's clauses prevail. */
@@ -205,10 +207,7 @@ static void follow_directives(struct pool *texts, const struct loops *file, cons
 			continue;
 		}
 		is_simd |= find_clause(directive->text, "simd") != NULL;
-		verdict->has_offload |=
-			offloads(directive) &&
-			!is_one_of(directive->text, "data enter exit update wait") &&
-			!find_clause(directive->text, "data");
+		verdict->has_offload |= offloads(directive) && computes(directive);
 		if (!shares_loop_out(directive))
 			continue;
 		verdict->prospect = LOOP_DIRECTED;
@@ -231,9 +230,8 @@ static struct verdict judge_alone(struct loop_finder *finder, const struct loops
 	long step;
 
 	if (!*header->variable)
-		return (struct verdict){ .obstacle = "runs until a condition is met" };
-	body = loop_body_read(finder, file, loop, header->variable);
-	body.is_over_elements = header->is_over_elements;
+		return (struct verdict){ .obstacle = "has no fixed number of iterations" };
+	body = loop_body_read(finder, file, loop, header->variable, header->is_over_elements);
 	if (!value_of(&finder->texts, file, loop, header->step, &step) || !step)
 		step = 1;
 	verdict.obstacle = body.obstacle;
@@ -304,6 +302,6 @@ struct verdict judge_loop(struct loop_finder *finder, const struct loops *file,
 
 void verdict_free(struct verdict *verdict)
 {
-	vec_free(&verdict->clauses);
+	vec_free(&verdict->clauses.all);
 	vec_free(&verdict->callees.all);
 }

@@ -53,7 +53,7 @@ program nests
   spent = 0
   select case (name)
   case ('grid')
-    do step = 1, 40
+    do step = 1, 80
       call cpu_time(began)
       do j = 2, n - 1 ! the stencil
         do i = 2, n - 1
@@ -65,7 +65,7 @@ program nests
       change = 0
       do j = 1, n ! the norm
         do i = 1, n
-          change = max(change, exp(v(i, j) - u(i, j)))
+          change = max(change, abs(atan(v(i, j) - u(i, j))) ** 2.5d0)
         end do
       end do
       u = tanh(v) + change ! the whole array
@@ -91,7 +91,7 @@ program nests
   case ('handed-on')
     deallocate (u)
     allocate (u(2, n * n), source=1d0)
-    do step = 1, 400
+    do step = 1, 800
       call hand_on(u(1, :))
     end do
   end select
