@@ -35,7 +35,7 @@ const char *find_clause(const char *directive, const char *clause)
 	return NULL;
 }
 
-static const char *without_blanks(struct pool *pool, const char *text, const char *end)
+const char *without_blanks(struct pool *pool, const char *text, const char *end)
 {
 	char *copy = mem_strndup(text, end - text), *to = copy;
 

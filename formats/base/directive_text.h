@@ -38,6 +38,8 @@ const char *next_token(const char *text);
 /* What follows the clause's name, or NULL. Arguments are passed over. */
 const char *find_clause(const char *directive, const char *clause);
 
+const char *without_blanks(struct pool *pool, const char *text, const char *end);
+
 struct text_list {
 	VEC(const char *) all;
 };

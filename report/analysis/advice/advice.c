@@ -147,7 +147,7 @@ static void note_gaps(struct advisor *advisor)
 	if (!has_gpu && !advisor->operations.is_dry_run)
 		note_gap(advisor, "whatever concerns kernels and copies", "none were recorded");
 	if (!tells_regions_apart(trace))
-		note_gap(advisor, "port-next, host-fallback",
+		note_gap(advisor, "port-next, array-temporary, host-fallback",
 		         "the input does not tell what ran in offloaded regions");
 	if (advisor->operations.is_dry_run)
 		note_gap(advisor, "whatever concerns kernels", "no region ran on a GPU");

@@ -7,6 +7,7 @@
 /* X(id, name in reports) */
 #define FINDING_KINDS(X)                                                                           \
 	X(PORT_NEXT, "port-next")                                                                  \
+	X(ARRAY_TEMPORARY, "array-temporary")                                                      \
 	X(REPEATED_TRANSFER, "repeated-transfer")                                                  \
 	X(MIGRATION, "migration")                                                                  \
 	X(ALLOCATION_CHURN, "allocation-churn")                                                    \

@@ -1,6 +1,6 @@
 #include "report/analysis/advice/data_region.h"
 
-enum { FREE_WIDTH = 90 };
+#include "report/analysis/advice/clauses.h"
 
 /* A section must hold those that the directives inside the region name. */
 static void add_item(struct advisor *advisor, struct data_region *region, struct region_item new)
@@ -77,39 +77,23 @@ static int compare_items(const void *left, const void *right)
 	return ORDER(a->copies, b->copies) ?: strcmp(a->text, b->text);
 }
 
-/* A line is broken between clauses, so that a list which is too long becomes several. */
 const char *data_region_code(struct advisor *advisor, struct data_region *region, uint32_t routine,
                              unsigned copies)
 {
-	const struct routine *owner = advisor_routine(advisor, routine);
-	bool is_fixed = routine_is_fortran(owner) && fortran_is_fixed_form(owner->file);
-	const char *fresh = is_fixed ? "\n@&" : "< &\n@&| \\\n   >";
-	const char *done = "", *line = phrase_code(advisor, routine, "@ data", "@ target data");
+	const char *line = phrase_code(advisor, routine, "@ data", "@ target data");
+	struct clauses clauses = { 0 };
 
 	if (!region->items.count)
 		vec_push(&region->items, (struct region_item){ .text = "...", .copies = copies });
 	vec_sort(&region->items, compare_items);
-	vec_each (item, &region->items) {
-		bool is_first = item == region->items.items;
-		bool continues = !is_first && item->copies == item[-1].copies;
-		const char *start = clause_start(advisor, routine, item->copies);
-
-		if (!is_first &&
-		    strlen(line) + strlen(item->text) + strlen(start) + strlen(") ) &") >
-		            (is_fixed ? FORTRAN_FIXED_WIDTH : FREE_WIDTH)) {
-			done = phrase(advisor, "%s%s)", done, line);
-			line = phrase(advisor, "%s %s%s",
-			              phrase_code(advisor, routine, fresh, fresh), start,
-			              item->text);
-		} else if (continues) {
-			line = phrase(advisor, "%s, %s", line, item->text);
-		} else {
-			line = phrase(advisor, "%s%s %s%s", line, is_first ? "" : ")", start,
-			              item->text);
-		}
-	}
+	vec_each (item, &region->items)
+		vec_push(&clauses.all,
+		         (struct clause){ clause_start(advisor, routine, item->copies),
+		                          .variable = item->text });
+	line = phrase_clauses(advisor, routine, line, &clauses);
+	vec_free(&clauses.all);
 	vec_free(&region->items);
-	return phrase(advisor, "%s%s)\n%s", done, line,
+	return phrase(advisor, "%s\n%s", line,
 	              phrase_code(advisor, routine, "<...\n@ end data|{ ... }>",
 	                          "<...\n@ end target data|{ ... }>"));
 }

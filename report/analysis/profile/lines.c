@@ -45,6 +45,10 @@ static void add_path(struct derivation *derivation, const struct path *path)
 	figures.of[FIGURE_INCLUSIVE] = figures.of[FIGURE_WALL];
 	if (!figures_are_empty(&figures))
 		figures_add_raw(figures_at(derivation, path->own), &figures);
+	if (!path->on_device && !figures_are_empty(&figures))
+		vec_push(&derivation->profile->host_paths,
+		         (struct host_path){ path, figures.of[FIGURE_CPU] +
+		                                           figures.of[FIGURE_PREEMPTED] });
 	if (path->own->caller)
 		called[path->own->caller->index] += figures.of[FIGURE_WALL];
 	if (!called[path->index] || row_at(derivation, path->host) == TRACE_NONE)

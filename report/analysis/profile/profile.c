@@ -21,6 +21,7 @@ void profile_free(struct profile *profile)
 	path_tree_free(profile->paths);
 	free(profile->routine_rows);
 	vec_free(&profile->site_rows);
+	vec_free(&profile->host_paths);
 	vec_free(&profile->routines);
 	vec_free(&profile->lines);
 	vec_free(&profile->kernel_lines);

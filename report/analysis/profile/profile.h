@@ -104,6 +104,12 @@ struct call {
 	struct figures own, with_callees;
 };
 
+/* A path that a host thread was on. */
+struct host_path {
+	const struct path *path;
+	uint64_t running; /* its own CPU and PREEMPTED */
+};
+
 /* The least and the greatest extent seen, in x, y and z. Zero if unknown. */
 struct extents {
 	uint32_t min[3], max[3];
@@ -227,6 +233,7 @@ struct profile {
 
 	/* From the replay's numbers to the indices above, or TRACE_NONE. A log has none of them. */
 	struct path_tree *paths;
+	VEC(struct host_path) host_paths; /* in no order */
 	uint32_t *routine_rows;
 	VEC(uint32_t) site_rows;
 };
