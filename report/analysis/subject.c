@@ -126,8 +126,8 @@ int subject_read(struct subject *subject, const struct profile_request *request,
 		                           &subject->overview, error) ||
 		         input_conclude(subject->input, error);
 	if (!failed && (request->with & WITH_ADVICE) == WITH_ADVICE)
-		subject->advice =
-			advice_find(subject->profile, plan.surveyor, subject->communication);
+		subject->advice = advice_find(subject->profile, plan.surveyor,
+		                              subject->communication, subject->overview);
 	waits_free(plan.waits);
 	overview_plan_free(&plan.overview);
 	surveyor_free(plan.surveyor);

@@ -126,7 +126,7 @@ int page_gather(const struct subject *subject, const struct subject *before,
 	weigh_routines(&page);
 	json_object_set_new(*data, "overview", overview_section(&page, subject->overview));
 	json_object_set_new(*data, "activity", activity_section(subject->activity));
-	json_object_set_new(*data, "advice", findings_section(&page, subject->advice));
+	json_object_set_new(*data, "advice", findings_section(&page, subject));
 	json_object_set_new(*data, "messages", messages_section(&page, subject->communication));
 	add_totals(&page, subject, before, *data);
 	add_details(&page, *data);

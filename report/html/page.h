@@ -50,7 +50,7 @@ json_t *overview_section(const struct page *page, const struct overview *overvie
 json_t *programs_section(const struct page *page);
 json_t *columns_section(void);
 json_t *routines_section(struct page *page);
-json_t *findings_section(struct page *page, const struct advice *advice);
+json_t *findings_section(struct page *page, const struct subject *subject);
 json_t *comparison_section(const struct page *page, const struct subject *before);
 json_t *flame_section(const struct page *page);
 json_t *edges_section(const struct page *page);

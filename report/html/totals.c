@@ -5,6 +5,7 @@
 #include "report/analysis/profile/within_name.h"
 #include "report/html/page.h"
 #include "report/views/columns.h"
+#include "report/views/overview.h"
 #include "report/views/programs.h"
 
 /* The figures after these are not for display. */
@@ -128,25 +129,28 @@ json_t *routines_section(struct page *page)
 	return json_pack("{sI so}", "count", (json_int_t)profile->routines.count, "columns", table);
 }
 
-json_t *findings_section(struct page *page, const struct advice *advice)
+json_t *findings_section(struct page *page, const struct subject *subject)
 {
+	const struct advice *advice = subject->advice;
 	json_t *findings = json_array(),
 	       *gaps = json_of_texts(advice->gaps.items, advice->gaps.count);
 
 	vec_each (finding, &advice->findings)
 		json_array_append_new(
 			findings,
-			json_pack("{ss sI so sI so sb so so so}", "kind",
+			json_pack("{ss sI so sI so sb sb so so so}", "kind",
 		                  finding_kind_name(finding->kind), "routine",
 		                  (json_int_t)finding->routine, "file",
 		                  page_file(page, finding->file), "line", (json_int_t)finding->line,
 		                  "cost", json_of_figure(finding->cost), "predicted",
-		                  finding->predicted, "evidence", json_of_text(finding->evidence),
-		                  "change", json_of_text(finding->change), "code",
+		                  finding->predicted, "once", finding->recurrence == HAPPENS_ONCE,
+		                  "evidence", json_of_text(finding->evidence), "change",
+		                  json_of_text(finding->change), "code",
 		                  json_of_text(page->options->no_source ? "" : finding->code)));
 	if (*advice->largest)
 		json_array_insert_new(gaps, 0, json_of_text(advice->largest));
-	return json_pack("{so so}", "findings", findings, "gaps", gaps);
+	return json_pack("{so so ss}", "findings", findings, "gaps", gaps, "onceHeading",
+	                 findings_heading(subject->overview, true));
 }
 
 json_t *comparison_section(const struct page *page, const struct subject *before)

@@ -5,7 +5,7 @@
 #include "report/analysis/source/source_text.h"
 #include "report/table/selection.h"
 #include "report/views/columns.h"
-#include "report/views/view.h"
+#include "report/views/overview.h"
 
 enum { FINDINGS_OF_TEXT = 10, BRIEF_FINDINGS = 2, LEAST_BRIEF_PERCENT = 5 };
 
@@ -29,6 +29,7 @@ static struct table findings_table(const struct profile *profile, const struct a
 	            { "file", "File", UNIT_TEXT, 0, 0 }, { "line", "Line", UNIT_NUMBER, 0, 0 },
 	            { "cost_s", "Cost", UNIT_TIME, 0, 0 },
 	            { "predicted", "Predicted", UNIT_FLAG, 0, 0 },
+	            { "in_main_loop", "In Main Loop", UNIT_FLAG, 0, 0 },
 	            { "bytes_to_device", "To Device", UNIT_BYTES, 0, 0 },
 	            { "bytes_to_host", "To Host", UNIT_BYTES, 0, 0 },
 	            { "text", "Text", UNIT_TEXT, 0, 0 }, { "code", "Code", UNIT_TEXT, 0, 0 });
@@ -42,6 +43,9 @@ static struct table findings_table(const struct profile *profile, const struct a
 		add_line_cell(&table, finding->line);
 		table_integer(&table, finding->cost);
 		table_integer(&table, finding->predicted);
+		table_integer(&table, finding->recurrence == RECURRENCE_UNKNOWN
+		                              ? NOT_MEASURED
+		                              : finding->recurrence == HAPPENS_EACH_STEP);
 		table_integer(&table, finding->to_device);
 		table_integer(&table, finding->to_host);
 		table_textf(&table, "%s %s", finding->evidence, finding->change);
@@ -84,22 +88,42 @@ static void print_finding(struct document *document, size_t number, const char *
 	}
 }
 
-/* The table decides which findings the options choose, and in which order. Frees it. */
-static int print_paragraphs(struct document *document, struct table *table,
-                            const struct profile *profile, const char **labels,
-                            const struct advice *advice, struct error *error)
+/* Prints the chosen findings that happen once, or the others. `number` counts those printed. */
+static void print_group(struct document *document, const struct selection *selection,
+                        const struct subject *subject, const char **labels, bool once,
+                        size_t *number)
 {
-	struct selection selection = { 0 };
-	int failed = selection_make(&selection, table, &document->options, true, error);
+	bool is_first = true;
 
-	document->bad_usage |= failed;
-	for (size_t i = 0; !failed && i < selection.rows.count; i++) {
-		const struct finding *finding = &advice->findings.items[selection.rows.items[i]];
-		char *title = headline(profile, labels, finding);
+	vec_each (row, &selection->rows) {
+		const struct finding *finding = &subject->advice->findings.items[*row];
+		char *title;
 
-		print_finding(document, selection.rows.items[i] + 1, title, finding);
+		if ((finding->recurrence == HAPPENS_ONCE) != once)
+			continue;
+		if (is_first && finding->recurrence != RECURRENCE_UNKNOWN) {
+			document_gap(document);
+			document_note(document, "%s", findings_heading(subject->overview, once));
+		}
+		is_first = false;
+		title = headline(subject->profile, labels, finding);
+		print_finding(document, ++*number, title, finding);
 		free(title);
 	}
+}
+
+/* The table decides which findings the options choose, and their order in each group. Frees it. */
+static int print_paragraphs(struct document *document, struct table *table,
+                            const struct subject *subject, const char **labels, struct error *error)
+{
+	const struct advice *advice = subject->advice;
+	struct selection selection = { 0 };
+	int failed = selection_make(&selection, table, &document->options, true, error);
+	size_t number = 0;
+
+	document->bad_usage |= failed;
+	for (int once = false; !failed && once <= true; once++)
+		print_group(document, &selection, subject, labels, once, &number);
 	if (selection.cut_rows.count)
 		document_note(document, "... and %zu more (--top all)", selection.cut_rows.count);
 	else if (!advice->findings.count)
@@ -122,7 +146,8 @@ static int print(struct report *report, const struct profile *profile, const cha
 	                     !document->options.columns && !document->options.table;
 	struct table findings = findings_table(profile, advice), predictions;
 
-	if (as_paragraphs ? print_paragraphs(document, &findings, profile, labels, advice, error)
+	if (as_paragraphs ? print_paragraphs(document, &findings, vec_last(&report->subjects),
+	                                     labels, error)
 	                  : document_table(document, &findings, error))
 		return -1;
 	predictions = predictions_table(profile, labels);
@@ -160,7 +185,7 @@ void report_brief_advice(struct report *report, const struct profile *profile)
 
 	if (report->document.options.format != FORMAT_TEXT)
 		return;
-	advice = advice_find(profile, NULL, NULL);
+	advice = advice_find(profile, NULL, NULL, NULL);
 	labels = profile_labels(profile);
 	vec_each (finding, &advice->findings) {
 		char *title;

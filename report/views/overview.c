@@ -107,6 +107,15 @@ const char *phase_title(const struct overview *overview, enum phase phase)
 	return phase == PHASE_LOOP && overview->loop.steps == 1 ? "GPU work" : titles[phase];
 }
 
+const char *findings_heading(const struct overview *overview, bool once)
+{
+	if (overview->loop.steps == 1)
+		return once ? "In the set-up or the end, around the GPU work:"
+		            : "In the GPU work itself:";
+	return once ? "In the set-up or the end, which cost the same however many steps are run:"
+	            : "In the main loop, where the cost grows with the number of steps:";
+}
+
 static struct table phases_table(const struct profile *profile, const struct overview *overview)
 {
 	static const char *const keys[] = { "set-up", "main-loop", "end" };

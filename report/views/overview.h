@@ -8,6 +8,9 @@
 const char *main_loop_sentence(const struct profile *profile, const char **labels,
                                const struct overview *overview);
 
+/* Above the findings that happen once, or above the others. */
+const char *findings_heading(const struct overview *overview, bool once);
+
 const char *phase_title(const struct overview *overview, enum phase phase);
 
 struct table efficiency_table(const struct profile *profile, const struct overview *overview);

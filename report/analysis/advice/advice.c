@@ -14,7 +14,7 @@ static void (*const finders[])(struct advisor *) = {
 const char *finding_kind_name(enum finding_kind kind)
 {
 	static const char *const names[] = {
-#define X(id, name) name,
+#define X(id, name, stake) name,
 		FINDING_KINDS(X)
 #undef X
 	};
@@ -103,14 +103,18 @@ static void find_everything(struct advisor *advisor)
 	/* With a row for every library function, no row is a place to make a change. */
 	if (advisor->profile->request.libraries)
 		return;
-	for (size_t i = 0; i < COUNT_OF(finders); i++)
+	for (size_t i = 0; i < COUNT_OF(finders); i++) {
+		advisor->stakes.concerned.count = 0;
 		finders[i](advisor);
+	}
+	note_hidden_findings(advisor);
 	vec_sort(&advisor->advice->findings, compare_findings);
 	name_largest_cost(advisor);
 }
 
 static struct advice *advisor_end(struct advisor *advisor)
 {
+	stakes_free(&advisor->stakes);
 	operations_free(&advisor->operations);
 	loop_finder_free(&advisor->loops);
 	free(advisor->waited_for);
@@ -170,13 +174,18 @@ static void note_gaps(struct advisor *advisor)
 }
 
 struct advice *advice_find(const struct profile *profile, struct surveyor *surveyor,
-                           const struct communication *communication)
+                           const struct communication *communication,
+                           const struct overview *overview)
 {
 	struct advisor advisor;
 
 	advisor_begin(&advisor, profile);
 	advisor.survey = surveyor ? surveyor_conclude(surveyor, &advisor.operations) : NULL;
 	advisor.communication = communication;
+	advisor.stakes = stakes_find(overview, &advisor.operations);
+	/* A trial run of few steps must not hide what a long one would spend. */
+	if (advisor.stakes.has_loop)
+		advisor.floor = MIN(advisor.floor, floor_of(overview->lengths[SCOPE_LOOP]));
 	find_everything(&advisor);
 	note_gaps(&advisor);
 	return advisor_end(&advisor);

@@ -8,7 +8,7 @@
 #include "formats/base/order.h"
 #include "report/analysis/advice/advice.h"
 #include "report/analysis/advice/loops.h"
-#include "report/analysis/advice/operations.h"
+#include "report/analysis/advice/stakes.h"
 #include "report/analysis/advice/survey.h"
 
 enum { LEAST_FLOOR = 1000000, FLOOR_PERCENT = 1 };
@@ -27,10 +27,11 @@ struct advisor {
 	struct advice *advice;
 	const char **labels;
 	struct operations operations;
+	struct stakes stakes;
 	struct loop_finder loops;
 	uint64_t run_time;     /* the elapsed time or, for a log without it, the nearest thing */
 	uint64_t working_time; /* of that, after the GPU and MPI have started */
-	uint64_t floor;        /* of that working time */
+	uint64_t floor;        /* of that working time, or of the main loop */
 	bool shares_gpu;
 	const char *unread_file; /* of the longest kernel whose source could not be read */
 	uint64_t *ported_next;   /* by routine: what port-next has claimed, summed over ranks */
@@ -73,10 +74,10 @@ static inline bool tells_regions_apart(const struct trace *trace)
 /* Whether one thread of its team runs nearly all of it. */
 bool routine_is_serial(const struct routine *routine);
 
-static inline void advisor_add(struct advisor *advisor, const struct finding *finding)
-{
-	vec_push(&advisor->advice->findings, *finding);
-}
+/* stakes.c. A finding is about its site, and about any operations named just before it is added. */
+void advisor_concern(struct advisor *advisor, const struct operation *operation); /* or NULL */
+void advisor_add(struct advisor *advisor, const struct finding *finding);
+void note_hidden_findings(struct advisor *advisor);
 
 /* Ranks run side by side, so the run gets shorter by the mean of what they save. */
 static inline uint64_t per_rank(const struct advisor *advisor, uint64_t sum)

@@ -55,9 +55,11 @@ static struct staging sum_staging(const struct advisor *advisor, uint32_t routin
 static void claim_staging(struct advisor *advisor, uint32_t routine)
 {
 	for (size_t i = 0; i < advisor->operations.all.count; i++)
-		if (exchange_routine(advisor, i) == routine)
+		if (exchange_routine(advisor, i) == routine) {
 			transfers_claim(&advisor->operations.all.items[i],
 			                staged_share(advisor, i));
+			advisor_concern(advisor, &advisor->operations.all.items[i]);
+		}
 }
 
 static void describe_staging(struct advisor *advisor, const struct staging *staging,

@@ -130,23 +130,28 @@ static void add_frames_of_paths(struct growth *growth)
 
 /* Threads that share the work finish it that much sooner. */
 static struct host_share share_of(const struct growth *growth, uint32_t index,
-                                  const struct setting *setting, uint64_t time)
+                                  const struct setting *setting, const struct path *path,
+                                  uint64_t time)
 {
 	const struct routine *routine = advisor_routine(growth->advisor, index);
 	uint32_t threads = setting->in_team          ? setting->threads
 	                   : growth->has_team[index] ? 1
 	                                             : threads_of(routine);
+	const struct stakes *stakes = &growth->advisor->stakes;
+	uint64_t mean = per_peer(growth->advisor, routine, time) / threads;
+	uint64_t cost = critical_part(stakes, path, time, mean);
 
-	time = setting->in_region ? 0 : time;
-	return (struct host_share){ time, per_peer(growth->advisor, routine, time) / threads };
+	if (setting->in_region)
+		return (struct host_share){ 0 };
+	return (struct host_share){ time, cost, cost * share_in_loop(stakes, path), mean };
 }
 
 static void add_path(struct growth *growth, uint32_t index, const struct host_path *host)
 {
 	const struct path *path = host->path;
 	struct host_frame *frame = &growth->frames.all.items[index];
-	struct host_share share =
-		share_of(growth, frame->routine, &growth->settings.items[index], host->running);
+	struct host_share share = share_of(growth, frame->routine, &growth->settings.items[index],
+	                                   path, host->running);
 	uint32_t traits = 0;
 	bool packs = false, copies = false;
 
@@ -201,7 +206,7 @@ static void grow_from_calls(struct growth *growth)
 		          false);
 		if (advisor_routine(growth->advisor, call->routine)->role == REGION_USER)
 			vec_last(&growth->frames.all)->computing = share_of(
-				growth, call->routine, vec_last(&growth->settings),
+				growth, call->routine, vec_last(&growth->settings), NULL,
 				measured_or_0(of[FIGURE_CPU]) - measured_or_0(of[FIGURE_SERVICE]));
 	}
 }

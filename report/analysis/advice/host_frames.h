@@ -9,13 +9,24 @@ enum deed { DOES_INPUT_OUTPUT = 1, DOES_MPI = 2, DOES_OFFLOAD = 4, DOES_LIBRARY 
 
 struct host_share {
 	uint64_t time; /* summed over threads and ranks */
-	uint64_t cost; /* of the run's elapsed time */
+	uint64_t cost; /* of the run's elapsed time: what is on the critical path, if that is known
+	                */
+	uint64_t in_loop; /* of the cost */
+	uint64_t mean;    /* the cost without regard to the path */
 };
 
 static inline void host_share_add(struct host_share *sum, struct host_share term)
 {
 	sum->time += term.time;
 	sum->cost += term.cost;
+	sum->in_loop += term.in_loop;
+	sum->mean += term.mean;
+}
+
+static inline void finding_take_share(struct finding *finding, struct host_share share)
+{
+	finding->cost = share.cost;
+	finding->share_in_loop = (double)share.in_loop / MAX(share.cost, 1);
 }
 
 struct host_frame {

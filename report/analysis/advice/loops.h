@@ -65,6 +65,9 @@ const struct statement *statement_on(const struct loops *file, uint32_t line);
 /* Whether the directive has any of the words, of which blanks separate several. */
 bool has_clause(const char *directive, const char *words);
 
+/* Whether they are in different branches of one "if" or "select". */
+bool lines_exclude_each_other(const struct loops *file, uint32_t a, uint32_t b);
+
 /* For the finder: fill `file` from its text. */
 struct source_text;
 void scan_loops(struct loops *file, const struct source_text *text, bool is_fixed_form,

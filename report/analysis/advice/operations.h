@@ -56,6 +56,14 @@ static inline struct operation *operation_of_site(const struct operations *opera
 	return index == TRACE_NONE ? NULL : &operations->all.items[index];
 }
 
+/* The operation that a site of the tree of paths is or belongs to, or TRACE_NONE. */
+static inline uint32_t operation_at(const struct operations *operations, uint32_t path_site)
+{
+	uint32_t site = profile_site_of(operations->profile, path_site);
+
+	return site == TRACE_NONE ? TRACE_NONE : operations->of_site[site];
+}
+
 /* The bytes it copies or, where a log has only times, as many as would take that long. */
 uint64_t operation_volume(const struct operation *operation);
 

@@ -256,7 +256,7 @@ static void offer(struct porting *porting, const struct piece *piece)
 	struct contents contents = take_contents(porting, piece);
 	const char *subject;
 
-	finding.cost = piece->share.cost;
+	finding_take_share(&finding, piece->share);
 	finding.code = piece->verdict.has_offload
 	                       ? ""
 	                       : phrase_code(advisor, piece->routine, OPENACC_LOOP, OPENMP_LOOP);
@@ -311,6 +311,25 @@ static void offer_costliest(struct porting *porting)
 	vec_free(&order);
 }
 
+/* The reader may miss a routine that computes for long, but beside something longer. */
+static void note_hidden_routines(struct porting *porting)
+{
+	struct advisor *advisor = porting->advisor;
+	struct host_share *sums = mem_zeroed(advisor->profile->routines.count, sizeof(*sums));
+	uint64_t least = least_host_cost(advisor);
+
+	vec_each (frame, &porting->frames.all)
+		host_share_add(&sums[frame->routine], frame->computing);
+	for (uint32_t i = 0; i < advisor->profile->routines.count; i++) {
+		struct finding finding = finding_at(FINDING_PORT_NEXT, i, "", 0);
+
+		finding.cost = sums[i].mean;
+		if (sums[i].mean >= 2 * least && sums[i].cost < least)
+			vec_push(&advisor->stakes.hidden, finding);
+	}
+	free(sums);
+}
+
 /* The finding on migration already says to move a routine that mostly waits for pages. */
 static void leave_to_migration(struct porting *porting)
 {
@@ -338,12 +357,13 @@ void find_port_next(struct advisor *advisor)
 			porting.outside += per_peer(advisor, routine,
 			                            measured_or_0(routine->figures.of[FIGURE_CPU]));
 	vec_each (frame, &porting.frames.all)
-		porting.outside += frame->computing.cost;
+		porting.outside += frame->computing.mean;
 	find_array_temporaries(advisor, &porting.frames);
 	leave_to_migration(&porting);
 	host_frames_add_up(&porting.frames);
 	porting.nests = nests_find(advisor, &porting.frames);
 	offer_costliest(&porting);
+	note_hidden_routines(&porting);
 	nests_free(&porting.nests);
 	vec_free(&porting.frames.all);
 }

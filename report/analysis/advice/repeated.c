@@ -258,10 +258,11 @@ static void report_habit(struct advisor *advisor, struct habit *habit)
 	vec_each (operation, &advisor->operations.all) {
 		double share = avoidable_share(habit, operations, operation);
 
-		if (share > 0)
-			vec_push(&sites.all,
-			         (struct mention){ phrase_site(advisor, operation->site),
-			                           transfers_cost(operation, share) });
+		if (share <= 0)
+			continue;
+		vec_push(&sites.all, (struct mention){ phrase_site(advisor, operation->site),
+		                                       transfers_cost(operation, share) });
+		advisor_concern(advisor, operation);
 		transfers_claim(operation, share);
 	}
 	finding.predicted = costliest->is_predicted;

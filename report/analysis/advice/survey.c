@@ -132,13 +132,6 @@ void surveyor_attach(void *user, struct replay *replay)
 	survey_thread_attach(surveyor, replay);
 }
 
-static uint32_t operation_at(const struct operations *operations, uint32_t path_site)
-{
-	uint32_t site = profile_site_of(operations->profile, path_site);
-
-	return site == TRACE_NONE ? TRACE_NONE : operations->of_site[site];
-}
-
 static int compare_movements(const void *a, const void *b)
 {
 	const struct movement *x = a, *y = b;

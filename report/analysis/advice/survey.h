@@ -42,6 +42,9 @@ struct survey {
 	uint64_t gpu_phase, gpu_busy;
 };
 
+/* The site of the operation that a path is in, or TRACE_NONE. */
+uint32_t operation_site(const struct path *path);
+
 bool survey_is_possible(const struct trace *trace);
 
 struct surveyor;

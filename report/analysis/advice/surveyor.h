@@ -49,9 +49,6 @@ struct surveyor {
 	struct survey survey;
 };
 
-/* The site of the operation that a path is in, or TRACE_NONE. */
-uint32_t operation_site(const struct path *path);
-
 /* What the entry of a copy or a data item on that path moves. */
 struct movement movement_of(const struct surveyor *surveyor, const struct path *path,
                             const struct attributes *attributes);

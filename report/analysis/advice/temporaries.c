@@ -248,7 +248,7 @@ static enum extent judge(struct advisor *advisor, const struct hot_statement *ho
 		host_share_add(&share, hot->strayed);
 	if (claim == CLAIMS_NOTHING || share.cost < least_host_cost(advisor))
 		return CLAIMS_NOTHING;
-	finding.cost = share.cost;
+	finding_take_share(&finding, share);
 	finding.evidence = phrase(advisor, "At line %u, %s spends %s %s", sum->line,
 	                          advisor->labels[sum->routine], phrase_time(advisor, share.cost),
 	                          finding.evidence);
@@ -330,6 +330,8 @@ static void take_claimed(struct advisor *advisor, struct host_frame *frame,
 	} else if (own && own->claim == CLAIMS_COPYING) {
 		frame->computing.time -= frame->copying.time;
 		frame->computing.cost -= frame->copying.cost;
+		frame->computing.in_loop -= frame->copying.in_loop;
+		frame->computing.mean -= frame->copying.mean;
 	}
 }
 

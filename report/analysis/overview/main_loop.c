@@ -181,6 +181,45 @@ static bool is_better(const struct trace *trace, const struct member *member,
 	return member->steps < best->steps;
 }
 
+/* Whether their callers part at two lines of one routine, of which a call runs only one. */
+static bool are_alternatives(struct search *search, const struct path *a, const struct path *b)
+{
+	for (const struct path *x = a->source; x; x = x->parent->source)
+		for (const struct path *y = b->source; y; y = y->parent->source)
+			if (x != y && x->parent == y->parent && x->region == y->region)
+				return lines_exclude_each_other(
+					loops_near(&search->loops,
+				                   search->profile->routine_rows[x->region]),
+					x->here.line, y->here.line);
+	return false;
+}
+
+/* Steps may take several branches in turn, as where the directions of a splitting alternate. */
+static uint64_t steps_in_all_branches(struct search *search, const struct member *pacer)
+{
+	VEC(const struct member *) counted = { 0 };
+	uint64_t steps = 0;
+
+	for (const struct member *next = pacer; next;) {
+		steps += next->steps;
+		vec_push(&counted, next);
+		next = NULL;
+		vec_each (member, &search->members) {
+			bool is_apart = member->steps && member->nest.is_known &&
+			                member->nest.depth == pacer->nest.depth &&
+			                (!next || is_better_by_source(member, next));
+
+			vec_each (other, &counted)
+				is_apart =
+					is_apart && are_alternatives(search, member->repeat->path,
+				                                     (*other)->repeat->path);
+			next = is_apart ? member : next;
+		}
+	}
+	vec_free(&counted);
+	return steps;
+}
+
 /* Without lines, one path stands for a routine's calls before the loop and after it too. */
 static struct interval whole_time(const struct search *search, const struct repeat *pacer)
 {
@@ -246,6 +285,8 @@ static struct main_loop describe(const struct repeats *repeats, const struct pro
 		loop.file = profile->routines.items[loop.routine].file;
 		loop.line = named->first;
 		include_lines(repeats, named, &loop.time);
+		if (pacer->steps)
+			loop.steps = steps_in_all_branches(&search, pacer);
 	}
 	loop_finder_free(&search.loops);
 	vec_free(&search.members);

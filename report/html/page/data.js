@@ -27,7 +27,7 @@
  * @typedef {{name: string, ranks: number[], rankList: string, runs: number, elapsed: number,
  *   total: Figures}} Program
  * @typedef {{kind: string, routine: number, file: number, line: number, cost: number,
- *   predicted: boolean, evidence: string, change: string, code: string}} Finding
+ *   predicted: boolean, once: boolean, evidence: string, change: string, code: string}} Finding
  * @typedef {{threads: number, gpuRanks: number, series: number[][]}} Lane
  *   a series has a share in thousandths for each slice
  * @typedef {[number, string | null, ...(Figure | string)[]]} Line
@@ -57,7 +57,7 @@
  * @property {{loop: string, classes: string[], phases: [string, number[]][],
  *   critical: [number | null, number[]][], efficiency: string[][], gpus: string[][]}} overview
  *   phases and routines have a time for each class; the last two are tables with their titles first
- * @property {{findings: Finding[], gaps: string[]}} advice
+ * @property {{findings: Finding[], gaps: string[], onceHeading: string}} advice
  * @property {{frames: number[], leftOut: number}} flame
  *   depth, routine, and with callees: host, CPU, GPU wait, MPI, kernel and copy time
  * @property {{list: number[], isWhole: boolean}} edges caller, callee, host time, GPU time

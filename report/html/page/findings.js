@@ -21,8 +21,12 @@ export function findingItem(finding) {
 }
 
 export function findingsCard() {
-  const { findings, gaps } = data.advice;
+  const { findings, gaps, onceHeading } = data.advice;
+  const once = findings.filter((finding) => finding.once);
   return card('What to try next', findings.length > 0 && h('span', { class: 'muted small' }, 'by time at stake'),
-    findings.length > 0 ? findings.map(findingItem) : h('p', {}, 'No findings.'),
+    findings.length === 0 && h('p', {}, 'No findings.'),
+    findings.filter((finding) => !finding.once).map(findingItem),
+    once.length > 0 && h('p', {}, h('b', {}, onceHeading)),
+    once.map(findingItem),
     gaps.map(remark));
 }
