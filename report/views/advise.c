@@ -7,7 +7,7 @@
 #include "report/views/columns.h"
 #include "report/views/overview.h"
 
-enum { FINDINGS_OF_TEXT = 10, BRIEF_FINDINGS = 2, LEAST_BRIEF_PERCENT = 5 };
+enum { FINDINGS_OF_TEXT = 10, ONE_OFF_FINDINGS_OF_TEXT = 3, BRIEF_FINDINGS = 2, LEAST_BRIEF_PERCENT = 5 };
 
 struct settings {
 	const char *folders;
@@ -21,7 +21,7 @@ static const struct option_spec options[] = {
 
 static struct table findings_table(const struct profile *profile, const struct advice *advice)
 {
-	struct table table = { .key = "findings", .top = FINDINGS_OF_TEXT };
+	struct table table = { .key = "findings" };
 
 	add_columns(&table, { "kind", "Kind", UNIT_TEXT, COLUMN_LABEL, 0 },
 	            { "routine", "Routine", UNIT_TEXT, COLUMN_LABEL, 0 },
@@ -88,42 +88,46 @@ static void print_finding(struct document *document, size_t number, const char *
 	}
 }
 
-/* Prints the chosen findings that happen once, or the others. `number` counts those printed. */
-static void print_group(struct document *document, const struct selection *selection,
-                        const struct subject *subject, const char **labels, bool once,
-                        size_t *number)
+/* In text, the findings that happen once come last, and only a few of them. */
+static size_t set_apart(struct advice *advice)
 {
-	bool is_first = true;
+	__typeof__(advice->findings) all = advice->findings;
+	size_t others = 0;
 
-	vec_each (row, &selection->rows) {
-		const struct finding *finding = &subject->advice->findings.items[*row];
-		char *title;
-
-		if ((finding->recurrence == HAPPENS_ONCE) != once)
-			continue;
-		if (is_first && finding->recurrence != RECURRENCE_UNKNOWN) {
-			document_gap(document);
-			document_note(document, "%s", findings_heading(subject->overview, once));
-		}
-		is_first = false;
-		title = headline(subject->profile, labels, finding);
-		print_finding(document, ++*number, title, finding);
-		free(title);
+	advice->findings = (__typeof__(all)){ 0 };
+	for (int once = false; once <= true; once++) {
+		others = advice->findings.count;
+		vec_each (finding, &all)
+			if ((finding->recurrence == HAPPENS_ONCE) == once)
+				vec_push(&advice->findings, *finding);
 	}
+	vec_free(&all);
+	return MIN(others + ONE_OFF_FINDINGS_OF_TEXT, FINDINGS_OF_TEXT);
 }
 
-/* The table decides which findings the options choose, and their order in each group. Frees it. */
+/* The table decides which findings the options choose, and in which order. Frees it. */
 static int print_paragraphs(struct document *document, struct table *table,
                             const struct subject *subject, const char **labels, struct error *error)
 {
 	const struct advice *advice = subject->advice;
+	enum recurrence recurrence = RECURRENCE_UNKNOWN;
 	struct selection selection = { 0 };
 	int failed = selection_make(&selection, table, &document->options, true, error);
-	size_t number = 0;
 
 	document->bad_usage |= failed;
-	for (int once = false; !failed && once <= true; once++)
-		print_group(document, &selection, subject, labels, once, &number);
+	for (size_t i = 0; !failed && i < selection.rows.count; i++) {
+		const struct finding *finding = &advice->findings.items[selection.rows.items[i]];
+		char *title = headline(subject->profile, labels, finding);
+
+		if (finding->recurrence != recurrence) {
+			recurrence = finding->recurrence;
+			document_gap(document);
+			document_note(document, "%s",
+			              findings_heading(subject->overview, recurrence == HAPPENS_ONCE));
+		}
+		print_finding(document, selection.rows.items[i] + 1, title, finding);
+		free(title);
+	}
 	if (selection.cut_rows.count)
 		document_note(document, "... and %zu more (--top all)", selection.cut_rows.count);
 	else if (!advice->findings.count)
@@ -140,12 +144,14 @@ static int print_paragraphs(struct document *document, struct table *table,
 static int print(struct report *report, const struct profile *profile, const char **labels,
                  struct error *error)
 {
-	const struct advice *advice = vec_last(&report->subjects)->advice;
+	struct advice *advice = vec_last(&report->subjects)->advice;
 	struct document *document = &report->document;
 	bool as_paragraphs = document->options.format == FORMAT_TEXT &&
 	                     !document->options.columns && !document->options.table;
+	size_t top = as_paragraphs ? set_apart(advice) : FINDINGS_OF_TEXT;
 	struct table findings = findings_table(profile, advice), predictions;
 
+	findings.top = top;
 	if (as_paragraphs ? print_paragraphs(document, &findings, vec_last(&report->subjects),
 	                                     labels, error)
 	                  : document_table(document, &findings, error))

@@ -110,7 +110,8 @@ two_on_one_gpu() {
 	EOF
 	advise threads
 	finds imbalance '.cost_s == 0.4 and .code == "#pragma omp for schedule(dynamic)"'
-	finds port-next '.cost_s == 0.6'
+	finds port-next '.cost_s == 1'
+	finds imbalance '.text | contains("these same seconds")'
 	write_trace jobs 2 recording <<-'EOF'
 		thread 0; 1000 sample main@2/ocean@9 1000
 		thread 1; 1000 sample main@3/air@19 1000
@@ -205,7 +206,7 @@ barriers() {
 		echo "thread $rank; 2 sample main@2/work@9 2; 1000 idle main@2/gomp_barrier 998"
 	done | write_trace trace 2 recording
 	advise trace
-	holds '[.findings[] | [.kind, .cost_s]] == [["port-next", 1.002]]' advice.json
+	holds '[.findings[] | [.kind, .cost_s]] == [["port-next", 1]]' advice.json
 }
 
 @test "gpu-idle is not given when next to nothing is at stake" {

@@ -44,6 +44,14 @@ static const char *describe_latecomer(struct advisor *advisor, const struct dela
 	return text;
 }
 
+/* Making the late code faster would end the waiting too. */
+static void note_overlap(struct advisor *advisor, struct finding *finding, uint32_t late_routine)
+{
+	if (advisor->stakes.of_path && late_routine != TRACE_NONE && advisor->ported_next[late_routine])
+		finding->evidence = phrase(advisor, "%s Offloading %s would save these same seconds.",
+		                           finding->evidence, advisor->labels[late_routine]);
+}
+
 static void report_late_sender(struct advisor *advisor, const struct mpi_site *site,
                                const struct lateness *lateness)
 {
@@ -64,6 +72,7 @@ static void report_late_sender(struct advisor *advisor, const struct mpi_site *s
 	                    "call MPI_Irecv(...); call MPI_Isend(...)\ncall interior_work()\n"
 	                    "call MPI_Waitall(...)",
 	                    "MPI_Irecv(...); MPI_Isend(...);\ninterior_work();\nMPI_Waitall(...);");
+	note_overlap(advisor, &finding, lateness->worst->busy_routine);
 	advisor_add(advisor, &finding);
 }
 
@@ -290,6 +299,7 @@ static void report_imbalance(struct advisor *advisor, uint32_t index, uint64_t c
 		                          "most of all at %s.",
 		                          finding.evidence, phrase_time(advisor, collectives->time),
 		                          describe_call(advisor, collectives->worst->site));
+	note_overlap(advisor, &finding, index);
 	advisor_add(advisor, &finding);
 }
 
