@@ -7,7 +7,12 @@
 #include "report/views/columns.h"
 #include "report/views/overview.h"
 
-enum { FINDINGS_OF_TEXT = 10, ONE_OFF_FINDINGS_OF_TEXT = 3, BRIEF_FINDINGS = 2, LEAST_BRIEF_PERCENT = 5 };
+enum {
+	FINDINGS_OF_TEXT = 10,
+	ONE_OFF_FINDINGS_OF_TEXT = 3,
+	BRIEF_FINDINGS = 2,
+	LEAST_BRIEF_PERCENT = 5
+};
 
 struct settings {
 	const char *folders;
@@ -122,8 +127,9 @@ static int print_paragraphs(struct document *document, struct table *table,
 		if (finding->recurrence != recurrence) {
 			recurrence = finding->recurrence;
 			document_gap(document);
-			document_note(document, "%s",
-			              findings_heading(subject->overview, recurrence == HAPPENS_ONCE));
+			document_note(
+				document, "%s",
+				findings_heading(subject->overview, recurrence == HAPPENS_ONCE));
 		}
 		print_finding(document, selection.rows.items[i] + 1, title, finding);
 		free(title);

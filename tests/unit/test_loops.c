@@ -1,8 +1,8 @@
 /* What is made of a loop's text. In each source the loop to judge is on the line that has "@@". */
 #include "tests/unit/unit.h"
 
-#include "report/analysis/advice/array_syntax.h"
-#include "report/analysis/advice/dependence.h"
+#include "report/analysis/loops/array_syntax.h"
+#include "report/analysis/loops/dependence.h"
 #include "report/analysis/source/source_text.h"
 
 enum form { FREE_FORM, FIXED_FORM, C };

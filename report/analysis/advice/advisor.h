@@ -7,9 +7,10 @@
 
 #include "formats/base/order.h"
 #include "report/analysis/advice/advice.h"
-#include "report/analysis/advice/loops.h"
 #include "report/analysis/advice/stakes.h"
 #include "report/analysis/advice/survey.h"
+#include "report/analysis/loops/clause.h"
+#include "report/analysis/loops/loops.h"
 
 enum { LEAST_FLOOR = 1000000, FLOOR_PERCENT = 1 };
 
@@ -134,6 +135,11 @@ const char *in_model(const struct advisor *advisor, uint32_t routine, const char
  */
 const char *phrase_code(struct advisor *advisor, uint32_t routine, const char *openacc,
                         const char *openmp);
+
+/* clauses.c: in lines that the compiler takes. `line` is the directive so far. Neighbours with the
+ * same start share one clause. */
+const char *phrase_clauses(struct advisor *advisor, uint32_t routine, const char *line,
+                           const struct clauses *clauses);
 
 /* A construct that spreads a loop over the whole device. */
 #define OPENACC_LOOP "@ parallel loop"

@@ -1,5 +1,4 @@
-#include "report/analysis/advice/clauses.h"
-
+/* Writes a directive with its clauses. */
 #include "report/analysis/advice/advisor.h"
 
 enum { FREE_WIDTH = 90 };

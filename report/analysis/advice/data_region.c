@@ -1,7 +1,5 @@
 #include "report/analysis/advice/data_region.h"
 
-#include "report/analysis/advice/clauses.h"
-
 /* A section must hold those that the directives inside the region name. */
 static void add_item(struct advisor *advisor, struct data_region *region, struct region_item new)
 {

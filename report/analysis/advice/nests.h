@@ -3,9 +3,9 @@
 #ifndef ACCPROF_ADVICE_NESTS_H
 #define ACCPROF_ADVICE_NESTS_H
 
-#include "report/analysis/advice/array_syntax.h"
-#include "report/analysis/advice/dependence.h"
 #include "report/analysis/advice/host_frames.h"
+#include "report/analysis/loops/array_syntax.h"
+#include "report/analysis/loops/dependence.h"
 
 enum piece_kind {
 	PIECE_LOOP,

@@ -2,7 +2,7 @@
 #ifndef ACCPROF_ADVICE_SCHEDULE_H
 #define ACCPROF_ADVICE_SCHEDULE_H
 
-#include "report/analysis/advice/loops.h"
+#include "report/analysis/loops/loops.h"
 
 struct construct {
 	const struct loops *file;

@@ -1,8 +1,8 @@
 /* array-temporary: time in copies of arrays that the compiler makes and the source does not show.
  */
 #include "formats/base/text.h"
-#include "report/analysis/advice/array_syntax.h"
 #include "report/analysis/advice/host_frames.h"
+#include "report/analysis/loops/array_syntax.h"
 
 /* So many times its callee's time is more than the cost of a call that copies nothing. */
 enum { BEYOND_CALL_FACTOR = 4 };

@@ -47,9 +47,11 @@ static const char *describe_latecomer(struct advisor *advisor, const struct dela
 /* Making the late code faster would end the waiting too. */
 static void note_overlap(struct advisor *advisor, struct finding *finding, uint32_t late_routine)
 {
-	if (advisor->stakes.of_path && late_routine != TRACE_NONE && advisor->ported_next[late_routine])
-		finding->evidence = phrase(advisor, "%s Offloading %s would save these same seconds.",
-		                           finding->evidence, advisor->labels[late_routine]);
+	if (advisor->stakes.of_path && late_routine != TRACE_NONE &&
+	    advisor->ported_next[late_routine])
+		finding->evidence =
+			phrase(advisor, "%s Offloading %s would save these same seconds.",
+		               finding->evidence, advisor->labels[late_routine]);
 }
 
 static void report_late_sender(struct advisor *advisor, const struct mpi_site *site,

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/analysis/advice/loops.h"
+#include "report/analysis/loops/loops.h"
 
 enum {
 	LEAST_STEPS = 3,

@@ -1,6 +1,6 @@
 /* Puts the names of a callee, and those of aliases, in terms of the loop's own routine. */
 #include "formats/base/text.h"
-#include "report/analysis/advice/body_scope.h"
+#include "report/analysis/loops/body_scope.h"
 
 void bind_name(struct scope *scope, const char *name, const char *text)
 {

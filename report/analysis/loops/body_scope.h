@@ -1,8 +1,8 @@
 /* What the files that read a loop's body share. */
-#ifndef ACCPROF_ADVICE_BODY_SCOPE_H
-#define ACCPROF_ADVICE_BODY_SCOPE_H
+#ifndef ACCPROF_LOOPS_BODY_SCOPE_H
+#define ACCPROF_LOOPS_BODY_SCOPE_H
 
-#include "report/analysis/advice/loop_body.h"
+#include "report/analysis/loops/loop_body.h"
 
 /* A longer text does not replace a name, so that texts cannot grow without end. */
 enum { LONGEST_SUBSTITUTE = 200 };

@@ -1,5 +1,5 @@
 /* Scans for keywords and brackets. It is no parser: a loop hidden in a macro is not seen. */
-#include "report/analysis/advice/loops.h"
+#include "report/analysis/loops/loops.h"
 
 #include <ctype.h>
 

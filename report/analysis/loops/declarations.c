@@ -1,4 +1,4 @@
-#include "report/analysis/advice/declarations.h"
+#include "report/analysis/loops/declarations.h"
 
 #include <ctype.h>
 

@@ -1,5 +1,5 @@
 /* Compares the reads and writes of one iteration, variable by variable. */
-#include "report/analysis/advice/dependence.h"
+#include "report/analysis/loops/dependence.h"
 
 #include <ctype.h>
 

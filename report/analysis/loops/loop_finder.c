@@ -1,6 +1,6 @@
 /* Reads each source file once, and finds places in it. */
 #include "formats/base/directive_text.h"
-#include "report/analysis/advice/loops.h"
+#include "report/analysis/loops/loops.h"
 #include "report/analysis/source/source_text.h"
 
 static const struct loops *read_file(struct loop_finder *finder, const struct routine *routine,

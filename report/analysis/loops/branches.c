@@ -1,7 +1,7 @@
 /* Whether two lines stand in different branches of one "if" or "select". */
 #include "formats/base/directive_text.h"
 #include "formats/base/text.h"
-#include "report/analysis/advice/loops.h"
+#include "report/analysis/loops/loops.h"
 
 static bool opens_branches(const char *word)
 {

@@ -2,8 +2,8 @@
 #include <ctype.h>
 
 #include "formats/base/text.h"
-#include "report/analysis/advice/array_syntax.h"
-#include "report/analysis/advice/body_scope.h"
+#include "report/analysis/loops/array_syntax.h"
+#include "report/analysis/loops/body_scope.h"
 
 #define FORTRAN_INPUT_OUTPUT "print write read open close flush inquire rewind backspace"
 #define C_INPUT_OUTPUT                                                                             \

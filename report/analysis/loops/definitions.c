@@ -1,6 +1,6 @@
 /* Where the routines of a source file begin and end. */
 #include "formats/base/text.h"
-#include "report/analysis/advice/declarations.h"
+#include "report/analysis/loops/declarations.h"
 
 static void define(struct loops *file, struct pool *texts, const char *name, uint32_t begin)
 {

@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "formats/base/text.h"
-#include "report/analysis/advice/body_scope.h"
+#include "report/analysis/loops/body_scope.h"
 
 #define INQUIRIES "size lbound ubound shape allocated associated present kind len sizeof"
 #define RANDOM_NUMBERS "rand random drand48 lrand48 random_number"

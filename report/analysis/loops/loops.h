@@ -1,6 +1,6 @@
 /* The loops and statements of a routine, read from its source. A trace knows only lines. */
-#ifndef ACCPROF_ADVICE_LOOPS_H
-#define ACCPROF_ADVICE_LOOPS_H
+#ifndef ACCPROF_LOOPS_LOOPS_H
+#define ACCPROF_LOOPS_LOOPS_H
 
 #include "formats/base/fortran_text.h"
 #include "report/analysis/profile/profile.h"

@@ -1,8 +1,8 @@
 /* What Fortran's expressions on whole arrays and sections mean for memory. Texts have no blanks. */
-#ifndef ACCPROF_ADVICE_ARRAY_SYNTAX_H
-#define ACCPROF_ADVICE_ARRAY_SYNTAX_H
+#ifndef ACCPROF_LOOPS_ARRAY_SYNTAX_H
+#define ACCPROF_LOOPS_ARRAY_SYNTAX_H
 
-#include "report/analysis/advice/declarations.h"
+#include "report/analysis/loops/declarations.h"
 
 /* Where an expression stands, which says what its names are. */
 struct spot {

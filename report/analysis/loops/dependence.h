@@ -1,9 +1,9 @@
 /* Whether a loop's iterations can run at once, as far as its source shows. It proves nothing. */
-#ifndef ACCPROF_ADVICE_DEPENDENCE_H
-#define ACCPROF_ADVICE_DEPENDENCE_H
+#ifndef ACCPROF_LOOPS_DEPENDENCE_H
+#define ACCPROF_LOOPS_DEPENDENCE_H
 
-#include "report/analysis/advice/clauses.h"
-#include "report/analysis/advice/loop_body.h"
+#include "report/analysis/loops/clause.h"
+#include "report/analysis/loops/loop_body.h"
 
 /* From the worst loop to offload to the best. */
 enum prospect {

@@ -1,6 +1,6 @@
 /* Follows the calls in a loop into their callees. */
 #include "formats/base/text.h"
-#include "report/analysis/advice/body_scope.h"
+#include "report/analysis/loops/body_scope.h"
 
 /* These bound the work on a loop that holds a whole program. */
 enum { MOST_STATEMENTS = 20000, MOST_CALL_DEPTH = 8 };

@@ -1,9 +1,9 @@
 /* The routines and variables that a source file declares. Texts live in the finder's pool. */
-#ifndef ACCPROF_ADVICE_DECLARATIONS_H
-#define ACCPROF_ADVICE_DECLARATIONS_H
+#ifndef ACCPROF_LOOPS_DECLARATIONS_H
+#define ACCPROF_LOOPS_DECLARATIONS_H
 
 #include "formats/base/directive_text.h"
-#include "report/analysis/advice/loops.h"
+#include "report/analysis/loops/loops.h"
 
 struct declaration {
 	const char *name;   /* NULL if none was found */

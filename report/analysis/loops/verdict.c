@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "formats/base/text.h"
-#include "report/analysis/advice/dependence.h"
+#include "report/analysis/loops/dependence.h"
 
 /* A loop with fewer iterations is better left to the loops inside it. */
 enum { FEW_ITERATIONS = 16, MOST_COLLAPSED = 4 };

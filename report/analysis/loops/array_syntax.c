@@ -1,4 +1,4 @@
-#include "report/analysis/advice/array_syntax.h"
+#include "report/analysis/loops/array_syntax.h"
 
 #include <ctype.h>
 

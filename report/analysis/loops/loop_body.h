@@ -3,10 +3,10 @@
  * stood in the loop, with their arguments in place of their dummies. Texts have no blanks, and
  * equal names have one address.
  */
-#ifndef ACCPROF_ADVICE_LOOP_BODY_H
-#define ACCPROF_ADVICE_LOOP_BODY_H
+#ifndef ACCPROF_LOOPS_LOOP_BODY_H
+#define ACCPROF_LOOPS_LOOP_BODY_H
 
-#include "report/analysis/advice/declarations.h"
+#include "report/analysis/loops/declarations.h"
 
 enum name_flag {
 	NAME_ASSIGNED = 1 << 0, /* a scalar that the body sets */
