@@ -11,9 +11,14 @@ const char *main_loop_sentence(const struct profile *profile, const char **label
 /* Above the findings that happen once, or above the others. */
 const char *findings_heading(const struct overview *overview, bool once);
 
+/* overview_tables.c */
 const char *phase_title(const struct overview *overview, enum phase phase);
-
+double gpu_busy_share(const struct overview *overview, size_t gpu, enum scope scope);
+json_t *efficiency_json(const struct efficiency *efficiency);
+struct table phases_table(const struct profile *profile, const struct overview *overview);
 struct table efficiency_table(const struct profile *profile, const struct overview *overview);
 struct table gpus_table(const struct overview *overview);
+struct table critical_table(const struct profile *profile, const char **labels,
+                            const struct overview *overview);
 
 #endif

@@ -59,6 +59,7 @@ scripted() {
 	done
 }
 
+# shellcheck disable=SC2016 # the variables are jq's
 @test "random jobs read as their own simulation says, whatever the number of threads" {
 	for seed in ${SEEDS:-1 2 3 4 5 6 7 8 9 10 11 12}; do
 		for form in recording enter-leave; do

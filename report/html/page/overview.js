@@ -36,7 +36,7 @@ function criticalTable() {
 export function overviewCard() {
   const longest = largest(overview.phases.map(([, times]) => sum(times)));
   const efficiencies = [overview.efficiency, overview.gpus].filter((cells) => cells.length > 0).map(textTable);
-  if (overview.phases.length === 0 && efficiencies.length === 0) return false;
+  if (overview.phases.length === 0 && efficiencies.length === 0) return null;
   return card('What limits the run', null,
     remark(overview.loop),
     h('div', { class: 'breakdown' },
