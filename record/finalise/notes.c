@@ -9,6 +9,17 @@
 #include "record/finalise/process_table.h"
 #include "record/finalise/source_files.h"
 
+/* "KEY+=NANOSECONDS" adds to a fact that is in seconds. */
+static void add_to_fact(struct trace *trace, const char *key, const char *nanoseconds)
+{
+	double seconds = strtoull(nanoseconds, NULL, 10) / 1e9;
+
+	vec_each (fact, &trace->facts)
+		if (strcmp(fact->key, key) == 0)
+			seconds += strtod(fact->value, NULL);
+	trace_set_fact(trace, key, "%.6f", seconds);
+}
+
 static void take_fact(struct trace *trace, const char *text)
 {
 	const char *equals = strchr(text, '=');
@@ -20,6 +31,9 @@ static void take_fact(struct trace *trace, const char *text)
 	if (strcmp(key, "incomplete") == 0) {
 		trace->complete = false;
 		trace_warn(trace, "The run was cut short: %s.", equals + 1);
+	} else if (equals > text && equals[-1] == '+') {
+		key[equals - 1 - text] = '\0';
+		add_to_fact(trace, key, equals + 1);
 	} else {
 		trace_set_fact(trace, key, "%s", equals + 1);
 	}

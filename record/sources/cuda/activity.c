@@ -6,6 +6,7 @@
 #include "formats/base/memory.h"
 #include "record/agent/state.h"
 #include "record/sources/cuda/cubins.h"
+#include "record/sources/cuda/jit.h"
 #include "record/sources/cuda/library.h"
 #include "record/sources/cuda/migration.h"
 #include "record/sources/offload/driver.h"
@@ -15,8 +16,8 @@
 #define DRAIN_PATIENCE_NS 3000000000
 #define DRAIN_POLL_NS 1000000
 
-static const enum activity_kind kinds[] = { ACTIVITY_DEVICE, ACTIVITY_KERNEL, ACTIVITY_COPY,
-	                                    ACTIVITY_PEER_COPY, ACTIVITY_MEMSET };
+static const enum activity_kind kinds[] = { ACTIVITY_DEVICE,    ACTIVITY_KERNEL, ACTIVITY_COPY,
+	                                    ACTIVITY_PEER_COPY, ACTIVITY_MEMSET, ACTIVITY_JIT };
 
 /* Used again because fresh pages would fault inside the program's launches. */
 static void *spare_buffers[SPARE_BUFFERS];
@@ -183,6 +184,9 @@ static void take_record(struct thread *thread, const void *record)
 		break;
 	case ACTIVITY_MIGRATION:
 		migration_take(thread, record);
+		break;
+	case ACTIVITY_JIT:
+		jit_take(thread, record);
 		break;
 	case ACTIVITY_DEVICE:
 		/* One that CUDA_VISIBLE_DEVICES hides has the number of another. */

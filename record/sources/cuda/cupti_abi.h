@@ -31,6 +31,7 @@ enum { MEMORY_PAGEABLE = 1 };
 enum { SCOPE_ALL_DEVICES = 2 };
 enum { MIGRATION_TO_DEVICE = 1, MIGRATION_TO_HOST = 2, MIGRATION_BETWEEN_DEVICES = 8 };
 enum { CAUSE_PREFETCH_CALL = 1, CAUSE_EVICTION = 4 };
+enum { JIT_CACHE_STORE = 2, JIT_COMPILE = 3 };
 
 enum activity_kind {
 	ACTIVITY_COPY = 1,
@@ -39,6 +40,7 @@ enum activity_kind {
 	ACTIVITY_KERNEL = 10,
 	ACTIVITY_PEER_COPY = 22,
 	ACTIVITY_MIGRATION = 25,
+	ACTIVITY_JIT = 52,
 };
 
 enum transfer_kind {
@@ -120,6 +122,13 @@ struct migration_record {
 
 struct migration_setting {
 	uint32_t scope, counter, device, enable;
+};
+
+struct jit_record {
+	uint32_t kind, input, operation, device;
+	uint64_t start, end;
+	uint64_t correlations[2], cache_size;
+	const char *cache_file;
 };
 
 struct device_record {

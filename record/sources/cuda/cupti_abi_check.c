@@ -20,11 +20,13 @@ typedef CUpti_ActivityKernel10 their_kernel;
 typedef CUpti_ActivityMemcpy6 their_copy;
 typedef CUpti_ActivityUnifiedMemoryCounter3 their_migration;
 typedef CUpti_ActivityDevice5 their_device;
+typedef CUpti_ActivityJit2 their_jit;
 #else
 typedef CUpti_ActivityKernel9 their_kernel;
 typedef CUpti_ActivityMemcpy5 their_copy;
 typedef CUpti_ActivityUnifiedMemoryCounter2 their_migration;
 typedef CUpti_ActivityDevice4 their_device;
+typedef CUpti_ActivityJit their_jit;
 #endif
 
 SAME_VALUE(RESULT_ALREADY_SUBSCRIBED, CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
@@ -94,6 +96,13 @@ SAME_VALUE(CAUSE_PREFETCH_CALL, CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_US
 SAME_VALUE(CAUSE_EVICTION, CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_EVICTION);
 SAME_PLACE(migration_setting, enable, CUpti_ActivityUnifiedMemoryCounterConfig, enable);
 SAME_VALUE(sizeof(struct migration_setting), sizeof(CUpti_ActivityUnifiedMemoryCounterConfig));
+
+SAME_VALUE(ACTIVITY_JIT, CUPTI_ACTIVITY_KIND_JIT);
+SAME_VALUE(JIT_CACHE_STORE, CUPTI_ACTIVITY_JIT_OPERATION_CACHE_STORE);
+SAME_VALUE(JIT_COMPILE, CUPTI_ACTIVITY_JIT_OPERATION_COMPILE);
+SAME_PLACE(jit_record, operation, their_jit, jitOperationType);
+SAME_PLACE(jit_record, start, their_jit, start);
+SAME_PLACE(jit_record, cache_file, their_jit, cachePath);
 
 SAME_PLACE(device_record, id, their_device, id);
 SAME_PLACE(device_record, uuid, their_device, uuid);
