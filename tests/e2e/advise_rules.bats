@@ -27,7 +27,7 @@ round_trips() {
 	round_trips
 	advise trace
 	near "$(cost_of repeated-transfer)" 0.76 0.01
-	near "$(cost_of pageable-transfer)" 0.032 0.01
+	near "$(cost_of pageable-transfer)" 0.023517 0.01 # 32 ms, less 8.483 for pinning
 	finds repeated-transfer '.routine == "solve" and .line == 7 and (.text | contains("heat"))'
 }
 
@@ -35,7 +35,7 @@ round_trips() {
 	STRIDE=100000000 round_trips
 	advise trace
 	lacks repeated-transfer
-	near "$(cost_of pageable-transfer)" 0.64 0.01
+	near "$(cost_of pageable-transfer)" 0.47033 0.01 # 640 ms, less 20 times 8.483
 }
 
 @test "a summary gets what totals support, and says what was not looked for" {

@@ -1,11 +1,5 @@
-/* shared-gpu and pageable-transfer: how the program is connected to the device. */
+/* shared-gpu: several ranks take turns on one device. */
 #include "report/analysis/advice/advisor.h"
-
-enum {
-	ASSUMED_PINNED_RATE = 25, /* bytes a nanosecond, over PCIe 4 */
-	LEAST_BULK_BYTES = 1 << 18,
-	LEAST_BULK_COPIES = 4,
-};
 
 struct crowd {
 	const struct device *device;
@@ -112,100 +106,5 @@ void find_shared_gpu(struct advisor *advisor)
 	               crowd.ranks, *crowd.device->name ? crowd.device->name : "GPU",
 	               phrase_time(advisor, waiting), phrase_share(advisor, finding.cost, waiting));
 	propose_own_devices(advisor, &finding);
-	advisor_add(advisor, &finding);
-}
-
-static bool is_bulk_copy(const struct site *site)
-{
-	return site->role == REGION_COPY && site->origin == COPY_USER_DATA &&
-	       crosses_to_or_from_device(site->direction) && measured_or_0(site->totals.total) &&
-	       measured_or_0(site->totals.bytes) / MAX(site->totals.count, 1) >= LEAST_BULK_BYTES;
-}
-
-/* Bytes a nanosecond in the run's own pinned copies, or 0. */
-static double measured_pinned_rate(const struct profile *profile)
-{
-	uint64_t bytes = 0, time = 0;
-
-	vec_each (site, &profile->sites)
-		if (is_bulk_copy(site) && !site->pageable) {
-			bytes += site->totals.bytes;
-			time += site->totals.total;
-		}
-	return time ? (double)bytes / time : 0;
-}
-
-/* A staged copy is fast on the device, but the host has also copied it, inside the directive. */
-static uint64_t pageable_time(const struct advisor *advisor, const struct site *site)
-{
-	const struct operation *operation = operation_of_site(&advisor->operations, site);
-
-	if (!site->is_staged || !operation)
-		return site->totals.total;
-	return MAX(site->totals.total,
-	           (double)(operation->transfer_time -
-	                    MIN(operation->allocation_time, operation->transfer_time)) *
-	                   site->totals.bytes / MAX(operation_volume(operation), 1));
-}
-
-static uint64_t pinning_gain(const struct advisor *advisor, const struct site *site, double rate)
-{
-	const struct operation *operation = operation_of_site(&advisor->operations, site);
-
-	if (!is_bulk_copy(site) || !site->pageable ||
-	    site->totals.bytes / rate >= pageable_time(advisor, site))
-		return 0;
-	return (pageable_time(advisor, site) - site->totals.bytes / rate) *
-	       (operation ? operation->unclaimed.transfers : 1);
-}
-
-static void propose_pinning(struct advisor *advisor, struct finding *finding)
-{
-	finding->change =
-		"Pin the host arrays once, before the first copy, with cudaHostRegister "
-		"or with NVHPC's -gpu=pinned. Async copies then also overlap with the host.";
-	finding->code =
-		in_language(advisor, finding->routine,
-	                    "status = cudaHostRegister(c_loc(a), c_sizeof(a(1)) * size(a), 0)",
-	                    "cudaHostRegister(a, bytes, cudaHostRegisterDefault);");
-}
-
-void find_pageable_transfers(struct advisor *advisor)
-{
-	double measured = measured_pinned_rate(advisor->profile);
-	double rate = measured > 0 ? measured : ASSUMED_PINNED_RATE;
-	uint64_t gain = 0, copies = 0, time = 0, bytes[DIRECTION_TO_HOST + 1] = { 0 }, moved;
-	const struct site *costliest = NULL;
-	struct finding finding;
-
-	vec_each (site, &advisor->profile->sites) {
-		uint64_t own = pinning_gain(advisor, site, rate);
-
-		if (!own)
-			continue;
-		gain += own;
-		copies += site->totals.count;
-		time += pageable_time(advisor, site);
-		bytes[site->direction] += site->totals.bytes;
-		if (!costliest || own > pinning_gain(advisor, costliest, rate))
-			costliest = site;
-	}
-	/* Pinning takes about as long as one copy. */
-	if (!costliest || per_rank(advisor, copies) < LEAST_BULK_COPIES ||
-	    per_rank(advisor, gain) < advisor->floor)
-		return;
-	finding = finding_at_site(FINDING_PAGEABLE_TRANSFER, costliest);
-	finding.cost = per_rank(advisor, gain);
-	finding.to_device = bytes[DIRECTION_TO_DEVICE];
-	finding.to_host = bytes[DIRECTION_TO_HOST];
-	moved = finding.to_device + finding.to_host;
-	finding.evidence = phrase(
-		advisor, "%s%s went through pageable host memory at %s, most of all here. %s %s.",
-		phrase_bytes(advisor, moved), phrase_all_ranks(advisor),
-		real_text(UNIT_RATE, 1e9 * moved / time).text,
-		measured > 0 ? "This run's pinned copies reached"
-			     : "Pinned copies are assumed to reach",
-		real_text(UNIT_RATE, 1e9 * rate).text);
-	propose_pinning(advisor, &finding);
 	advisor_add(advisor, &finding);
 }

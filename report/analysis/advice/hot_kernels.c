@@ -238,7 +238,8 @@ void find_hot_kernels(struct advisor *advisor)
 
 		if (site->role != REGION_KERNEL || has_finding(advisor, site) ||
 		    per_rank(advisor, measured_or_0(site->totals.total)) <=
-		            advisor->run_time / HOT_DIVISOR)
+		            advisor->run_time / HOT_DIVISOR ||
+		    per_rank(advisor, unclaimed_time(advisor, site)) < advisor->floor)
 			continue;
 		suspect = suspect_of(advisor, site);
 		make_hot(&suspect);

@@ -141,6 +141,7 @@ void find_migration(struct advisor *advisor)
 /* Allocations that one change would end. */
 struct churn {
 	uint64_t time, count, bytes, most;
+	uint64_t slowdown; /* of the kernels, through the change */
 	const struct operation *costliest;
 	struct mentions sites;
 };
@@ -151,17 +152,25 @@ static bool churns(const struct advisor *advisor, const struct operation *operat
 	       per_rank(advisor, operation->count) >= LEAST_ALLOCATIONS;
 }
 
-/* Freeing waits for the kernels that are still running, which would have taken their time anyway.
+/*
+ * Freeing waits for the queues, whose work would have taken its time anyway. That is more than
+ * their kernels, so beside a queue freeing counts for no more than allocating, which waits for
+ * nothing.
  */
 static double share_of_freeing(const struct advisor *advisor)
 {
-	uint64_t freeing = 0, running = 0;
+	uint64_t freeing = 0, allocating = 0, running = 0;
 
 	vec_each (operation, &advisor->operations.all) {
-		freeing += churns(advisor, operation) ? operation->freeing_time : 0;
 		running += operation->is_async ? operation->kernel_time : 0;
+		if (!churns(advisor, operation))
+			continue;
+		freeing += operation->freeing_time;
+		allocating += operation->allocation_time - operation->freeing_time;
 	}
-	return freeing > running ? 1 - (double)running / freeing : 0;
+	if (freeing <= running)
+		return 0;
+	return (double)MIN(freeing - running, running ? allocating : freeing) / freeing;
 }
 
 static uint64_t churn_time(const struct advisor *advisor, const struct operation *operation,
@@ -178,17 +187,35 @@ static uint64_t churn_time(const struct advisor *advisor, const struct operation
 /* The stacks of one launch, if they are most of what the operation allocates. Else 0. */
 static uint64_t stacks_of(const struct advisor *advisor, const struct operation *operation)
 {
+	if (operation->site->paradigm != PARADIGM_OPENMP || !churns(advisor, operation))
+		return 0;
 	vec_each (site, &advisor->profile->sites) {
 		uint64_t stacks = (uint64_t)site->totals.grid.max[0] * site->totals.block.max[1];
 
 		if (site->role == REGION_KERNEL &&
 		    operation_of_site(&advisor->operations, site) == operation &&
-		    operation->site->paradigm == PARADIGM_OPENMP && kernel_is_from_gcc(site) &&
-		    stacks > KEPT_STACKS &&
+		    kernel_is_from_gcc(site) && stacks > KEPT_STACKS &&
 		    stacks * STACK_BYTES > operation->allocated_bytes / operation->count / 2)
 			return stacks;
 	}
 	return 0;
+}
+
+/*
+ * With no more threads than there are kept stacks, a kernel may be slower. It is charged the share
+ * of its time that it loses of its threads, which covers what BabelStream's kernels lose.
+ */
+static uint64_t cost_of_fewer_threads(const struct advisor *advisor)
+{
+	uint64_t sum = 0;
+
+	vec_each (operation, &advisor->operations.all) {
+		uint64_t stacks = stacks_of(advisor, operation);
+
+		if (stacks)
+			sum += operation->kernel_time * (1 - (double)KEPT_STACKS / stacks);
+	}
+	return sum;
 }
 
 static void propose_keeping(struct advisor *advisor, const struct churn *churn,
@@ -204,10 +231,15 @@ static void propose_keeping(struct advisor *advisor, const struct churn *churn,
 		finding->change = phrase(advisor,
 		                         "These are the stacks of %s, which GCC's runtime keeps "
 		                         "between launches only for up to %d. Ask for no more than "
-		                         "that, and see whether the kernel stays as fast.",
-		                         phrase_count(advisor, stacks, "thread"), KEPT_STACKS);
-		finding->code = phrase_code(advisor, finding->routine, "",
-		                            OPENMP_LOOP " num_teams(128) thread_limit(8)");
+		                         "that. The kernels may get slower, and %s is allowed for "
+		                         "it. Also keep any small variable on the device, so that "
+		                         "the page for each launch's arguments stays.",
+		                         phrase_count(advisor, stacks, "thread"), KEPT_STACKS,
+		                         phrase_time(advisor, per_rank(advisor, churn->slowdown)));
+		finding->code =
+			phrase_code(advisor, finding->routine, "",
+		                    "@ target enter data map(alloc: anchor)\n...\n" OPENMP_LOOP
+		                    " num_teams(128) thread_limit(8)");
 	} else if (is_small) {
 		finding->change =
 			"The blocks are small, such as each launch's arguments, and the driver "
@@ -248,13 +280,15 @@ void find_allocation_churn(struct advisor *advisor)
 		}
 	}
 	list = phrase_list(advisor, &churn.sites);
-	if (!churn.costliest || per_rank(advisor, churn.time) < advisor->floor ||
+	if (churn.costliest && stacks_of(advisor, churn.costliest))
+		churn.slowdown = MIN(cost_of_fewer_threads(advisor), churn.time);
+	if (!churn.costliest || per_rank(advisor, churn.time - churn.slowdown) < advisor->floor ||
 	    churn.time / churn.count <= LONGEST_POOLED_PAIR)
 		return;
 	vec_each (operation, &advisor->operations.all)
 		operation->unclaimed.overhead -= churn_time(advisor, operation, freeing);
 	finding = finding_at_site(FINDING_ALLOCATION_CHURN, churn.costliest->site);
-	finding.cost = per_rank(advisor, churn.time);
+	finding.cost = per_rank(advisor, churn.time - churn.slowdown);
 	finding.evidence =
 		phrase(advisor,
 	               "Device memory was allocated and freed %s%s, in blocks of %s on average. "

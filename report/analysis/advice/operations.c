@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/base/order.h"
+#include "report/analysis/profile/kernels.h"
 
 /* What the host spends on a copy however small it is, in nanoseconds. */
 enum { COPY_LATENCY = 15000 };
@@ -147,6 +148,8 @@ void operations_list(struct operations *operations, const struct profile *profil
 			add_operation(operations, site);
 		on_host |= site->role == REGION_HOST_COMPUTE;
 		on_device |= site->role == REGION_COMPUTE;
+		operations->has_gcc_kernels |=
+			site->role == REGION_KERNEL && kernel_is_from_gcc(site);
 	}
 	operations->is_dry_run = on_host && !on_device;
 	attach_parts(operations);
@@ -161,6 +164,35 @@ void operations_free(struct operations *operations)
 {
 	vec_free(&operations->all);
 	free(operations->of_site);
+}
+
+enum offloader operation_offloader(const struct operations *operations,
+                                   const struct operation *operation)
+{
+	if (operation->site->role == REGION_GPU_API)
+		return OFFLOADER_CUDA;
+	if (operations->has_gcc_kernels)
+		return OFFLOADER_GCC;
+	return operation->site->paradigm == PARADIGM_OPENMP ? OFFLOADER_OPENMP : OFFLOADER_OPENACC;
+}
+
+uint64_t launch_overhead(const struct operation *operation)
+{
+	bool moves_arrays =
+		operation_volume(operation) >= LEAST_ARRAY_BYTES * MAX(operation->copies, 1);
+	uint64_t transfers = moves_arrays ? transfers_cost(operation, 1) : 0;
+
+	return operation->unclaimed.overhead - MIN(transfers, operation->unclaimed.overhead);
+}
+
+uint64_t time_hidden_by_async(const struct operations *operations,
+                              const struct operation *operation)
+{
+	bool is_dear = operation_offloader(operations, operation) == OFFLOADER_GCC &&
+	               operation->site->paradigm != PARADIGM_OPENMP;
+	uint64_t time = operation->unclaimed.kernel_time;
+
+	return time - (is_dear ? MIN(operation->kernels * GCC_QUEUEING_TIME, time) : 0);
 }
 
 uint64_t operation_volume(const struct operation *operation)

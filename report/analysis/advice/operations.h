@@ -13,6 +13,9 @@ enum { ASSUMED_COPY_RATE = 10 };
 /* Smaller copies are scalars, such as a reduction's, which no data region would keep. */
 enum { LEAST_ARRAY_BYTES = 256 };
 
+/* Fewer of them on a rank are no habit. */
+enum { LEAST_LAUNCHES = 50 };
+
 static inline bool crosses_to_or_from_device(uint64_t direction)
 {
 	return direction == DIRECTION_TO_DEVICE || direction == DIRECTION_TO_HOST;
@@ -43,6 +46,7 @@ struct operations {
 	VEC(struct operation) all;
 	uint32_t *of_site; /* the operation that a site is or belongs to, or TRACE_NONE */
 	bool is_dry_run;   /* there are compute regions, and all ran on the host */
+	bool has_gcc_kernels;
 };
 
 void operations_list(struct operations *operations, const struct profile *profile);
@@ -63,6 +67,27 @@ static inline uint32_t operation_at(const struct operations *operations, uint32_
 
 	return site == TRACE_NONE ? TRACE_NONE : operations->of_site[site];
 }
+
+/* Whose runtime carries an operation out. What makes one faster can make another slower. */
+enum offloader {
+	OFFLOADER_CUDA,    /* none: the program or a library calls CUDA */
+	OFFLOADER_GCC,     /* libgomp, for both models */
+	OFFLOADER_OPENMP,  /* LLVM's, or one like it */
+	OFFLOADER_OPENACC, /* NVHPC's, or one like it */
+};
+
+enum offloader operation_offloader(const struct operations *operations,
+                                   const struct operation *operation);
+
+/* Its unclaimed host time that goes neither into its kernels nor into copying arrays. */
+uint64_t launch_overhead(const struct operation *operation);
+
+/* What a queue adds to a launch under GCC's OpenACC runtime, in nanoseconds. */
+enum { GCC_QUEUEING_TIME = 100000 };
+
+/* Of its unclaimed kernel time, what the host would gain for other work if it were async. */
+uint64_t time_hidden_by_async(const struct operations *operations,
+                              const struct operation *operation);
 
 /* The bytes it copies or, where a log has only times, as many as would take that long. */
 uint64_t operation_volume(const struct operation *operation);
