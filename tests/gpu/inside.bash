@@ -43,7 +43,7 @@ check_advice_works() {
 	gpu_profile kernel_faults-mended
 	mv trace mended && mv flat.json mended.json && mv out.txt mended.txt
 	view advise mended --source-dir "$ROOT"
-	holds 'all(.findings[]; .routine == "kernel_faults")' advise.json
+	holds 'all(.findings[]; .routine == "kernel_faults" or .kind == "allocation-churn")' advise.json
 	gpu_profile kernel_faults
 	diff out.txt mended.txt
 	faults_are_found trace

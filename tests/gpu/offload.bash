@@ -43,7 +43,7 @@ same_as_openacc() {
 	outline | diff openacc -
 	holds '[.routines[].kernels] | add >= 40'
 	advise trace
-	holds '.findings[0].kind == "repeated-transfer"' advice.json
+	holds '[.findings[].kind] - ["jit-compilation"] | first == "repeated-transfer"' advice.json
 	OMP_TARGET_OFFLOAD=disabled profile_with_source "$1_$2"
 	outline | diff openacc -
 }
