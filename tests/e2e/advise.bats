@@ -77,7 +77,7 @@ on_two_ranks() {
 
 @test "pageable-transfer" {
 	on_stand_in
-	provoked pageable-transfer ./app
+	FAKE_COPY_RATE=8 provoked pageable-transfer ./app
 	finds pageable-transfer '.bytes_to_device == 40 * 4 * 4194304'
 	lacks repeated-transfer
 }

@@ -33,7 +33,7 @@ ROUTINE waiting(void)
 {
 	nvhpc_loop(HERE, "waiting_35_gpu", present, BARE_ASYNC);
 	nvhpc_wait(HERE);
-	spin(0);
+	spin(0.005);
 }
 
 ROUTINE target(void)

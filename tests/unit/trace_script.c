@@ -116,6 +116,8 @@ static uint32_t find_region(struct script *script, char *frame)
 	}
 	region.name = trace_text(trace, unescape(strsep(&frame, ":")));
 	region.role = frame ? (enum region_role)index_of(frame, kinds) : kind_by_name(region.name);
+	if (!strcmp(region.name, "omp_target"))
+		region.paradigm = PARADIGM_OPENMP;
 	if (region.role == REGION_USER && *script->source) {
 		region.file = script->source;
 		region.line = 1;

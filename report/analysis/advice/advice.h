@@ -10,6 +10,7 @@ enum stake {
 	STAKE_CALLS,     /* the calls, copies and launches of its operations */
 	STAKE_OPERATION, /* those and their kernels */
 	STAKE_ESTIMATED, /* waiting or idling, which is on no path: its finder's figure stands */
+	STAKE_START_UP,  /* likewise, and it happens once */
 	STAKE_WEIGHED,   /* its finder has reckoned with the path and the main loop */
 };
 
@@ -30,6 +31,8 @@ enum stake {
 	X(HOT_KERNEL, "hot-kernel", KERNEL)                                                        \
 	X(LAUNCH_BOUND, "launch-bound", CALLS)                                                     \
 	X(ASYNC_WAITED_AT_ONCE, "async-waited-at-once", OPERATION)                                 \
+	X(ASYNC_OVERHEAD, "async-overhead", CALLS)                                                 \
+	X(JIT_COMPILATION, "jit-compilation", START_UP)                                            \
 	X(SHARED_GPU, "shared-gpu", ESTIMATED)                                                     \
 	X(PAGEABLE_TRANSFER, "pageable-transfer", CALLS)                                           \
 	X(GPU_IDLE, "gpu-idle", ESTIMATED)                                                         \

@@ -47,6 +47,7 @@ void find_allocation_churn(struct advisor *advisor);
 void find_shared_gpu(struct advisor *advisor);
 void find_serial_kernels(struct advisor *advisor);
 void find_slow_kernels(struct advisor *advisor);
+void find_async_overhead(struct advisor *advisor);
 void find_async_waited_at_once(struct advisor *advisor);
 void find_launch_bound(struct advisor *advisor);
 void find_pageable_transfers(struct advisor *advisor);
@@ -55,6 +56,7 @@ void find_port_next(struct advisor *advisor);
 void find_gpu_idle(struct advisor *advisor);
 void find_late_senders(struct advisor *advisor);
 void find_imbalance(struct advisor *advisor);
+void find_jit_compilation(struct advisor *advisor);
 void find_hot_kernels(struct advisor *advisor);
 
 /* After them all. */

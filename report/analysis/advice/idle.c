@@ -1,6 +1,5 @@
 /* gpu-idle: what the host did while the device had nothing to do. */
 #include "report/analysis/advice/advisor.h"
-#include "report/analysis/profile/kernels.h"
 
 /* Of the time from the first GPU work to the last, and of the floor. */
 enum { LEAST_IDLE_PERCENT = 20, FLOOR_FACTOR = 3 };
@@ -44,16 +43,8 @@ static uint64_t time_waiting_for_kernels(const struct advisor *advisor)
 
 	vec_each (operation, &advisor->operations.all)
 		if (!operation->is_async || operation->site->role == REGION_GPU_API)
-			time += operation->unclaimed.kernel_time;
+			time += time_hidden_by_async(&advisor->operations, operation);
 	return time;
-}
-
-static bool has_gcc_kernels(const struct advisor *advisor)
-{
-	vec_each (site, &advisor->profile->sites)
-		if (site->role == REGION_KERNEL && kernel_is_from_gcc(site))
-			return true;
-	return false;
 }
 
 static void propose_overlap(struct advisor *advisor, const struct idleness *worst,
@@ -66,10 +57,17 @@ static void propose_overlap(struct advisor *advisor, const struct idleness *wors
 	                                 ? " It is mostly asleep, in I/O or in a library: do that "
 	                                   "less often, or on another thread."
 	                                 : "");
+	if (advisor->operations.has_gcc_kernels &&
+	    !routine_uses_openmp(advisor->profile, finding->routine))
+		finding->change = phrase(advisor,
+		                         "%s With GCC, queue only kernels of %s or more: async "
+		                         "makes shorter ones slower.",
+		                         finding->change, phrase_time(advisor, GCC_QUEUEING_TIME));
 	if (!measured_or_0(advisor->profile->total.of[FIGURE_REGIONS]))
 		return;
 	/* Its runtime waits for a region with nowait all the same. */
-	if (routine_uses_openmp(advisor->profile, finding->routine) && has_gcc_kernels(advisor))
+	if (routine_uses_openmp(advisor->profile, finding->routine) &&
+	    advisor->operations.has_gcc_kernels)
 		finding->code = phrase_code(advisor, finding->routine, "",
 		                            "@ parallel sections num_threads(2)\n<|{\n>@ section\n"
 		                            "... device loop\n@ section\n... host code\n"

@@ -44,6 +44,13 @@ static void offer_host_time(const struct advisor *advisor, const struct routine 
 	                              index, "the kernels of" });
 }
 
+static bool is_about(const struct advisor *advisor, const struct finding *finding, uint32_t routine)
+{
+	if (finding->kind == FINDING_JIT_COMPILATION)
+		return measured_or_0(advisor_routine(advisor, routine)->figures.of[FIGURE_STARTUP]);
+	return finding->routine == routine;
+}
+
 void name_largest_cost(struct advisor *advisor)
 {
 	struct cost largest = { 0 };
@@ -51,8 +58,8 @@ void name_largest_cost(struct advisor *advisor)
 	vec_each (routine, &advisor->profile->routines)
 		offer_host_time(advisor, routine, &largest);
 	vec_each (finding, &advisor->advice->findings)
-		if (finding->cost >= largest.time ||
-		    (finding->routine == largest.routine && finding->cost >= largest.time / 2))
+		if (finding->cost >= largest.time || (is_about(advisor, finding, largest.routine) &&
+		                                      finding->cost >= largest.time / 2))
 			return;
 	if (largest.time)
 		advisor->advice->largest = phrase(

@@ -1,5 +1,6 @@
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -20,6 +21,7 @@ union record {
 	struct transfer_record transfer;
 	struct batch_copy_record batch;
 	struct migration_record migration;
+	struct jit_record jit;
 	struct device_record device;
 };
 
@@ -285,6 +287,26 @@ void fake_kernel(struct kernel_record record)
 	add((union record){ .kernel = record });
 }
 
+void fake_compile(void)
+{
+	const char *length = getenv("FAKE_JIT_MS"), *folder = getenv("CUDA_CACHE_PATH");
+	struct jit_record record = { ACTIVITY_JIT, .operation = JIT_COMPILE, .start = now() };
+	static char file[256];
+
+	if (!length || !tracing)
+		return;
+	while (now() < record.start + strtoull(length, NULL, 10) * 1000000)
+		usleep(1000);
+	record.end = now();
+	add((union record){ .jit = record });
+	if (!folder)
+		return;
+	snprintf(file, sizeof(file), "%s/7/8/1b9389845efff4", folder);
+	record.operation = JIT_CACHE_STORE;
+	record.cache_file = file;
+	add((union record){ .jit = record });
+}
+
 bool fake_is_busy(void)
 {
 	return tracing && now() < busy_until;
@@ -292,12 +314,14 @@ bool fake_is_busy(void)
 
 void fake_transfer(struct transfer_record record, void *target, const void *source)
 {
-	const char *batch = getenv("FAKE_BATCH");
+	const char *batch = getenv("FAKE_BATCH"), *rate = getenv("FAKE_COPY_RATE");
 
 	record.start = tracing ? now() : 0;
 	memcpy(target, source, record.bytes);
 	if (!tracing)
 		return;
+	while (rate && now() < record.start + record.bytes / strtoul(rate, NULL, 10))
+		continue;
 	record.end = now();
 	add((union record){ .batch = { record, .copies = batch ? strtoul(batch, NULL, 10) : 1 } });
 }

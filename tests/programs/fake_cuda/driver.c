@@ -62,7 +62,6 @@ COPIES(cuMemcpyHtoDAsync_v2, TRANSFER_HOST_TO_DEVICE)
 COPIES(cuMemcpyDtoH_v2, TRANSFER_DEVICE_TO_HOST)
 COPIES(cuMemcpyDtoHAsync_v2, TRANSFER_DEVICE_TO_HOST)
 
-IS_TRACED(cuModuleLoadData)
 IS_TRACED(cuProfilerStart)
 IS_TRACED(cuProfilerStop)
 
@@ -210,6 +209,13 @@ int cuMemFree_v2(void *address)
 
 	fake_enter(__func__, words);
 	free(address);
+	return fake_leave();
+}
+
+int cuModuleLoadData(void)
+{
+	fake_enter(__func__, NULL);
+	fake_compile();
 	return fake_leave();
 }
 

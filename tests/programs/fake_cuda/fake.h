@@ -8,6 +8,8 @@
  *   FAKE_HALF     memsets are refused     FAKE_FAULT    waiting reports an illegal address
  *   FAKE_ALLOC_US allocating takes that    FAKE_BATCH    each copy stands for that many
  *   FAKE_HIDDEN   a second device is hidden FAKE_SLICE   the device is that MIG instance
+ *   FAKE_JIT_MS   a module takes that long to compile, and is said to be in CUDA_CACHE_PATH
+ *   FAKE_COPY_RATE  copies reach at most that many GB/s
  * With FAKE_KERNEL_NS, kernels take that long, one after the other, and can be waited for.
  * With FAKE_HARDWARE, which names a file that its user locks, they can be sampled:
  *   FAKE_RIVAL    another tool takes the hardware after that many looks at it
@@ -33,6 +35,7 @@ void fake_resource(uint32_t id);
 void fake_kernel(struct kernel_record record);
 void fake_sample(const char *kernel, uint64_t time);
 int cuptiActivityDisable(int kind);
+void fake_compile(void);
 bool fake_is_busy(void);
 /* A page fault that moves so many bytes, which a program of managed memory calls for itself. */
 void fake_migrate(int counter, size_t bytes);
