@@ -36,6 +36,7 @@ static struct queued_work sum_queued_work(struct advisor *advisor)
 			continue;
 		sum.overhead += launch_overhead(operation);
 		sum.kernels += operation->kernels;
+		advisor_concern(advisor, operation);
 		sum.runtime_copies += operation->runtime_copies;
 		vec_push(&sum.sites.all, (struct mention){ phrase_site(advisor, operation->site),
 		                                           launch_overhead(operation) });
@@ -152,6 +153,7 @@ static void judge_wait(struct advisor *advisor, struct operation *operation,
 	} else {
 		propose_no_wait(advisor, operation, &finding);
 	}
+	advisor_concern(advisor, wait);
 	advisor_add(advisor, &finding);
 }
 

@@ -70,6 +70,7 @@ void find_launch_bound(struct advisor *advisor)
 		if (!is_launch_bound(advisor, operation))
 			continue;
 		saving += saving_of(advisor, operation);
+		advisor_concern(advisor, operation);
 		host_time += operation->host_time;
 		kernels += operation->kernels;
 		kernel_time += operation->kernel_time;

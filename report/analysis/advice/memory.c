@@ -269,6 +269,7 @@ void find_allocation_churn(struct advisor *advisor)
 
 		if (!time)
 			continue;
+		advisor_concern(advisor, operation);
 		churn.time += time;
 		churn.count += operation->allocations;
 		churn.bytes += operation->allocated_bytes;

@@ -125,10 +125,11 @@ static struct flow *list_flows(const struct advisor *advisor, double rate)
 	return flows;
 }
 
-static void add_flow(const struct advisor *advisor, struct pinning *piece, struct flow flow)
+static void add_flow(struct advisor *advisor, struct pinning *piece, struct flow flow)
 {
 	const struct operation *operation = operation_of_site(&advisor->operations, flow.site);
 
+	advisor_concern(advisor, operation);
 	piece->gain += flow.gain;
 	piece->time += flow.time;
 	piece->copies += flow.copies;

@@ -10,7 +10,7 @@ enum { SHORTEST_SERIAL_KERNEL = 20000 };
 	"kernels serial parallel loop gang worker vector seq auto independent num_gangs "          \
 	"target teams distribute do for simd num_teams"
 
-static bool has_clause(const struct construct *construct, const char *clause)
+static bool construct_has(const struct construct *construct, const char *clause)
 {
 	vec_each (statement, construct)
 		if (statement->is_directive && find_clause(statement->text, clause))
@@ -67,7 +67,7 @@ static const char *advice_without_source(struct advisor *advisor, const struct s
 
 static const char *advice_for_kernels(const struct construct *construct)
 {
-	bool says_independent = has_clause(construct, "independent");
+	bool says_independent = construct_has(construct, "independent");
 
 	if (construct->is_from_gcc && says_independent)
 		return "GCC ignores the independent clause in a kernels construct. Make each loop "
@@ -97,7 +97,7 @@ static const char *advice_for_openacc(const struct construct *construct)
 	if (!loop)
 		return "The construct has no loop directive. If the iterations are independent, "
 		       "give the loop one.";
-	if (has_clause(construct, "gang"))
+	if (construct_has(construct, "gang"))
 		return NULL;
 	if (find_clause(loop->text, "seq"))
 		return "The loop is seq. If its iterations are independent, give them to gangs.";
@@ -111,7 +111,7 @@ static const char *advice_for_openacc(const struct construct *construct)
 
 static const char *advice_for_openmp(const struct construct *construct)
 {
-	if (!has_clause(construct, "teams"))
+	if (!construct_has(construct, "teams"))
 		return "Without teams and distribute, a target region runs on one team. If the "
 		       "iterations are independent, add them.";
 	return NULL;

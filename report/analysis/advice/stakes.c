@@ -128,7 +128,8 @@ static uint64_t critical_cost(const struct advisor *advisor, uint64_t cost,
 {
 	double excess = (double)exposure.critical / MAX(per_rank(advisor, exposure.time), 1);
 
-	return MIN(exposure.critical, (uint64_t)(cost * MAX(excess, 1)));
+	return MIN(exposure.critical,
+	           (uint64_t)(cost * MIN(MAX(excess, 1), advisor->profile->ranks_at_once)));
 }
 
 /* False if too little of it is on the critical path. */
@@ -161,7 +162,7 @@ void advisor_add(struct advisor *advisor, const struct finding *found)
 	struct finding finding = *found;
 	bool is_kept = true;
 
-	if (advisor->stakes.of_path && stake != STAKE_WEIGHED) {
+	if (advisor->stakes.of_path && stake != STAKE_WEIGHED && stake != STAKE_START_UP) {
 		struct exposure exposure = exposure_of(advisor, &finding, stake);
 
 		if (exposure.time && stake != STAKE_ESTIMATED && !finding.predicted)
