@@ -10,7 +10,7 @@ enum stake {
 	STAKE_CALLS,     /* the calls, copies and launches of its operations */
 	STAKE_OPERATION, /* those and their kernels */
 	STAKE_ESTIMATED, /* waiting or idling, which is on no path: its finder's figure stands */
-	STAKE_START_UP,  /* likewise, and it happens once */
+	STAKE_START_UP,  /* in no loop; its finder's figure stands */
 	STAKE_WEIGHED,   /* its finder has reckoned with the path and the main loop */
 };
 
