@@ -4,10 +4,13 @@ source "$ROOT/tests/e2e/overview.bash"
 # shellcheck source=tests/e2e/advice.bash
 source "$ROOT/tests/e2e/advice.bash"
 
-# overlap LONGEST
-overlap() {
+build() {
 	cuda_compile overlap tests/gpu/programs/overlap.cu
-	accrecord -q -o trace ./overlap "$1" >truth.txt
+}
+
+# record_overlap LONGEST
+record_overlap() {
+	accrecord -q -o trace overlap "$1" >truth.txt
 	overview trace
 	holds '.main_loop.steps == 20' overview.json
 	note "launch $(critical launch) s of $(own_wall launch), host_work $(critical host_work) s of" \
@@ -15,7 +18,7 @@ overlap() {
 }
 
 check_kernel_behind_host_work() {
-	overlap host
+	record_overlap host
 	path_is_as_timed host_work
 	near "$(critical launch kernel_s)" 0 0 0.001
 	near "$(jq .main_loop.efficiency.gpu_busy overview.json)" 0.25 0 0.02
@@ -24,7 +27,7 @@ check_kernel_behind_host_work() {
 }
 
 check_host_work_behind_kernel() {
-	overlap kernel
+	record_overlap kernel
 	path_is_as_timed launch
 	near "$(critical host_work)" 0 0 0.008
 	near "$(jq .main_loop.efficiency.gpu_busy overview.json)" 1 0 0.02
@@ -35,6 +38,6 @@ check_host_work_behind_kernel() {
 }
 
 check_streams_joined_by_an_event() {
-	overlap chain
+	record_overlap chain
 	path_is_as_timed launch follow
 }
