@@ -10,42 +10,63 @@ static uint64_t step_time(const struct overview *overview)
 	               : overview->lengths[SCOPE_LOOP] / overview->loop.steps;
 }
 
-static const char *loop_place(const struct profile *profile, const char **labels,
-                              const struct main_loop *loop)
+static const char *place_text(const struct profile *profile, const char **labels,
+                              struct code_place place)
 {
-	const char *label = loop->routine == TRACE_NONE ? UNATTRIBUTED_NAME : labels[loop->routine];
+	const char *label = place.routine == TRACE_NONE ? UNATTRIBUTED_NAME : labels[place.routine];
 
-	if (!*loop->file || !loop->line)
+	if (!*place.file || !place.line)
 		return label;
 	return pool_format(&profile->trace->strings, "%s (%s:%u)", label,
-	                   profile_short_path(profile, loop->file), loop->line);
+	                   profile_short_path(profile, place.file), place.line);
+}
+
+static const char *describe_loop(const struct profile *profile, const char **labels,
+                                 const struct overview *overview)
+{
+	const struct main_loop *loop = &overview->loop;
+	struct pool *texts = &profile->trace->strings;
+	const char *place = place_text(profile, labels, loop->place);
+
+	if (loop->steps == 1)
+		return pool_format(
+			texts, "No main loop repeats the GPU work, which is mostly in %s.", place);
+	if (loop->steps == NOT_MEASURED)
+		return pool_format(texts,
+		                   "The main loop %s %s. Its steps are too short or too uneven to "
+		                   "count from samples.",
+		                   loop->is_in_source ? "is in" : "runs", place);
+	if (loop->around.file)
+		place = pool_format(texts,
+		                    "%s, inside a loop in %s whose turns could not be counted",
+		                    place, place_text(profile, labels, loop->around));
+	return pool_format(texts, "The main loop took %s%s steps of %s%s each%s %s.",
+	                   loop->may_have_more_steps ? "at least " : "",
+	                   integer_text(UNIT_COUNT, loop->steps).text,
+	                   loop->may_have_more_steps ? "at most " : "",
+	                   integer_text(UNIT_SHORT_TIME, step_time(overview)).text,
+	                   loop->is_in_source ? ". It is in" : ", as counted in", place);
 }
 
 const char *main_loop_sentence(const struct profile *profile, const char **labels,
                                const struct overview *overview)
 {
 	const struct main_loop *loop = &overview->loop;
-	struct pool *texts = &profile->trace->strings;
-	const char *place;
+	bool is_before = loop->with_other_loops.begin < loop->time.begin;
+	bool is_after = loop->with_other_loops.end > loop->time.end;
 
 	if (!overview->has_path)
 		return "The phases, the use of GPUs and the critical path are n/a: the input holds "
 		       "only totals.";
 	if (!loop->time.end)
 		return "No main loop was found: nothing is seen to repeat for long.";
-	place = loop_place(profile, labels, loop);
-	if (loop->steps == 1)
-		return pool_format(texts, "The GPU work does not repeat. It is mostly in %s.",
-		                   place);
-	if (loop->steps == NOT_MEASURED)
-		return pool_format(texts,
-		                   "The main loop %s %s. Its steps are too short or too uneven to "
-		                   "count from samples.",
-		                   loop->is_in_source ? "is in" : "runs", place);
-	return pool_format(texts, "The main loop took %s steps of %s each%s %s.",
-	                   integer_text(UNIT_COUNT, loop->steps).text,
-	                   integer_text(UNIT_SHORT_TIME, step_time(overview)).text,
-	                   loop->is_in_source ? ". It is in" : ", as counted in", place);
+	if (!is_before && !is_after)
+		return describe_loop(profile, labels, overview);
+	return pool_format(&profile->trace->strings, "%s A further loop or run lies in %s.",
+	                   describe_loop(profile, labels, overview),
+	                   is_before && is_after ? "both the set-up and the end"
+	                   : is_before           ? "the set-up"
+	                                         : "the end");
 }
 
 const char *findings_heading(const struct overview *overview, bool once)
@@ -64,17 +85,19 @@ static json_t *main_loop_json(const struct profile *profile, const struct overvi
 
 	if (!loop->time.end)
 		return json_null();
-	routine = loop->routine == TRACE_NONE ? NULL : &profile->routines.items[loop->routine];
-	return json_pack("{so so so so sb so so so so so}", "routine",
-	                 json_of_text(routine ? routine->name : UNATTRIBUTED_NAME), "scope",
-	                 json_of_text(routine ? routine->scope : ""), "file",
-	                 json_of_text(loop->file), "line",
-	                 json_of_integer(UNIT_NUMBER, loop->line ?: NOT_MEASURED), "in_source",
-	                 loop->is_in_source, "from_s", json_of_integer(UNIT_TIME, loop->time.begin),
-	                 "until_s", json_of_integer(UNIT_TIME, loop->time.end), "steps",
-	                 json_of_integer(UNIT_COUNT, loop->steps), "step_s",
-	                 json_of_integer(UNIT_TIME, step_time(overview)), "efficiency",
-	                 efficiency_json(&overview->efficiencies[SCOPE_LOOP]));
+	routine = loop->place.routine == TRACE_NONE ? NULL
+	                                            : &profile->routines.items[loop->place.routine];
+	return json_pack(
+		"{so so so so sb so so so sb so so}", "routine",
+		json_of_text(routine ? routine->name : UNATTRIBUTED_NAME), "scope",
+		json_of_text(routine ? routine->scope : ""), "file", json_of_text(loop->place.file),
+		"line", json_of_integer(UNIT_NUMBER, loop->place.line ?: NOT_MEASURED), "in_source",
+		loop->is_in_source, "from_s", json_of_integer(UNIT_TIME, loop->time.begin),
+		"until_s", json_of_integer(UNIT_TIME, loop->time.end), "steps",
+		json_of_integer(UNIT_COUNT, loop->steps), "may_have_more_steps",
+		loop->may_have_more_steps, "step_s",
+		json_of_integer(UNIT_TIME, step_time(overview)), "efficiency",
+		efficiency_json(&overview->efficiencies[SCOPE_LOOP]));
 }
 
 /* Without the order of events, this is all that can be said of where the time went. */

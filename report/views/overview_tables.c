@@ -4,7 +4,7 @@
 #include "report/views/columns.h"
 #include "report/views/overview.h"
 
-enum { ROUTINES_OF_TEXT = 10 };
+enum { ROUTINES_OF_TEXT = 10, LEAST_CLASS_PERMILLE = 3 };
 
 static const struct {
 	const char *key, *title, *meaning;
@@ -62,9 +62,16 @@ struct table efficiency_table(const struct profile *profile, const struct overvi
 	return table;
 }
 
-static void add_class_columns(struct table *table)
+/* Text has no room for the classes that are next to nothing of the whole path. */
+static void add_class_columns(struct table *table, const struct overview *overview)
 {
-#define X(id, key, title) add_columns(table, { key, title, UNIT_TIME, PART_OF_SECONDS, 0 });
+	uint64_t least = class_times_total(&overview->whole) / 1000 * LEAST_CLASS_PERMILLE;
+
+#define X(id, key, title)                                                                          \
+	add_columns(table,                                                                         \
+	            { key, title, UNIT_TIME,                                                       \
+	              overview->whole.of[CLASS_##id] > least ? PART_OF_SECONDS : COLUMN_DATA_ONLY, \
+	              0 });
 	PATH_CLASSES(X)
 #undef X
 }
@@ -109,14 +116,14 @@ const char *phase_title(const struct overview *overview, enum phase phase)
 struct table phases_table(const struct profile *profile, const struct overview *overview)
 {
 	static const char *const keys[] = { "set-up", "main-loop", "end" };
-	struct table table = { .key = "phases", .fixed = true, .sparse = true };
+	struct table table = { .key = "phases", .fixed = true };
 
 	add_columns(&table,
 	            { "title", "Clock Time", UNIT_TEXT, COLUMN_TEXT_ONLY | COLUMN_LABEL, 0 },
 	            { "phase", "Phase", UNIT_TEXT, COLUMN_DATA_ONLY | COLUMN_LABEL, 0 },
 	            { "elapsed_s", "Seconds", UNIT_TIME, COLUMN_PART,
 	              measured_or_0(profile->elapsed) });
-	add_class_columns(&table);
+	add_class_columns(&table, overview);
 	for (int phase = 0; phase < PHASE_COUNT && overview->loop.time.end; phase++)
 		add_phase(&table, profile, overview, phase_title(overview, phase), keys[phase],
 		          &overview->phases[phase]);
@@ -126,14 +133,9 @@ struct table phases_table(const struct profile *profile, const struct overview *
 	return table;
 }
 
-static double share_or_nan(uint64_t part, uint64_t whole)
-{
-	return whole ? fmin((double)part / whole, 1) : NAN;
-}
-
 double gpu_busy_share(const struct overview *overview, size_t gpu, enum scope scope)
 {
-	return share_or_nan(overview->gpu_uses[gpu][scope].busy, overview->lengths[scope]);
+	return fraction_of(overview->gpu_uses[gpu][scope].busy, overview->lengths[scope]);
 }
 
 struct table gpus_table(const struct overview *overview)
@@ -163,7 +165,7 @@ struct table gpus_table(const struct overview *overview)
 			table_real(&table, gpu_busy_share(overview, i, scope));
 		table_integer(&table, use->kernels);
 		table_integer(&table, use->copies);
-		table_real(&table, share_or_nan(use->overlap, use->copies));
+		table_real(&table, fraction_of(use->overlap, use->copies));
 	}
 	return table;
 }
@@ -180,7 +182,7 @@ struct table critical_table(const struct profile *profile, const char **labels,
 	table_column(&table, "routine")->title = "Critical Path";
 	add_columns(&table, { "critical_s", "Seconds", UNIT_TIME, COLUMN_PART,
 	                      measured_or_0(profile->elapsed) });
-	add_class_columns(&table);
+	add_class_columns(&table, overview);
 	vec_each (row, &overview->critical) {
 		if (row->routine == TRACE_NONE)
 			add_routine_cells(&table, &nobody, nobody.name);

@@ -38,6 +38,15 @@ beside() {
 	holds 'any(.not_looked_for[]; test("critical path: port-next in host"))' advice.json
 }
 
+@test "sleep hides no kernel, since the host may be polling for it" {
+	write_trace trace 1 recording <<-END
+		thread 0; 0 enter main/push/acc_compute acc_async=1; 1 leave; 500 sample main/libc_nap 0 499
+		stream 0; 1 enter kernel_a cause=main/push/acc_compute grid=0x1000100000001; 499 leave
+	END
+	advise trace
+	near "$(cost_of serial-kernel)" 0.498 0.1
+}
+
 @test "what one rank does while all wait is worth its whole time" {
 	{
 		echo 'thread 0; 600 sample main/alone@9 600; 600 enter main/push/acc_compute; 1000 leave'

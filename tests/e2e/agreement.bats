@@ -162,11 +162,11 @@ bytes_read() {
 	bash -c '"$@" >/dev/null && sed -n "s/^rchar: //p" /proc/$$/io' - "$@"
 }
 
-@test "html reads the events once, and twice for a part of a run with messages" {
+@test "html reads the events twice, and a third time for a part of a run" {
 	[[ -r /proc/$$/io ]] || skip "the kernel does not count what a process reads"
 	gen_recording trace 200000 2 >/dev/null
 	size=$(cat trace/traces/*.evt | wc -c)
 	base=$(bytes_read accreport flat --format json trace)
-	(($(bytes_read accreport html -o - trace) < base + size / 2))
-	(($(bytes_read accreport html -o - --ranks 0,1 trace) < base + size * 3 / 2))
+	(($(bytes_read accreport html -o - trace) < base + size * 3 / 2))
+	(($(bytes_read accreport html -o - --ranks 0,1 trace) < base + size * 5 / 2))
 }

@@ -41,8 +41,8 @@ scripted() {
 	done
 }
 
-@test "a large send waits for its receiver, and a polling receive for its sender" {
-	for pattern in late-receiver polling; do
+@test "a large send or broadcast waits for its receiver, and a polling receive for its sender" {
+	for pattern in late-receiver late-leaf polling; do
 		run_mpi openmpi 2 $pattern
 		path_is_as_timed late last_stage
 		near "$(critical early)" 0 0 0.02
@@ -130,6 +130,38 @@ kernel() {
 		stream 0; $(kernel 0.02 50.004 hidden 1); $(kernel 50.005 60.009 hidden 1)
 	END
 	near "$(critical hidden)" 0 0 0.0001
+}
+
+@test "a message that comes just after a polling loop, for a later call, was not waited for" {
+	scripted 2 <<-END
+		thread 0; 40 sample main/ompi_poll 40; 90 sample main/slow 50
+		90 enter main/MPI_Recv; 91 recv 1 0 8; 91 leave
+		thread 1; 42 sample main/quick 42; 42 enter main/MPI_Send; 42 send 0 0 8; 43 leave
+	END
+	near "$(critical slow)" 0.05 0
+}
+
+@test "a thread that polls the GPU waits for it" {
+	scripted 1 <<-END
+		thread 0; $(launch 0 awaited 1); 100 sample main/driver_query 99.99; 120 sample main/host 20
+		stream 0; $(kernel 0.02 99.5 awaited 1)
+	END
+	near "$(critical awaited kernel_s)" 0.0995 0.1
+}
+
+@test "time before a call goes to the sample before it, where the path then leaves the rank" {
+	scripted 2 <<-END
+		thread 0; 8 sample main/slow 8; 10 enter main/MPI_Send; 10 send 1 0 8; 10.5 leave
+		12.5 sample main/other 4
+		thread 1; 1 sample main 1; 1 enter main/MPI_Recv; 11 recv 0 0 8; 11 leave; 20 sample main 9
+	END
+	near "$(critical slow)" 0.01 0
+}
+
+@test "two samples at one moment share the time before them by their weights" {
+	scripted 1 <<<'thread 0; 10 sample main 10; 50 sample main/brief 2; 50 sample main/long 38'
+	near "$(critical brief)" 0.002 0
+	near "$(critical long)" 0.038 0
 }
 
 @test "another tool's OpenMP barrier leads to the last thread, in the routine that forked it" {

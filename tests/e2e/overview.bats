@@ -66,6 +66,20 @@ two_ranks() {
 	holds '.main_loop == null and (.phases | length) == 1' overview.json
 }
 
+@test "a count that rests on a condition is a lower bound, and a second loop is no one-off" {
+	printf '%s\n' 'int main() {' 'for (;;) {' 'if (rare) sum();' '}' 'for (;;) push();' '}' >t.c
+	{
+		echo 'recording; thread 0'
+		for ((time = 0; time < 1000; time += 50)); do
+			echo "$time enter main@$((time < 600 ? 3 : 5))/work@1/acc_host; $((time + 49)) leave"
+			echo "$((time + 50)) sample main@$((time < 600 ? 3 : 5))/work@1 50"
+		done
+	} | write_trace trace 1
+	overview trace
+	holds '.main_loop | .steps == 12 and .may_have_more_steps and .line == 2' overview.json
+	accreport overview --width all trace | grep 'at least 12 steps.*further loop or run lies in the end'
+}
+
 @test "async work belongs to the loop that queued it, and start-up inside the loop is set-up" {
 	{
 		echo 'recording; thread 0; 10 sample main@1 10'

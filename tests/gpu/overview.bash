@@ -29,7 +29,7 @@ check_kernel_behind_host_work() {
 check_host_work_behind_kernel() {
 	record_overlap kernel
 	path_is_as_timed launch
-	near "$(critical host_work)" 0 0 0.008
+	near "$(phase main-loop host_s)" 0 0 0.002
 	near "$(jq .main_loop.efficiency.gpu_busy overview.json)" 1 0 0.02
 	near "$(efficiency copy_overlap)" 1 0 0.02
 	advise trace

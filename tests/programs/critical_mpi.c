@@ -83,6 +83,18 @@ static void hand_over(int to_late_rank, int polls)
 	free(data);
 }
 
+/* A large broadcast cannot leave its root until rank 1 is there. */
+static void late_leaf(void)
+{
+	char *data = calloc(LARGE, 1);
+
+	(rank ? late : early)(rank ? 500 : 100, rank);
+	MPI_Bcast(data, LARGE, MPI_CHAR, 0, MPI_COMM_WORLD);
+	if (!rank)
+		last_stage(400, 1);
+	free(data);
+}
+
 int main(int argc, char **argv)
 {
 	MPI_Init(&argc, &argv);
@@ -92,6 +104,8 @@ int main(int argc, char **argv)
 		in_turn();
 	else if (!strcmp(argv[1], "pipeline"))
 		pipeline();
+	else if (!strcmp(argv[1], "late-leaf"))
+		late_leaf();
 	else
 		hand_over(!strcmp(argv[1], "late-receiver"), !strcmp(argv[1], "polling"));
 	printf("useful %f\n", useful);

@@ -108,6 +108,7 @@ static void judge(struct advisor *advisor, const struct idleness *all)
 	                     worst->longest->line);
 	finding.cost =
 		per_rank(advisor, idle - offered + MIN(offered, time_waiting_for_kernels(advisor)));
+	finding.cost = MIN(finding.cost, per_rank(advisor, survey->gpu_phase - survey->gpu_busy));
 	if (finding.cost < advisor->floor)
 		return;
 	finding.evidence = phrase(

@@ -14,8 +14,8 @@ static void add_charge(struct stakes *stakes, const struct operations *operation
                        const struct path_charge *charge)
 {
 	const struct path *path = charge->path;
-	struct exposure whole = { charge->time, charge->in_loop, charge->critical };
-	struct exposure running = { charge->time, charge->in_loop,
+	struct exposure whole = { charge->time, charge->recurring, charge->critical };
+	struct exposure running = { charge->time, charge->recurring,
 		                    charge->critical - charge->aside };
 	uint32_t routine = operations->profile->routine_rows[path_routine(path)];
 	uint32_t site = profile_site_of(operations->profile, path->site);
@@ -45,6 +45,7 @@ struct stakes stakes_find(const struct overview *overview, const struct operatio
 	if (!overview || !overview->has_path)
 		return stakes;
 	stakes.has_loop = overview->loop.time.end;
+	stakes.unexplained = overview->whole.of[CLASS_WAITING];
 	stakes.of_path = mem_zeroed(profile->paths->paths.count, sizeof(struct exposure));
 	stakes.of_routine = mem_zeroed(profile->routines.count, sizeof(struct exposure));
 	stakes.of_kernel = mem_zeroed(profile->sites.count, sizeof(struct exposure));
@@ -128,7 +129,8 @@ static uint64_t critical_cost(const struct advisor *advisor, uint64_t cost,
 {
 	double excess = (double)exposure.critical / MAX(per_rank(advisor, exposure.time), 1);
 
-	return MIN(exposure.critical,
+	return MIN(exposure.critical +
+	                   MIN(advisor->stakes.unexplained, cost - MIN(cost, exposure.critical)),
 	           (uint64_t)(cost * MIN(MAX(excess, 1), advisor->profile->ranks_at_once)));
 }
 

@@ -16,6 +16,9 @@ struct exposure {
 /* Zeroed if the input has no critical path. */
 struct stakes {
 	bool has_loop;
+	/* Sleep on the path. It hides nothing for certain: the host may be polling the GPU between
+	 * naps. */
+	uint64_t unexplained;
 	struct exposure *of_path, *of_routine;
 	struct exposure *of_kernel; /* by site */
 	/* By operation: its calls, copies and launches; and its kernels. */

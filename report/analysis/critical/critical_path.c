@@ -98,14 +98,20 @@ static void on_match(void *user, const struct message_end *send, const struct me
 			                  (struct dependency){ RECEIVER_READY, send->location,
 			                                       receive->location, send->completed,
 			                                       moments[i], 0 });
-	if (search->polls[receive->location] && send->time < call_begin)
-		add_between_ranks(search, (struct dependency){ SENDER_READY, receive->location,
-		                                               send->location, 0, send->time, 0 });
+}
+
+static void on_ready(void *user, uint32_t location, struct interval time, uint32_t awaited)
+{
+	struct path_search *search = user;
+
+	if (search->polls[location])
+		add_between_ranks(search, (struct dependency){ PARTNER_READY, location, awaited,
+		                                               time.end, time.begin, 0 });
 }
 
 struct wait_listener path_search_listener(struct path_search *search)
 {
-	return search ? (struct wait_listener){ on_wait, on_match, search }
+	return search ? (struct wait_listener){ on_wait, on_ready, on_match, search }
 	              : (struct wait_listener){ 0 };
 }
 

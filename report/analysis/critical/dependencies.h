@@ -19,13 +19,14 @@ enum dependency_kind {
 	SLEEPS,         /* in a function that does not say what for */
 	WAITS_FOR_GPU,  /* a call that may; `detail` is an enum blocking */
 	COMPLETES_SEND, /* an MPI call */
-	POLLS,          /* in MPI, outside the recorded calls */
+	POLLS_MPI,      /* outside the recorded calls; `detail` is its end without the margin */
+	POLLS_GPU,      /* likewise */
 	MEETS,          /* a collective whose members are not recorded; `detail` is its region */
 	WAITS_FOR_RANK, /* `other` ended the wait at `time` */
 	STRETCH_KINDS,
 	/* `other` got ready to receive what `location` sends; the send completes at `begin`. */
 	RECEIVER_READY = STRETCH_KINDS,
-	SENDER_READY,  /* `other` began to send to a `location` that polls */
+	PARTNER_READY, /* `other` did what a polling `location` found at `begin` */
 	JOINS_MEETING, /* `detail` is the region */
 	/*
 	 * GPU work, from `begin` to `time`. It could start at `detail`, when `other` had launched

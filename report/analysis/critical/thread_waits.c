@@ -4,8 +4,8 @@
 enum {
 	WORKS = STRETCH_KINDS, /* in place of a kind of dependency */
 	/*
-	 * So many sample periods in MPI are a polling loop, and not a test between two pieces of
-	 * work. The loop is taken to last as much longer, since samples also fall between its
+	 * So many sample periods in a runtime are a polling loop, and not a test between two pieces
+	 * of work. The loop is taken to last as much longer, since samples also fall between its
 	 * calls.
 	 */
 	POLLING_MARGIN = 3,
@@ -158,7 +158,10 @@ static uint8_t kind_of_span(struct host_thread *thread, const struct span *span)
 	if (span->idle)
 		return WAITS_FOR_THREADS;
 	if (span->sampled && span->path->runtime == RUNTIME_MPI)
-		return POLLS;
+		return POLLS_MPI;
+	if (span->sampled && span->path->runtime == RUNTIME_GPU &&
+	    !(path_region(thread->replay->tree, span->path)->traits & TRAIT_MIGRATION))
+		return POLLS_GPU;
 	vec_extend(&thread->kinds, span->node + 1);
 	known = &thread->kinds.items[span->node];
 	if (!*known)
@@ -169,11 +172,12 @@ static uint8_t kind_of_span(struct host_thread *thread, const struct span *span)
 static void close_stretch(struct host_thread *thread, const struct dependency *open)
 {
 	uint64_t margin = POLLING_MARGIN * thread->search->trace->sample_period;
+	bool polls = open->kind == POLLS_MPI || open->kind == POLLS_GPU;
 
-	if (open->kind == POLLS && open->time - open->begin >= margin) {
-		thread->search->polls[thread->location] = true;
-		add_stretch(thread, POLLS, open->begin, open->time + margin, 0);
-	} else if (open->kind != POLLS && open->kind != WORKS) {
+	if (polls && open->time - open->begin >= margin) {
+		thread->search->polls[thread->location] |= open->kind == POLLS_MPI;
+		add_stretch(thread, open->kind, open->begin, open->time + margin, open->time);
+	} else if (!polls && open->kind != WORKS) {
 		add_stretch(thread, open->kind, open->begin, open->time, 0);
 	}
 }

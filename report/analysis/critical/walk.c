@@ -125,8 +125,12 @@ static struct move find_ended(const struct walk *walk, uint64_t earliest, uint64
  */
 static void leave_for_releaser(struct walk *walk, const struct stretch *wait, uint64_t time)
 {
+	uint32_t first = walk->search->first_locations[walk->locations[walk->at].process];
 	struct move move = find_releaser(walk, wait->begin, time);
 
+	/* A worker's idling is in no routine, so the first thread takes what no other does. */
+	if (walk->at != first && move.time + WAKE_UP < time && is_alive(walk, first, time))
+		move = (struct move){ time, first };
 	plan(walk, move.time, move.location);
 	if (move.time && !walk->locations[walk->at].number &&
 	    wait->end - wait->begin < RESOLVED_PERIODS * walk->search->trace->sample_period)
@@ -245,6 +249,11 @@ static bool awaits_work(const struct stretch *call, uint64_t work_end)
 	return waited >= GPU_LATENCY && (call->detail == BLOCKS_IF_LONG || rest <= GPU_LATENCY);
 }
 
+static bool polls_for_work(const struct stretch *polling, const struct dependency *work)
+{
+	return is_in(polling, work->time) && work->begin < polling->detail;
+}
+
 /* Work that starts late was held by other work on its GPU: by an event, or for want of room. */
 static bool follows_work(const struct walk *walk, const struct dependency *earlier)
 {
@@ -263,7 +272,8 @@ static bool leads_to_work(const struct walk *walk, const struct dependency *work
 	if (is_on_stream(walk))
 		return follows_work(walk, work);
 	return walk->locations[work->location].process == walk->locations[walk->at].process &&
-	       awaits_work(&walk->stretches[walk->at][WAITS_FOR_GPU], work->time);
+	       (awaits_work(&walk->stretches[walk->at][WAITS_FOR_GPU], work->time) ||
+	        polls_for_work(&walk->stretches[walk->at][POLLS_GPU], work));
 }
 
 /* The rank that the thread was waiting for, if this dependency ends such a wait; or NOWHERE. */
@@ -279,8 +289,11 @@ static uint32_t awaited_rank(const struct walk *walk, const struct dependency *e
 		               : NOWHERE;
 	if (event->location != walk->at)
 		return NOWHERE;
-	if (event->kind == SENDER_READY)
-		return is_in(&stretches[POLLS], event->time) ? event->other : NOWHERE;
+	if (event->kind == PARTNER_READY)
+		return is_in(&stretches[POLLS_MPI], event->time) &&
+		                       is_in(&stretches[POLLS_MPI], event->begin)
+		               ? event->other
+		               : NOWHERE;
 	return is_in(send, event->time) && event->time < send->end && send->begin <= event->begin &&
 	                       event->begin <= send->end
 	               ? event->other

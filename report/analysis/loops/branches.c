@@ -1,14 +1,22 @@
-/* Whether two lines stand in different branches of one "if" or "select". */
+/* How lines depend on "if" and "select". */
 #include "formats/base/directive_text.h"
 #include "formats/base/text.h"
 #include "report/analysis/loops/loops.h"
+
+static const char *keyword_of(const struct statement *statement)
+{
+	unsigned long label;
+
+	return statement->is_directive ? "" : fortran_keyword(statement->text, &label);
+}
 
 static bool opens_branches(const char *word)
 {
 	const char *condition = after_word(word);
 
 	return starts_with(word, "select") ||
-	       (is_word(word, "if") && is_word(after_brackets(condition), "then"));
+	       (is_word(word, "if") && *condition == '(' &&
+	        is_word(after_blanks(after_brackets(condition)), "then"));
 }
 
 static bool closes_branches(const char *word)
@@ -23,8 +31,7 @@ static bool exclude_in_fortran(const struct statement *first, const struct state
 	bool is_apart = false;
 
 	for (const struct statement *at = first + 1; at <= last; at++) {
-		unsigned long label;
-		const char *word = at->is_directive ? "" : fortran_keyword(at->text, &label);
+		const char *word = keyword_of(at);
 
 		if (opens_branches(word))
 			depth++;
@@ -68,4 +75,23 @@ bool lines_exclude_each_other(const struct loops *file, uint32_t a, uint32_t b)
 	const struct statement *last = statement_from(file, MAX(a, b));
 
 	return last && (file->is_fortran ? exclude_in_fortran : exclude_in_c)(first, last);
+}
+
+bool line_is_conditional(const struct loops *file, uint32_t from, uint32_t line)
+{
+	const struct statement *own = statement_from(file, line);
+	uint32_t depth = own ? own->depth : 0, closed = 0;
+
+	if (!own || is_one_of(file->is_fortran ? keyword_of(own) : own->text, "if else"))
+		return own != NULL;
+	for (const struct statement *at = own;
+	     at > file->statements.items && (--at)->first > from;) {
+		if (file->is_fortran && opens_branches(keyword_of(at)) && !closed--)
+			return true;
+		closed += file->is_fortran && closes_branches(keyword_of(at));
+		if (at->depth < depth && is_one_of(at->text, "if else switch"))
+			return true;
+		depth = MIN(depth, at->depth);
+	}
+	return false;
 }

@@ -68,6 +68,9 @@ bool has_clause(const char *directive, const char *words);
 /* Whether they are in different branches of one "if" or "select". */
 bool lines_exclude_each_other(const struct loops *file, uint32_t a, uint32_t b);
 
+/* Whether the line depends on an "if" or a "select" that stands after the line `from`. */
+bool line_is_conditional(const struct loops *file, uint32_t from, uint32_t line);
+
 /* For the finder: fill `file` from its text. */
 struct source_text;
 void scan_loops(struct loops *file, const struct source_text *text, bool is_fixed_form,

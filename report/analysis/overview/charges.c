@@ -21,6 +21,7 @@ struct charger {
 	struct replay *replay;
 	VEC(struct path_charge) by_node;
 	struct class_times phases[PHASE_COUNT];
+	struct span last_sampled;
 	uint64_t paused_since;            /* or UINT64_MAX */
 	struct segment_reader readers[2]; /* for clocked spans and for sampled ones */
 };
@@ -68,6 +69,27 @@ static void charge(struct charger *charger, const struct span *span, struct inte
 	}
 }
 
+/*
+ * The time from a sample to a call goes to the next sample, after the call. That evens out over a
+ * thread, but not where the path has left the thread by then. There the earlier sample is nearer.
+ */
+static const struct span *nearer_sample(const struct charger *charger, const struct span *span,
+                                        const struct segment *segment)
+{
+	const struct span *before = &charger->last_sampled;
+
+	return span->sampled && span->end <= segment->end && segment->end < span->sampled_at &&
+	                       before->path && before->sampled_at == span->begin
+	               ? before
+	               : span;
+}
+
+static double share_aside(const struct span *span)
+{
+	return (double)(span->time.blocked + span->time.preempted) /
+	       MAX(weights_total(&span->time), 1);
+}
+
 static void charge_critical(struct charger *charger, const struct span *span)
 {
 	struct segment_reader *reader = &charger->readers[span->sampled];
@@ -79,9 +101,8 @@ static void charge_critical(struct charger *charger, const struct span *span)
 		if (segment->is_latency && segment->end == span->begin)
 			charge(charger, span, (struct interval){ segment->begin, segment->end }, 1);
 		else if (!segment->is_latency && part.begin < part.end)
-			charge(charger, span, part,
-			       (double)(span->time.blocked + span->time.preempted) /
-			               MAX(weights_total(&span->time), 1));
+			charge(charger, nearer_sample(charger, span, segment), part,
+			       share_aside(span));
 		if (segment->end > span->end)
 			break;
 		segment_reader_advance(reader);
@@ -92,6 +113,7 @@ static void on_spans(void *state, const struct span *span, const struct span *en
 {
 	struct charger *charger = state;
 	struct interval loop = charger->pass->overview->phase_times[PHASE_LOOP];
+	struct interval loops = charger->pass->overview->loop.with_other_loops;
 
 	vec_extend(&charger->by_node, charger->replay->times.nodes.count);
 	for (; span < end; span++) {
@@ -102,8 +124,11 @@ static void on_spans(void *state, const struct span *span, const struct span *en
 		sum->path = span->path;
 		sum->time += span->end - span->begin;
 		sum->in_loop += time_in(loop, span->begin, span->end);
+		sum->recurring += time_in(loops, span->begin, span->end);
 		if (charger->readers[span->sampled].current->begin < span->end)
 			charge_critical(charger, span);
+		if (span->sampled && span->sampled_at == span->end)
+			charger->last_sampled = *span;
 	}
 }
 
@@ -128,7 +153,7 @@ static void add_to_set(struct charge_set *set, const struct path_charge *term, u
 	vec_extend(&set->charges, node + 1);
 	sum = &set->charges.items[node];
 	sum->time += term->time;
-	sum->in_loop += term->path->in_startup ? 0 : term->in_loop;
+	sum->recurring += term->path->in_startup ? 0 : term->recurring;
 	sum->critical += term->critical;
 	sum->aside += term->aside;
 }

@@ -19,13 +19,6 @@ int charges_read(struct overview *overview, struct input *input, struct path_tre
 /* Adds a charge's time on the critical path to its classes. */
 void charge_classify(const struct path_charge *charge, struct class_times *classes);
 
-static inline uint64_t time_in(struct interval window, uint64_t begin, uint64_t end)
-{
-	begin = MAX(begin, window.begin);
-	end = MIN(end, window.end);
-	return end > begin ? end - begin : 0;
-}
-
 /* efficiency.c: takes pauses off the overview's `lengths`, and fills its `efficiencies`. */
 void efficiencies_find(struct overview *overview, const struct input *input,
                        const struct profile *profile, const struct thread_share *shares);

@@ -3,7 +3,7 @@
 
 #include "report/analysis/overview/charges.h"
 
-static double share_of(double part, double whole)
+double fraction_of(double part, double whole)
 {
 	return whole > 0 ? fmin(part / whole, 1) : NAN;
 }
@@ -44,9 +44,9 @@ static void find_pop_efficiencies(struct efficiency *efficiency, const struct in
 		most = MAX(most, time);
 		sum += time;
 	}
-	efficiency->load_balance = share_of(sum, (double)most * ranks.numbers.count);
-	efficiency->communication = share_of(most, length);
-	efficiency->parallel = share_of(sum, (double)length * ranks.numbers.count);
+	efficiency->load_balance = fraction_of(sum, (double)most * ranks.numbers.count);
+	efficiency->communication = fraction_of(most, length);
+	efficiency->parallel = fraction_of(sum, (double)length * ranks.numbers.count);
 	free(useful);
 	rank_list_free(&ranks);
 }
@@ -61,8 +61,8 @@ static void find_gpu_efficiencies(struct overview *overview, enum scope scope)
 		sum.overlap += overview->gpu_uses[i][scope].overlap;
 	}
 	overview->efficiencies[scope].gpu_busy =
-		share_of(sum.busy, (double)overview->lengths[scope] * overview->gpus.all.count);
-	overview->efficiencies[scope].copy_overlap = share_of(sum.overlap, sum.copies);
+		fraction_of(sum.busy, (double)overview->lengths[scope] * overview->gpus.all.count);
+	overview->efficiencies[scope].copy_overlap = fraction_of(sum.overlap, sum.copies);
 }
 
 /* Nothing is known of the time in which no rank was recording. */

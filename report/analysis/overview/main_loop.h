@@ -5,14 +5,22 @@
 #include "report/analysis/profile/profile.h"
 #include "report/analysis/replay/replay.h"
 
+struct code_place {
+	uint32_t routine, line; /* the routine is an index in the profile, or TRACE_NONE */
+	const char *file;
+};
+
 struct main_loop {
 	struct interval time; /* empty if none was found */
 	/* 1 for GPU work that does not repeat; NOT_MEASURED if the samples cannot count them. */
 	uint64_t steps;
+	bool may_have_more_steps; /* since all that could count them depends on a condition */
 	/* The loop's own line if `is_in_source`; otherwise the place whose visits are the steps. */
-	uint32_t routine, line;
-	const char *file;
+	struct code_place place;
 	bool is_in_source;
+	struct code_place
+		around; /* a loop around it whose turns could not be counted; or no file */
+	struct interval with_other_loops; /* and with further runs, where there are any of note */
 };
 
 /* How often a thread came to one call path, and when. */
@@ -27,6 +35,13 @@ struct repeat {
 	double squared_periods;   /* from one of those to the next */
 	bool is_above_work, is_offloading;
 };
+
+static inline uint64_t repeat_count(const struct repeat *repeat)
+{
+	return repeat->entries ?: repeat->visits;
+}
+
+bool repeat_has_even_pace(const struct repeat *repeat);
 
 struct repeats {
 	uint32_t thread; /* the location that is followed, or TRACE_NONE */

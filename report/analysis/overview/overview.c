@@ -26,8 +26,10 @@ static void divide_into_phases(struct overview *overview, const struct input *in
 {
 	uint64_t begin = input->from, end = MAX(begin, MIN(input->until, input->trace->duration));
 	struct interval *loop = &overview->loop.time;
+	struct interval *loops = &overview->loop.with_other_loops;
 
 	*loop = (struct interval){ MAX(loop->begin, begin), MIN(loop->end, end) };
+	*loops = (struct interval){ MAX(loops->begin, begin), MIN(loops->end, end) };
 	if (loop->end <= loop->begin)
 		overview->loop = (struct main_loop){ 0 };
 	overview->phase_times[PHASE_SET_UP] =

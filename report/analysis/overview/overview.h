@@ -49,6 +49,9 @@ struct efficiency {
 	double gpu_busy, copy_overlap;
 };
 
+/* At most 1; NAN if there is no whole. */
+double fraction_of(double part, double whole);
+
 /* Each instant counts once, however many streams were at work. */
 struct gpu_use {
 	uint64_t busy, kernels, copies;
@@ -59,6 +62,7 @@ struct gpu_use {
 struct path_charge {
 	const struct path *path;
 	uint64_t time, in_loop; /* summed over threads and streams */
+	uint64_t recurring;     /* in the main loop or in others of note */
 	uint64_t critical;
 	uint64_t aside; /* of `critical`: asleep or preempted; on a GPU, the latency before it */
 };

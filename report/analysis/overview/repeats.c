@@ -1,10 +1,15 @@
 /* Follows one thread through its call paths, and counts its visits to each. */
+#include <math.h>
+
 #include "report/analysis/overview/main_loop.h"
+
+enum { MOST_VARIATION_PERCENT = 25 }; /* of an even pace */
 
 struct follower {
 	struct repeats *repeats;
 	const struct path *root, *at;
 	uint64_t now, last_event;
+	uint64_t seen; /* when it was last known to be at `at` */
 	bool has_started;
 	/*
 	 * As a thread falls asleep or ends, the recorder settles its running time on the path of
@@ -83,7 +88,7 @@ static void move_to(struct follower *follower, const struct path *path, uint64_t
 {
 	for (const struct path *from = follower->at, *to = path; from != to;) {
 		if (from->index > to->index) {
-			depart(repeat_of(follower->repeats, from), follower->now);
+			depart(repeat_of(follower->repeats, from), follower->seen);
 			from = from->parent;
 			continue;
 		}
@@ -96,8 +101,10 @@ static void move_to(struct follower *follower, const struct path *path, uint64_t
 
 static void take_sample(struct follower *follower)
 {
-	if (follower->sampled)
+	if (follower->sampled) {
 		move_to(follower, follower->sampled, follower->now);
+		follower->seen = follower->sampled_until;
+	}
 	for (const struct path *path = follower->sampled; path && path->parent; path = path->parent)
 		repeat_of(follower->repeats, path)->samples++;
 	follower->now = MAX(follower->now, follower->sampled_until);
@@ -127,7 +134,7 @@ static void on_enter(void *state, const struct frame *frame, const struct entry 
 	repeat = repeat_of(follower->repeats, frame->path);
 	arrive(repeat, frame->path, entry->time);
 	repeat->entries += frame->repeat;
-	follower->now = entry->time;
+	follower->now = follower->seen = entry->time;
 	follower->has_started = true;
 	if (frame->state.clocked)
 		follower->at = frame->path;
@@ -142,7 +149,7 @@ static void on_leave(void *state, const struct frame *frame, uint64_t time,
 	if (!is_program_step(frame))
 		return;
 	take_sample(follower);
-	follower->now = time;
+	follower->now = follower->seen = time;
 	if (frame->state.clocked && follower->at == frame->path)
 		follower->at = frame->path->parent;
 	depart(repeat_of(follower->repeats, frame->path), time);
@@ -159,7 +166,7 @@ static void on_sample(void *state, const struct frame *frame, const struct sampl
 	follower->has_started = true;
 	if (sample->time <= follower->last_event && follower->last_event)
 		return;
-	if (follower->may_be_stale && !sample->weights.cpu)
+	if (follower->may_be_stale && (!sample->weights.cpu || !path->source))
 		follower->sampled = NULL;
 	take_sample(follower);
 	follower->may_be_stale = path == follower->last_running;
@@ -222,6 +229,15 @@ void repeats_attach(void *user, struct replay *replay)
 		stream->repeats = repeats;
 		replay_subscribe(replay, &of_stream, stream);
 	}
+}
+
+bool repeat_has_even_pace(const struct repeat *repeat)
+{
+	double periods = repeat_count(repeat) - 1;
+	double mean = (repeat->arrival - repeat->time.begin) / periods;
+
+	return sqrt(fmax(repeat->squared_periods / periods - mean * mean, 0)) <=
+	       mean * MOST_VARIATION_PERCENT / 100;
 }
 
 bool repeat_is_work(const struct path_tree *tree, const struct repeat *repeat)

@@ -23,6 +23,16 @@ struct interval {
 	uint64_t begin, end; /* empty while `end` is 0 */
 };
 
+static inline uint64_t length_of(struct interval time)
+{
+	return time.end - MIN(time.begin, time.end);
+}
+
+static inline uint64_t time_in(struct interval window, uint64_t begin, uint64_t end)
+{
+	return length_of((struct interval){ MAX(begin, window.begin), MIN(end, window.end) });
+}
+
 static inline void interval_include(struct interval *whole, struct interval part)
 {
 	if (!part.end)

@@ -17,11 +17,6 @@ struct derivation {
 	VEC(struct cohort) cohorts;
 };
 
-static uint64_t length_of(struct interval interval)
-{
-	return interval.end - interval.begin;
-}
-
 static int by_beginning(const void *left, const void *right)
 {
 	const struct cohort *a = left, *b = right;

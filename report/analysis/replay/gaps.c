@@ -1,5 +1,6 @@
 #include "report/analysis/replay/gaps.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "report/analysis/replay/part.h"
@@ -52,13 +53,48 @@ static inline void publish_gap(struct replay *replay, const struct gap *gap, str
 	span->node = claim.node;
 	span->context = claim.context;
 	span->sampled = true;
+	span->sampled_at = replay->now;
 	span->idle = claim.context == TRACE_NONE;
 	span->time =
 		span->idle ? (struct weights){ 0 } : path_classify(replay->tree, span->path, time);
 }
 
+/* Shares the weights out over so much of the oldest gaps, which are then gone. */
+static void publish_first(struct replay *replay, uint64_t length, struct weights left)
+{
+	struct gap *gap = replay->gaps.items;
+
+	do {
+		struct gap part = *gap;
+		uint64_t own = MIN(gap->end - gap->begin, length);
+
+		gap->begin = part.end = part.begin + own;
+		publish_gap(replay, &part,
+		            own == length ? left : weights_take(&left, (double)own / length));
+		length -= own;
+		gap += gap->begin == gap->end;
+	} while (length);
+	replay->gaps.count -= gap - replay->gaps.items;
+	memmove(replay->gaps.items, gap, replay->gaps.count * sizeof(*gap));
+}
+
+static void release_held(struct replay *replay, bool is_shared)
+{
+	if (replay->held.length)
+		publish_first(replay, is_shared ? replay->held.weight : replay->held.length,
+		              replay->held.weights);
+	replay->held.length = 0;
+}
+
+void gaps_drop(struct replay *replay)
+{
+	release_held(replay, false);
+	replay->gaps.count = 0;
+}
+
 void gaps_flush(struct replay *replay)
 {
+	release_held(replay, false);
 	vec_each (gap, &replay->gaps)
 		publish_gap(replay, gap, (struct weights){ 0 });
 	replay->gaps.count = 0;
@@ -99,13 +135,26 @@ static struct claim claim_around(struct replay *replay, uint32_t zone)
 	return claim_of_context(replay, is_call ? parent_context(replay, routine) : routine);
 }
 
+static uint64_t gaps_length(const struct replay *replay)
+{
+	uint64_t length = 0;
+
+	vec_each (gap, &replay->gaps)
+		length += gap->end - gap->begin;
+	return length;
+}
+
 void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t node)
 {
 	struct claim claim = { node, sample->idle ? TRACE_NONE : sample->context };
 	struct weights left = sample->idle ? (struct weights){ 0 } : sample->weights;
 	uint32_t timed = ZONE_OF(replay, &replay->top->state);
-	uint64_t length = 0;
+	uint64_t length, weight = weights_total(&sample->weights);
 
+	/* This one has its own gaps' weight, and most of what the held one lacks. */
+	if (replay->held.length)
+		release_held(replay, weight + (replay->held.length + replay->held.weight) / 2 >=
+		                             gaps_length(replay));
 	remember(replay, sample, claim);
 	if (replay->outside.context == TRACE_NONE && timed != TRACE_NONE)
 		replay->outside = claim_around(replay, timed);
@@ -113,21 +162,16 @@ void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t nod
 		replay->outside = claim;
 	if (!replay->gaps.count)
 		gaps_add(replay, replay->now, &replay->top->state);
-	vec_each (gap, &replay->gaps)
-		length += gap->end - gap->begin;
-	for (const struct gap *gap = replay->gaps.items; gap < vec_last(&replay->gaps); gap++) {
-		double share = (double)(gap->end - gap->begin) / length;
-		struct weights part = weights_take(&left, share);
-
-		length -= gap->end - gap->begin;
-		publish_gap(replay, gap, part);
-	}
-	publish_gap(replay, vec_last(&replay->gaps), left);
-	replay->gaps.count = 0;
+	length = gaps_length(replay);
+	if (weight && weight < length - length / 8)
+		replay->held = (__typeof__(replay->held)){ length, weight, left };
+	else
+		publish_first(replay, length, left);
 }
 
 void gaps_finish(struct replay *replay)
 {
+	release_held(replay, false);
 	vec_each (gap, &replay->gaps)
 		if (ZONE_OF(replay, gap) != TRACE_NONE)
 			publish_gap(replay, gap, (struct weights){ 0 });

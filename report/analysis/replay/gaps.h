@@ -56,6 +56,9 @@ void gaps_claim(struct replay *replay, const struct sample *sample, uint32_t nod
 /* Gives the time that waits to the latest samples. */
 void gaps_flush(struct replay *replay);
 
+/* Forgets the time that waits for a sample. */
+void gaps_drop(struct replay *replay);
+
 /* At the end, only the time in zones is known without a sample. */
 void gaps_finish(struct replay *replay);
 

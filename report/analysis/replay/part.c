@@ -89,7 +89,7 @@ static void on_sample(void *user, const struct sample *sample)
 		replay_advance(replay, sample->time);
 		if (rule == WITHIN_BY_CLOCK)
 			gaps_flush(replay);
-		replay->gaps.count = 0;
+		gaps_drop(replay);
 	}
 	/* It has no weight, and only ends a series of samples. */
 	publish(replay, sample, replay->top,

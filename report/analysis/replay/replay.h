@@ -43,6 +43,8 @@ struct span {
 	uint32_t node;    /* in the replay's `times` */
 	uint32_t context; /* of its sample; TRACE_NONE if it is clocked or idle */
 	bool sampled, idle;
+	uint64_t sampled_at; /* if it is sampled: its end, unless clocked time came before the
+	                        sample */
 	struct weights time; /* as path_classify gives it; nothing if it is idle */
 };
 
@@ -108,6 +110,11 @@ struct replay {
 	struct zone_times zones;
 	struct claim recent[RECENT_CONTEXTS]; /* the nodes of contexts, by their low bits */
 	VEC(struct gap) gaps;
+	/* A sample that weighs far less than its gaps, which the next one may share. */
+	struct {
+		uint64_t length, weight; /* the length is that of the gaps, or 0 if there is none */
+		struct weights weights;
+	} held;
 	struct kernel_times kernels;
 	struct claim outside; /* the latest outside all zones */
 	struct map inside;    /* by a zone's context: that of the latest sample in it */

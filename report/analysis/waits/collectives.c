@@ -78,6 +78,25 @@ static const struct participation *find_rank(const struct wait_analysis *analysi
 	return NULL;
 }
 
+/*
+ * Large data moves only when both ends are there, so any member may have waited for the last one
+ * that arrived during its call. That is not certain enough to count as its waiting time.
+ */
+static void tell_of_latecomer(const struct wait_analysis *analysis,
+                              const struct collective *collective, const struct participation *part)
+{
+	const struct participation *late = collective->parts.items;
+
+	for (size_t count = collective->parts.count; count > 1; count -= count / 2)
+		if (late[count / 2].arrival.time < part->waiter.end)
+			late += count / 2;
+	if (late->arrival.time > part->waiter.begin && late->arrival.time < part->waiter.end)
+		analysis->listener.waited(
+			analysis->listener.user, part->waiter.location,
+			(struct interval){ part->waiter.begin, late->arrival.time },
+			late->arrival.location);
+}
+
 /* The parts are in order of arrival. On an inter-communicator only one side names the root. */
 static void add_waits(const struct wait_analysis *analysis, const struct collective *collective,
                       struct sort_batch *waits)
@@ -98,7 +117,10 @@ static void add_waits(const struct wait_analysis *analysis, const struct collect
 		const struct participation *awaited = last->dependence == ON_ROOT ? root : last;
 
 		if (part != awaited && (last->dependence != ROOT_ON_EVERYONE || part == root))
-			waits_add(waits, DELAY_COLLECTIVE, &part->waiter, &awaited->arrival);
+			waits_add(analysis, waits, DELAY_COLLECTIVE, &part->waiter,
+			          &awaited->arrival);
+		if (last->dependence != ON_EVERYONE && analysis->listener.waited)
+			tell_of_latecomer(analysis, collective, part);
 	}
 }
 

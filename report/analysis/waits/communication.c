@@ -35,7 +35,7 @@ static void on_match(void *user, const struct message_end *send, const struct me
 		struct arrival arrival = events_sender(send);
 		struct waiter waiter = events_receiver(receive);
 
-		waits_add(pairing->waits, DELAY_LATE_SENDER, &waiter, &arrival);
+		waits_add(analysis, pairing->waits, DELAY_LATE_SENDER, &waiter, &arrival);
 		if (analysis->listener.matched)
 			analysis->listener.matched(analysis->listener.user, send, receive,
 			                           waiter.begin);

@@ -60,6 +60,8 @@ struct communication {
 struct wait_listener {
 	/* A call waited during that time for what the other location then did. */
 	void (*waited)(void *user, uint32_t location, struct interval time, uint32_t awaited);
+	/* What a call needed had happened already, that long before the call began. */
+	void (*found_ready)(void *user, uint32_t location, struct interval time, uint32_t awaited);
 	/* The receive was completed by a call that began at `call_begin`. */
 	void (*matched)(void *user, const struct message_end *send,
 	                const struct message_end *receive, uint64_t call_begin);

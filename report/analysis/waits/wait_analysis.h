@@ -68,8 +68,8 @@ void collectives_add(const struct wait_analysis *analysis, struct sort_batch *ba
 int collectives_join(struct wait_analysis *analysis, struct error *error);
 
 /* waits.c: notes a wait if the arrival came after the call began; sums them up as delays. */
-void waits_add(struct sort_batch *batch, enum delay_kind kind, const struct waiter *waiter,
-               const struct arrival *arrival);
+void waits_add(const struct wait_analysis *analysis, struct sort_batch *batch, enum delay_kind kind,
+               const struct waiter *waiter, const struct arrival *arrival);
 int waits_sum(struct wait_analysis *analysis, struct error *error);
 
 /* Boyer and Moore's vote, with weights: keeps the choice that has the majority, if one has. */

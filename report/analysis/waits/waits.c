@@ -17,8 +17,8 @@ struct summation {
 	VEC(struct vote) busy; /* by delay */
 };
 
-void waits_add(struct sort_batch *batch, enum delay_kind kind, const struct waiter *waiter,
-               const struct arrival *arrival)
+void waits_add(const struct wait_analysis *analysis, struct sort_batch *batch, enum delay_kind kind,
+               const struct waiter *waiter, const struct arrival *arrival)
 {
 	/* Sorted so that a call's latest arrival comes first. */
 	struct sort_record record = {
@@ -29,6 +29,10 @@ void waits_add(struct sort_batch *batch, enum delay_kind kind, const struct wait
 
 	if (MIN(arrival->time, waiter->end) > waiter->begin)
 		sorter_add(batch, &record);
+	else if (analysis->listener.found_ready)
+		analysis->listener.found_ready(analysis->listener.user, waiter->location,
+		                               (struct interval){ arrival->time, waiter->begin },
+		                               arrival->location);
 }
 
 static struct wait unpack(const struct sort_record *record)
