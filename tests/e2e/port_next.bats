@@ -19,7 +19,7 @@ at() {
 
 # run_nests NAME
 run_nests() {
-	accrecord -q -f -o trace ./nests "$1" >out.txt
+	accrecord -q -f --rate 2000 -o trace ./nests "$1" >out.txt
 	advise trace --source-dir "$PROGRAMS/porting"
 }
 
@@ -43,6 +43,42 @@ run_nests() {
 	holds 'any(.not_looked_for[]; contains("200 ms in the loop in main (t.c:7), because it writes w[i] and reads w[i-1]"))' advice.json
 	run -0 accreport flat trace
 	[[ $output == *'port-next in main (t.c:3): 400 ms'*'port-next in main (t.c:5): 300 ms'* ]]
+}
+
+@test "a plain hot loop that is serial as written is named with its obstacle, but no time loop is" {
+	cat >t.c <<-'EOF'
+		int main(void) {
+			for (int i = 0; i < n; i++)
+				x = x * 0.5 + 1;
+			while (now() < end)
+				sink += 1;
+			while (t < end) {
+				t = next(t);
+				memcpy(u, v, size);
+			}
+			for (int step = 0; step < steps; step++) {
+				t = next(t);
+				for (int i = 0; i < n; i++) u[i] += t;
+			}
+			while (more)
+				putchar(c = next(c));
+		}
+	EOF
+	[ "$(offered <<<'thread 0; 400 sample main@3 400; 700 sample main@5 300; 800 sample main@7 100
+		1000 sample main@8/libc_memcpy 200; 1100 sample main@11 100; 1200 sample main@14 100')" = '2:400 4:300 8:200' ]
+	finds port-next '.line == 2 and .code == "" and (.text | contains("As written it carries x"))'
+	run -0 accreport flat trace
+	[[ $output == *'port-next in main (t.c:2): 400 ms'* ]]
+}
+
+@test "the text says what to change before the directive compiles" {
+	printf '%s\n' 'int main(void) {' 'for (int i = 0; i < n; i++)' 's[1] = s[1] + a[i];' '}' >t.c
+	[ "$(offered <<<'thread 0; 400 sample main@3 400')" = 2:400 ]
+	finds port-next '(.code | endswith("reduction(+:s_1)")) and (.text | contains("declare s_1 for s[1]"))'
+	holds 'all(.findings[]; .text | contains("the form") | not)' advice.json
+	sed -i 's/i < n/i != n/' t.c
+	[ "$(offered <<<'thread 0; 400 sample main@3 400')" = 2:400 ]
+	finds port-next '.text | contains("give the loop the form for (i = 0; i < n; i++)")'
 }
 
 write_blocks() {
@@ -185,9 +221,76 @@ write_blocks() {
 		end
 	EOF
 	gfortran -O2 -g copy.f90 -o copy
-	accrecord -q -o trace ./copy
+	accrecord -q --rate 2000 -o trace ./copy
 	advise trace
 	by_timing holds '.findings[0].line == 5 and .findings[0].cost_s > 0.8 * .run.elapsed_s' advice.json
+}
+
+@test "a function's argument is copied too, and the loop around a copy is not offered" {
+	cat >copy.f90 <<-'EOF'
+		program copy
+		  implicit none
+		  real(8), allocatable :: a(:, :)
+		  real(8) :: total = 0, last
+		  integer :: j
+		  allocate (a(64, 60000), source=1d0)
+		  do j = 1, 64
+		    call work(a(j, :), size(a, 2))
+		  end do
+		  do j = 1, 128
+		    total = total + last(a(1, :), size(a, 2))
+		  end do
+		  print *, total
+		end
+		subroutine work(x, n)
+		  real(8) :: x(n)
+		  do i = 1, n
+		    x(i) = x(i) / 3 + 1
+		  end do
+		end
+	EOF
+	printf '%s\n' 'real(8) function last(x, n)' 'real(8) x(n)' 'last = x(n)' 'end' >last.f90
+	gfortran -O0 -g copy.f90 last.f90 -o copy
+	accrecord -q --rate 2000 -o trace ./copy
+	advise trace
+	finds array-temporary '.line == 8'
+	finds array-temporary '.line == 11'
+	holds 'all(.findings[]; .line != 7 and .line != 10)' advice.json
+}
+
+@test "a function's result is no array, though only its header declares it" {
+	cat >sum.f90 <<-'EOF'
+		program main
+		  implicit none
+		  real(8) :: x = 0
+		  integer :: i
+		  do i = 1, 10000000
+		    x = next(x)
+		  end do
+		  print *, x
+		contains
+		  real(8) function next(x)
+		    real(8) :: x
+		    next = cos(x)
+		  end function
+		end
+	EOF
+	gfortran -O0 -g sum.f90 -o sum
+	accrecord -q -o trace ./sum
+	advise trace
+	holds '[.findings[].line] == [5]' advice.json
+}
+
+@test "long loops and deep expressions are judged at once" {
+	awk 'BEGIN {
+		print "int main(void) {\nfor (int i = 0; i < n; i++) {"
+		for (k = 0; k < 6000; k++) print "a[i][" k "] = a[i][" k * 7 % 6000 "] + 1;"
+		for (k = 0; k < 40; k++) { left = left "f("; right = right ")" }
+		print "b[i] = " left "x" right ";\n}\n}"
+	}' >t.c
+	write_trace trace 1 recording <<<'thread 0; 400 sample main@3 400'
+	run -0 timeout 20 accreport flat trace
+	[[ $output == *'port-next in main (t.c:2)'* ]]
 }
 
 @test "without the source, only the library's packing counts as array-temporary" {

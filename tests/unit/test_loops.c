@@ -50,6 +50,9 @@ static const char *describe(struct reading *reading, const struct loop *loop)
 		text = pool_format(texts, "%s collapse(%u)", text, collapsed);
 	vec_each (clause, &verdict.clauses.all)
 		text = pool_format(texts, "%s %s%s)", text, clause->start, clause->variable);
+	vec_each (clause, &verdict.clauses.all)
+		if (clause->stands_for)
+			text = pool_format(texts, "%s for %s", text, clause->stands_for);
 	if (verdict.scattered)
 		text = pool_format(texts, "%s atomic %s", text, verdict.scattered);
 	text = verdict.obstacle ?: text;
@@ -185,10 +188,55 @@ static void clauses_are_found(void **state)
 	        "parallel" });
 }
 
+static void what_no_clause_can_name_gets_a_stand_in(void **state)
+{
+	CHECK(FREE_FORM,
+	      { "do i=1,n @@\ns(1)=s(1)+a(i)\ns(2)=max(s(2),a(i))\nend do",
+	        "parallel reduction(+:s_1) reduction(max:s_2) for s(1) for s(2)" },
+	      { "do i=1,n @@\ns(1)=s(1)+a(i)\nb(i)=s(1)\nend do",
+	        "carries s from one iteration to the next" },
+	      { "do i=1,n @@\ns(1)=s(2)+a(i)\ns(2)=s(1)+1\nend do",
+	        "carries s from one iteration to the next" },
+	      { "do i=1,n @@\ng%sum=g%sum+g%u(i)\nend do",
+	        "parallel reduction(+:g_sum) for g%sum" },
+	      { "do j=1,n @@\ndo i=1,n\ndo k=1,n\nc(i,j)=c(i,j)+a(i,k)*b(k,j)\nend do\nend do\nend "
+	        "do",
+	        "parallel collapse(2)" },
+	      { "!$omp parallel do reduction(+:s)\ndo i=1,n @@\ns(1)=s(1)+a(i)\ns(2)=s(2)+1\nend "
+	        "do",
+	        "directed reduction(+:s)" },
+	      { "subroutine f(x)\ncommon w(9)\nw(:)=x\nx=w(2)\nend\nprogram p\ndo i=1,n @@\ncall "
+	        "f(a(i))\nend do\nend",
+	        "possible private(w_local) for w" });
+	CHECK(C, { "for (i=0; i<n; i++) @@\n*r+=a[i];", "parallel reduction(+:r_local) for *r" },
+	      { "for (i=0; i<n; i++) @@\np->sum=p->sum+a[i];",
+	        "parallel reduction(+:p_sum) for p->sum" },
+	      { "double w[9], *v;\nfor (i=0; i<n; i++) { @@\nw[0]=v[0]=a[i];\nb[i]=w[0]+v[0];\n}",
+	        "possible private(v_local) private(w) for v" });
+}
+
+static void loops_that_only_repeat_are_second_choice(void **state)
+{
+	CHECK(FREE_FORM,
+	      { "do t=1,n @@\ndo i=1,m\nu(i)=dsin(i*f(t))\nend do\ne(t)=u(7)\nend do",
+	        "possible private(u)" },
+	      { "do t=1,n @@\ndo i=1,m\nk=int(x(i)+t)\nh(k)=h(k)+1\nend do\nend do",
+	        "possible collapse(2) private(k) atomic h(k)" });
+	CHECK(C,
+	      { "for (r=0; r<n; r++) @@\nfor (int i=0; i<m; i++) s+=sqrtf(a[i]+r);",
+	        "possible collapse(2) reduction(+:s)" },
+	      { "for (r=0; r<n; r++) { @@\ndouble q=0;\nfor (int i=0; i<m; i++) "
+	        "q+=a[i];\nh[r]=q;\n}",
+	        "possible" },
+	      { "for (r=0; r<n; r++) { @@\ndouble q=0;\nfor (int i=at[r]; i<m; i++) "
+	        "q+=a[i];\nh[r]=q;\n}",
+	        "parallel" });
+}
+
 static void exits_messages_and_output_are_obstacles(void **state)
 {
 	CHECK(FREE_FORM, { "do i=1,n @@\na(i)=0\nif (b(i)>0) exit\nend do", "can end early" },
-	      { "do i=1,n @@\ndo k=1,m\nif (b(k)>0) exit\na(i)=k\nend do\nend do", "parallel" },
+	      { "do i=1,n @@\ndo k=1,m\nif (b(k)>i) exit\na(i)=k\nend do\nend do", "parallel" },
 	      { "outer: do i=1,n @@\ndo k=1,m\nif (b(k)>0) exit outer\na(i)=k\nend do\nend do "
 	        "outer",
 	        "can end early" },
@@ -198,6 +246,12 @@ static void exits_messages_and_output_are_obstacles(void **state)
 	        "draws random numbers from one sequence" },
 	      { "do i=1,n @@\ncall MPI_Send(a(i),1)\nend do", "calls MPI" },
 	      { "!$omp parallel do\ndo i=1,n @@\na(i)=0\nif (v) write(*,*) i\nend do",
+	        "does input or output" },
+	      { "subroutine f(k)\nif (k==7) print *,k\nend\nprogram p\ndo i=1,n @@\na(i)=0\ncall "
+	        "f(i)\nend do\nend",
+	        "does input or output" },
+	      { "do i=1,n @@\n#ifdef DEBUG\nprint *,i\n#endif\na(i)=0\nend do", "parallel" },
+	      { "#ifdef DUMP\ndo i=1,n @@\nprint *,i\na(i)=0\nend do\n#endif",
 	        "does input or output" },
 	      { "do t=1,n @@\n!$acc update self(a)\nh(t)=a(1)\nend do",
 	        "holds directives for a device" });
@@ -345,6 +399,8 @@ int main(void)
 		cmocka_unit_test(loops_through_time_are_serial),
 		cmocka_unit_test(recurrences_are_serial_in_their_own_dimension),
 		cmocka_unit_test(clauses_are_found),
+		cmocka_unit_test(what_no_clause_can_name_gets_a_stand_in),
+		cmocka_unit_test(loops_that_only_repeat_are_second_choice),
 		cmocka_unit_test(exits_messages_and_output_are_obstacles),
 		cmocka_unit_test(callees_are_read_with_their_arguments),
 		cmocka_unit_test(a_directive_prevails),

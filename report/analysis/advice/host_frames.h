@@ -5,7 +5,13 @@
 #include "report/analysis/advice/advisor.h"
 
 /* What was seen that no device could do in a loop's place. */
-enum deed { DOES_INPUT_OUTPUT = 1, DOES_MPI = 2, DOES_OFFLOAD = 4, DOES_LIBRARY = 8 };
+enum deed {
+	DOES_INPUT_OUTPUT = 1 << 0,
+	DOES_MPI = 1 << 1,
+	DOES_OFFLOAD = 1 << 2,
+	DOES_LIBRARY = 1 << 3,
+	DOES_COPY_ARGUMENTS = 1 << 4, /* for much of a call's time */
+};
 
 struct host_share {
 	uint64_t time; /* summed over threads and ranks */

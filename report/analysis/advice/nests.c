@@ -69,7 +69,9 @@ static void judge(struct advisor *advisor, struct piece *piece)
 	                       : piece->deeds & DOES_MPI        ? "calls MPI"
 	                       : piece->deeds & DOES_OFFLOAD ? "already starts work on the device"
 	                       : piece->deeds & DOES_LIBRARY ? "calls a library"
-	                                                     : NULL;
+	                       : piece->deeds & DOES_COPY_ARGUMENTS
+	                               ? "copies arguments through temporary arrays"
+	                               : NULL;
 
 	if (obstacle)
 		piece->verdict.obstacle = obstacle;

@@ -136,18 +136,37 @@ static const char *change_callees(struct advisor *advisor, const struct piece *p
 		phrase_place(advisor, inner->routine, inner->file, inner->line));
 }
 
+static const char *stand_ins(struct advisor *advisor, const struct verdict *verdict)
+{
+	struct mentions names = { 0 };
+
+	vec_each (clause, &verdict->clauses.all)
+		if (clause->stands_for)
+			vec_push(&names.all,
+			         (struct mention){ phrase(advisor, "%s for %s", clause->variable,
+			                                  clause->stands_for),
+			                           0 });
+	if (!names.all.count)
+		return "";
+	return phrase(
+		advisor,
+		" A clause covers only a plain variable in the loop's own text, so declare %s.",
+		phrase_list(advisor, &names));
+}
+
 static const char *caveats(struct advisor *advisor, const struct piece *piece)
 {
 	const struct verdict *verdict = &piece->verdict;
-	const char *text = "";
+	const char *text = stand_ins(advisor, verdict);
 
 	if (verdict->scattered)
-		text = phrase(advisor, " Iterations may meet in %s, so its update needs %s.",
-		              verdict->scattered,
+		text = phrase(advisor, "%s Iterations may meet in %s, so its update needs %s.",
+		              text, verdict->scattered,
 		              phrase_code(advisor, piece->routine, "@ atomic", "@ atomic"));
-	if (verdict->printing_callee)
-		text = phrase(advisor, "%s Take the conditional input or output out of %s.", text,
-		              verdict->printing_callee);
+	if (verdict->has_odd_header)
+		text = phrase(advisor, "%s For GCC, first give the loop the form %s.", text,
+		              in_language(advisor, piece->routine, "do i = 1, n",
+		                          "for (i = 0; i < n; i++)"));
 	if (verdict->unread_callee)
 		text = phrase(advisor, "%s It also calls %s, whose source was not read.", text,
 		              verdict->unread_callee);
@@ -164,7 +183,15 @@ static const char *offer_loop(struct advisor *advisor, const struct piece *piece
 	                              ? phrase(advisor, "The loop over %s", piece->loop->variable)
 	                              : "The loop";
 
-	if (verdict->has_offload) {
+	if (verdict->obstacle) {
+		finding->change = phrase(advisor,
+		                         "As written it %s, so a directive alone would not do. "
+		                         "Rewrite it as a counted loop "
+		                         "with independent iterations, or run many such loops at "
+		                         "once, and offload that.",
+		                         verdict->obstacle);
+		finding->code = "";
+	} else if (verdict->has_offload) {
 		finding->change = "It has a directive for a device, yet ran in no region. Compile "
 				  "and link with offloading "
 				  "(GCC: -fopenacc or -fopenmp, and -foffload=nvptx-none), and see "
@@ -294,6 +321,13 @@ static int compare_pieces(const void *a, const void *b)
 	               ?: ORDER(map_key(x->routine, x->line), map_key(y->routine, y->line));
 }
 
+/* A doubtful loop is, unless it mostly runs array statements or callees, as a time loop does. */
+static bool is_worth_offering(const struct piece *piece)
+{
+	return !piece->verdict.obstacle ||
+	       (piece->verdict.is_doubtful && piece->share.cost > piece->cost_under / 2);
+}
+
 static void offer_costliest(struct porting *porting)
 {
 	VEC(const struct piece *) order = { 0 };
@@ -304,9 +338,9 @@ static void offer_costliest(struct porting *porting)
 			vec_push(&order, piece);
 	vec_sort(&order, compare_pieces);
 	vec_each (piece, &order)
-		if (!(*piece)->verdict.obstacle && offered++ < MOST_FINDINGS)
+		if (is_worth_offering(*piece) && offered++ < MOST_FINDINGS)
 			offer(porting, *piece);
-		else if ((*piece)->verdict.obstacle && serial++ < MOST_SERIAL_LOOPS)
+		else if (!is_worth_offering(*piece) && serial++ < MOST_SERIAL_LOOPS)
 			note_serial_loop(porting->advisor, *piece);
 	vec_free(&order);
 }

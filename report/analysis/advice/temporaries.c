@@ -69,7 +69,8 @@ static void add_arguments(struct advisor *advisor, const struct hot_statement *h
 		struct declaration dummy = dummy_at(spot->texts, &callee, &dummies, index);
 		enum layout layout = layout_of(spot, *argument);
 
-		if ((is_subroutine || callee.definition || callee.has_run) &&
+		if ((is_subroutine || callee.definition || callee.has_run ||
+		     may_be_external_function(spot, name)) &&
 		    needs_copy(layout, &dummy))
 			vec_push(&found->all,
 			         (struct copied_argument){ layout, *argument, name, dummy });
@@ -92,13 +93,6 @@ static struct copied_arguments find_copied(struct advisor *advisor, const struct
 			              after_blanks(after_brackets(after_word(at))) == call_end,
 			              &found);
 	return found;
-}
-
-static bool uses_loop_variable(const struct spot *spot)
-{
-	return spot->statement->loop != TRACE_NONE &&
-	       find_word(spot->statement->text,
-	                 spot->file->all.items[spot->statement->loop].variable);
 }
 
 /* A loop that passes its variable with a whole array may just be making many short calls. */
@@ -324,6 +318,9 @@ static struct hot_statement *statement_at(const struct hot_statements *statement
 static void take_claimed(struct advisor *advisor, struct host_frame *frame,
                          const struct hot_statement *own, const struct hot_statement *caller)
 {
+	if (own && own->claim == CLAIMS_ALL &&
+	    own->sum.cost_under < BEYOND_CALL_FACTOR * own->sum.computing.cost)
+		frame->deeds |= DOES_COPY_ARGUMENTS;
 	if ((own && own->claim == CLAIMS_ALL) ||
 	    (caller && caller->claim == CLAIMS_ALL && has_callers_copy(advisor, frame, caller))) {
 		frame->computing = (struct host_share){ 0 };

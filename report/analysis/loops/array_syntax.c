@@ -7,8 +7,9 @@
 #define REDUCTIONS "sum product maxval minval maxloc minloc count any all dot_product norm2"
 #define REARRANGEMENTS "transpose reshape matmul cshift eoshift spread pack unpack"
 #define ELEMENTALS                                                                                 \
-	"abs sqrt exp log sin cos tan tanh real dble int nint cmplx conjg aimag max min mod "      \
-	"sign merge"
+	"abs sqrt cbrt exp log log10 sin cos tan asin acos atan atan2 sinh cosh tanh erf erfc "    \
+	"gamma hypot pow real dble float int nint floor ceil ceiling cmplx conjg aimag max min "   \
+	"mod modulo sign merge iand ior ieor"
 #define C_ARRAY_CALLS                                                                              \
 	"memcpy memmove memset copy copy_n fill fill_n transform for_each accumulate reduce "      \
 	"inner_product transform_reduce"
@@ -17,6 +18,21 @@ static struct declaration declared(const struct spot *spot, const char *name)
 {
 	return declaration_of(spot->texts, spot->file, spot->statement,
 	                      intern_part(spot->texts, name, word_length(name)));
+}
+
+bool is_elemental(struct pool *texts, const char *name)
+{
+	size_t length;
+
+	name += starts_with(name, "std::") ? strlen("std::") : 0;
+	length = word_length(name);
+	if (!length || name[length] != '(')
+		return false;
+	/* Also dsqrt, fabs and sqrtf. */
+	return is_one_of(name, ELEMENTALS) ||
+	       (strchr("df", *name) && is_one_of(name + 1, ELEMENTALS)) ||
+	       (name[length - 1] == 'f' &&
+	        is_one_of(intern_part(texts, name, length - 1), ELEMENTALS));
 }
 
 static const char *inside_brackets(const struct spot *spot, const char *open)
@@ -49,7 +65,7 @@ bool is_array_valued(const struct spot *spot, const char *expression)
 		is_array = *declared(spot, at).bounds;
 		if (*next != '(' ? is_array
 		                 : (!is_array && is_one_of(at, REARRANGEMENTS)) ||
-		                           ((is_array || is_one_of(at, ELEMENTALS)) &&
+		                           ((is_array || is_elemental(spot->texts, at)) &&
 		                            is_array_valued(spot, inside_brackets(spot, next))))
 			return true;
 	}
@@ -91,8 +107,8 @@ enum layout layout_of(const struct spot *spot, const char *argument)
 
 	if (!is_array_valued(spot, argument))
 		return LAYOUT_CONTIGUOUS;
-	if (!is_designator(argument) ||
-	    (!*base.bounds && is_one_of(argument, REARRANGEMENTS " " ELEMENTALS)))
+	if (!is_designator(argument) || (!*base.bounds && (is_one_of(argument, REARRANGEMENTS) ||
+	                                                   is_elemental(spot->texts, argument))))
 		return LAYOUT_EXPRESSION;
 	for (const char *at = argument; *at; at = next_token(at))
 		last_part = *at == '%' ? at + 1 : last_part;
@@ -123,17 +139,25 @@ static bool calls_one_of(const char *text, const char *names)
 	return false;
 }
 
+bool uses_loop_variable(const struct spot *spot)
+{
+	return spot->statement->loop != TRACE_NONE &&
+	       find_word(spot->statement->text,
+	                 spot->file->all.items[spot->statement->loop].variable);
+}
+
 /* A name that the file does not declare, though it must, is a module's. With no subscripts and so
  * much time, an array. */
 static bool may_be_imported_array(const struct spot *spot, const char *target)
 {
-	if (strchr(target, '(') || (!strchr(target, '%') && declared(spot, target).name))
+	const struct definition *routine = definition_around(spot->file, spot->statement);
+
+	if (!spot->file->has_implicit_none || strchr(target, '(') || uses_loop_variable(spot))
 		return false;
-	vec_each (statement, &spot->file->statements)
-		if (is_word(statement->text, "implicit") &&
-		    is_word(after_word(statement->text), "none"))
-			return true;
-	return false;
+	/* A function's header may be all that declares its result. */
+	return strchr(target, '%') ||
+	       (!declared(spot, target).name &&
+	        !(routine && find_word(spot->file->statements.items[routine->begin].text, target)));
 }
 
 bool is_array_statement(const struct spot *spot)
@@ -149,6 +173,13 @@ bool is_array_statement(const struct spot *spot)
 	target = without_blanks(spot->texts, text, after_designator(text, true));
 	return is_array_valued(spot, target) || calls_one_of(text, REDUCTIONS) ||
 	       may_be_imported_array(spot, target);
+}
+
+bool may_be_external_function(const struct spot *spot, const char *name)
+{
+	return !*declared(spot, name).bounds && !is_array_statement(spot) &&
+	       !is_one_of(name, REDUCTIONS " " REARRANGEMENTS " " ELEMENTALS " " INQUIRIES) &&
+	       is_fortran_assignment(action_of(spot->statement));
 }
 
 const char *array_reduction(const struct spot *spot)

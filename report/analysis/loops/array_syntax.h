@@ -4,12 +4,17 @@
 
 #include "report/analysis/loops/declarations.h"
 
+#define INQUIRIES "size lbound ubound shape allocated associated present kind len sizeof"
+
 /* Where an expression stands, which says what its names are. */
 struct spot {
 	struct pool *texts;
 	const struct loops *file;
 	const struct statement *statement;
 };
+
+/* Whether the text starts with a call of a mathematical function of Fortran or C. */
+bool is_elemental(struct pool *texts, const char *name);
 
 bool is_array_valued(const struct spot *spot, const char *expression);
 
@@ -29,6 +34,12 @@ const char *action_of(const struct statement *statement);
 
 /* Whether it loops over an array without a DO; in C, by memcpy and the like. */
 bool is_array_statement(const struct spot *spot);
+
+/* Whether the statement names the variable of the innermost loop around it. */
+bool uses_loop_variable(const struct spot *spot);
+
+/* For a name before a bracket, in an assignment to a scalar. */
+bool may_be_external_function(const struct spot *spot, const char *name);
 
 /* The clause for "s = sum(a)" and the like as a loop, or NULL. */
 const char *array_reduction(const struct spot *spot);

@@ -2,9 +2,9 @@
 #include <ctype.h>
 
 #include "formats/base/text.h"
+#include "report/analysis/loops/array_syntax.h"
 #include "report/analysis/loops/body_scope.h"
 
-#define INQUIRIES "size lbound ubound shape allocated associated present kind len sizeof"
 #define RANDOM_NUMBERS "rand random drand48 lrand48 random_number"
 #define MAXIMA "max amax1 dmax1 max0 fmax fmaxf MAX"
 #define MINIMA "min amin1 dmin1 min0 fmin fminf MIN"
@@ -34,21 +34,31 @@ unsigned flags_in(const struct loop_body *body, const char *text)
 {
 	unsigned flags = 0;
 
-	for (const char *at = text; *at; at += word_length(at) ?: 1) {
-		const char *next = at + word_length(at);
-		bool is_macro = isupper((unsigned char)*at) && *next == '(';
+	for (const char *at = text, *next; *at; at = next) {
+		const char *open = next = at + (word_length(at) ?: 1);
+		unsigned inside;
 
 		if (!starts_name(at))
 			continue;
 		flags |= flags_of(body, at);
-		if ((*next == '(' || *next == '[') && !is_macro &&
-		    !is_one_of(at, MAXIMA " " MINIMA) && !(flags & NAME_INDIRECT) &&
-		    flags_in(body,
-		             without_blanks(&body->finder->texts, next, after_brackets(next))) &
-		            NAME_VARIES)
-			flags |= NAME_INDIRECT;
+		if ((*open != '(' && *open != '[') || is_one_of(at, MAXIMA " " MINIMA) ||
+		    (isupper((unsigned char)*at) && *open == '(')) /* a macro */
+			continue;
+		next = after_brackets(open);
+		inside = flags_in(body, intern_part(&body->finder->texts, open, next - open));
+		flags |= inside | (inside & NAME_VARIES ? NAME_INDIRECT : 0);
 	}
 	return flags;
+}
+
+/* Where the text has just that variable, element or component; or NULL. */
+static const char *find_designator(const char *text, const char *designator)
+{
+	for (const char *at = text; *designator && (at = strstr(at, designator)); at++)
+		if ((at == text || (!word_length(at - 1) && at[-1] != '%')) &&
+		    !word_length(at + strlen(designator)))
+			return at;
+	return NULL;
 }
 
 const char *end_of_term(const char *text)
@@ -130,8 +140,9 @@ static void note_access(struct scope *scope, const char *designator, bool writes
 			           intern_part(&body->finder->texts, at, after_brackets(at) - at));
 	access.writes = writes;
 	access.reduction = reduction;
-	body->uses_variable |= is_word(designator, body->variable);
-	if (!(flags_of(body, designator) & NAME_LOCAL))
+	body->variable_uses += is_word(designator, body->variable);
+	if (!(flags_of(body, designator) & NAME_LOCAL) &&
+	    (writes || !is_elemental(&body->finder->texts, designator)))
 		vec_push(&body->accesses, access);
 }
 
@@ -165,7 +176,8 @@ static void note_reads_but(struct scope *scope, const char *expression, const ch
 			through_accessor(scope, intern_part(&body->finder->texts, at, end - at));
 		if (is_one_of(at, RANDOM_NUMBERS) && at[word_length(at)] == '(' && !body->obstacle)
 			body->obstacle = "draws random numbers from one sequence";
-		if (at == expression && strchr(designator, '(') && find_word(designator, target))
+		if (designator != target && is_one_of(at, "std " MAXIMA " " MINIMA) &&
+		    strchr(designator, '(') && find_designator(designator, target))
 			end = strchr(at, '('); /* the arguments of MAX */
 		else if (designator != target && !follow_call(scope, designator))
 			note_access(scope, designator, false, NULL);
@@ -231,9 +243,9 @@ static bool is_term_of(const char *sum, const char *target)
 static const char *reduction_in(struct pool *texts, const char *target, const char *value)
 {
 	static const char *const operators[] = { "*", ".and.", ".or.", "&&", "||" };
-	const char *use = find_word(value, target), *callee = value;
+	const char *use = find_designator(value, target), *callee = value;
 
-	if (!use || find_word(use + 1, target))
+	if (!use || find_designator(use + strlen(target), target))
 		return use ? extreme_by_choice(texts, target, value) : NULL;
 	if (is_term_of(value, target))
 		return "+";
@@ -313,7 +325,7 @@ static void note_value(struct scope *scope, const char *target, const char *valu
 static void note_plain_assignment(struct scope *scope, const char *target, const char *value)
 {
 	struct pool *texts = &scope->body->finder->texts;
-	const char *reduction = strpbrk(target, "([") ? NULL : reduction_in(texts, target, value);
+	const char *reduction = reduction_in(texts, target, value);
 	bool had_value = map_get(&scope->body->values, pool_id(texts, target)) != MAP_ABSENT;
 
 	if (!scope->file->is_fortran && assignment_mark(value))
@@ -350,6 +362,8 @@ void note_assignment(struct scope *scope, const char *statement)
 		note_reads(scope, statement);
 		return;
 	}
+	if (*statement == '*' && !scope->callee)
+		add_flags(scope->body, target, NAME_POINTER);
 	if (increments) { /* "*p++ = x" moves the pointer on, which is no sum */
 		note_update(scope, target, mark ? '/' : '+');
 	} else if (strchr("+-*/%&|^", mark[-1])) {

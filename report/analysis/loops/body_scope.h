@@ -15,6 +15,7 @@ struct scope {
 	const char *callee;      /* NULL in the loop itself */
 	const struct scope *caller;
 	struct map bindings; /* from a name's id to that of the text that it stands for */
+	uint32_t branch;     /* the #if around its header */
 	const void *inner_loop;
 	bool is_conditional;
 	const char *condition;           /* that governs this statement directly, or "" */
@@ -27,7 +28,7 @@ static inline struct pool *texts_of(const struct scope *scope)
 	return &scope->body->finder->texts;
 }
 
-/* loop_body.c */
+/* loop_body.c. They follow the header of the loop or the routine. */
 void read_statements(struct scope *scope, uint32_t begin, uint32_t end);
 
 /* body_names.c. The first gives a text, up to `end` or all for NULL, in the names of the loop's
@@ -39,7 +40,7 @@ void declare_local(struct scope *scope, const char *name);
 bool read_as_declaration(struct scope *scope, const char *text);
 void read_aliases(struct scope *scope, const char *list);
 
-/* accesses.c. These and the next two take translated text. */
+/* body_accesses.c. These and the next two take translated text. */
 void add_flags(struct loop_body *body, const char *name, unsigned flags);
 void note_reads(struct scope *scope, const char *expression);
 void note_write(struct scope *scope, const char *designator, const char *reduction);

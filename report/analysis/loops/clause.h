@@ -11,7 +11,9 @@
 struct clause {
 	const char *start; /* such as "private(" or "reduction(+:" */
 	const char *variable;
-	bool is_work_array; /* a private one, by the loop's text alone */
+	bool is_work_array;     /* a private one, by the loop's text alone */
+	bool is_given;          /* by a directive of the source */
+	const char *stands_for; /* what no clause can take, if the variable is yet to be declared */
 };
 
 struct clauses {

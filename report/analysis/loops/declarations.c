@@ -172,12 +172,47 @@ static void merge(struct declaration *sum, const struct declaration *term)
 	sum->is_static |= term->is_static;
 }
 
-static const struct definition *definition_around(const struct loops *file, uint32_t statement)
+const struct definition *definition_around(const struct loops *file,
+                                           const struct statement *statement)
 {
-	vec_each (definition, &file->definitions)
-		if (definition->begin <= statement && statement < definition->end)
+	size_t index = statement - file->statements.items, low = 0, high = file->definitions.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		const struct definition *definition = &file->definitions.items[middle];
+
+		if (index < definition->begin)
+			high = middle;
+		else if (index >= definition->end)
+			low = middle + 1;
+		else
 			return definition;
+	}
 	return NULL;
+}
+
+void find_variables(struct loops *file, struct pool *texts)
+{
+	struct declarations found = { 0 };
+
+	vec_each (statement, &file->statements) {
+		found.all.count = 0;
+		if (!statement->is_directive)
+			read_declarations(texts, statement->text, file->is_fortran, &found);
+		file->has_implicit_none |= is_word(statement->text, "implicit") &&
+		                           is_word(after_word(statement->text), "none");
+		vec_each (declaration, &found.all) {
+			uint32_t name = pool_id(texts, declaration->name);
+
+			vec_push(&file->variables,
+			         (struct declared){ *declaration,
+			                            definition_around(file, statement),
+			                            statement - file->statements.items,
+			                            map_get(&file->variable_named, name) });
+			map_put(&file->variable_named, name, file->variables.count - 1);
+		}
+	}
+	vec_free(&found.all);
 }
 
 static bool is_host(const struct loops *file, const struct definition *definition)
@@ -190,29 +225,20 @@ struct declaration declaration_of(struct pool *texts, const struct loops *file,
                                   const struct statement *user, const char *name)
 {
 	struct declaration sum = { .type = "", .bounds = "", .value = "" };
-	uint32_t index = user - file->statements.items;
-	const struct definition *own = definition_around(file, index), *scope = NULL;
-	struct declarations found = { 0 };
+	const struct definition *own = definition_around(file, user), *scope = NULL;
 
-	while (index-- > 0) {
-		const struct statement *statement = &file->statements.items[index];
-		const struct definition *around;
+	for (uint32_t i = map_get(&file->variable_named, pool_id(texts, name)); i != MAP_ABSENT;
+	     i = file->variables.items[i].previous) {
+		const struct declared *at = &file->variables.items[i];
 
-		if (statement->is_directive || !find_word(statement->text, name))
-			continue;
-		around = definition_around(file, index);
-		if (sum.name && around != scope)
+		if (sum.name && at->scope != scope)
 			break;
-		if (around && around != own && !is_host(file, around))
+		if (&file->statements.items[at->statement] >= user ||
+		    (at->scope && at->scope != own && !is_host(file, at->scope)))
 			continue;
-		scope = around;
-		found.all.count = 0;
-		read_declarations(texts, statement->text, file->is_fortran, &found);
-		vec_each (declaration, &found.all)
-			if (!strcmp(declaration->name, name))
-				merge(&sum, declaration);
+		scope = at->scope;
+		merge(&sum, &at->declaration);
 	}
-	vec_free(&found.all);
 	return sum;
 }
 

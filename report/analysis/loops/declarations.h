@@ -16,6 +16,14 @@ struct declaration {
 	bool is_static; /* it outlasts a call */
 };
 
+/* What one statement of a file says of one variable. */
+struct declared {
+	struct declaration declaration;
+	const struct definition *scope; /* or NULL */
+	uint32_t statement;
+	uint32_t previous; /* of that name, or MAP_ABSENT */
+};
+
 struct declarations {
 	VEC(struct declaration) all;
 };
@@ -27,6 +35,10 @@ bool read_declarations(struct pool *texts, const char *statement, bool is_fortra
 /* Of the variable as that statement sees it, as far as its own file tells. */
 struct declaration declaration_of(struct pool *texts, const struct loops *file,
                                   const struct statement *user, const char *name);
+
+/* The routine that has the statement, or NULL. */
+const struct definition *definition_around(const struct loops *file,
+                                           const struct statement *statement);
 
 struct callee {
 	const struct loops *file;

@@ -80,14 +80,18 @@ static void find_in_c(struct loops *file, struct pool *texts)
 void find_definitions(struct loops *file, struct pool *texts)
 {
 	(file->is_fortran ? find_in_fortran : find_in_c)(file, texts);
+	for (size_t i = file->definitions.count; i-- > 0;)
+		map_put(&file->definition_named, pool_id(texts, file->definitions.items[i].name),
+		        i);
+	find_variables(file, texts);
 }
 
-static const struct definition *definition_named(const struct loops *file, const char *name)
+static const struct definition *definition_named(struct pool *texts, const struct loops *file,
+                                                 const char *name)
 {
-	vec_each (definition, &file->definitions)
-		if (definition->name == name)
-			return definition;
-	return NULL;
+	uint32_t index = map_get(&file->definition_named, pool_id(texts, name));
+
+	return index == MAP_ABSENT ? NULL : &file->definitions.items[index];
 }
 
 /* Of namesakes, the one with the most time. */
@@ -107,13 +111,12 @@ struct callee callee_named(struct loop_finder *finder, const struct loops *file,
 	uint32_t routine = routine_named(finder, name);
 	struct callee callee = { file, NULL, routine != MAP_ABSENT };
 
-	name = pool_intern(&finder->texts, name);
-	callee.definition = definition_named(file, name);
+	callee.definition = definition_named(&finder->texts, file, name);
 	if (callee.definition || !callee.has_run ||
 	    finder->profile->routines.items[routine].role != REGION_USER)
 		return callee;
 	callee.file = loops_near(finder, routine);
 	if (callee.file->is_fortran == file->is_fortran)
-		callee.definition = definition_named(callee.file, name);
+		callee.definition = definition_named(&finder->texts, callee.file, name);
 	return callee;
 }

@@ -18,6 +18,7 @@ struct evidence {
 	bool writes_own, reduces, has_work_array;
 	bool takes_slice; /* the loop's variable picks a part of an array that inner loops sweep */
 	bool takes_element;
+	size_t own_writes; /* other than scattered updates */
 };
 
 /* A subscript such as "j*n+i-1" for the loop over i. */
@@ -105,45 +106,74 @@ static bool may_meet(const struct uses *uses, const struct access *write, const 
 	return meet;
 }
 
-/* Whether an earlier access is the same, which spares a long loop most comparisons. */
-static bool is_repeated(const struct uses *uses, size_t index)
-{
-	for (size_t i = 0; i < index; i++)
-		if (uses->items[i]->subscripts == uses->items[index]->subscripts &&
-		    uses->items[i]->writes == uses->items[index]->writes &&
-		    uses->items[i]->is_update == uses->items[index]->is_update)
-			return true;
-	return false;
-}
-
 /* As "f(node(e))" in "f(node(e)) = f(node(e)) + x". */
 static bool is_scattered_update(const struct uses *uses, const struct access *access)
 {
 	return access->is_update && flags_in(uses->body, access->subscripts) & NAME_INDIRECT;
 }
 
+/* As in "a(i,1) = a(i,2) + a(i,3)". This spares a long loop the comparison of every pair. */
+static bool share_own_subscript(const struct uses *uses)
+{
+	struct pool *texts = texts_of(uses->body);
+	struct text_list common = bracketed_list(texts, uses->items[0]->subscripts);
+	bool found = false;
+
+	for (size_t i = 1; i < uses->count; i++) {
+		struct text_list other = bracketed_list(texts, uses->items[i]->subscripts);
+
+		for (size_t d = 0; d < common.all.count; d++)
+			if (d >= other.all.count || other.all.items[d] != common.all.items[d])
+				common.all.items[d] = "";
+		vec_free(&other.all);
+	}
+	vec_each (subscript, &common.all)
+		found |= varies(uses->body, *subscript);
+	vec_free(&common.all);
+	return found;
+}
+
+static void compare_with_reads(const struct uses *uses, const struct access *write,
+                               struct verdict *verdict)
+{
+	for (size_t i = 0; i < uses->count && !verdict->obstacle; i++) {
+		const struct access *read = uses->items[i];
+
+		if (!read->writes && !(read->is_update && is_scattered_update(uses, write)) &&
+		    may_meet(uses, write, read))
+			verdict->obstacle =
+				pool_format(texts_of(uses->body), "writes %s and reads %s",
+			                    write->text, read->text);
+	}
+}
+
 /* Each iteration writes its own elements. */
 static void judge_own_elements(const struct uses *uses, struct verdict *verdict)
 {
-	for (size_t w = 0; w < uses->count && !verdict->obstacle; w++) {
-		const struct access *write = uses->items[w];
+	VEC(const struct access *) distinct = { 0 };
+	struct map seen = { 0 };
+	bool are_apart = share_own_subscript(uses);
 
-		if (!write->writes || !varies(uses->body, write->subscripts) ||
-		    is_repeated(uses, w))
-			continue;
-		if (is_scattered_update(uses, write))
-			verdict->scattered = write->text;
-		for (size_t r = 0; r < uses->count && !verdict->obstacle; r++) {
-			const struct access *read = uses->items[r];
+	for (size_t i = 0; i < uses->count; i++) {
+		const struct access *access = uses->items[i];
 
-			if (!read->writes && !is_repeated(uses, r) &&
-			    !(is_scattered_update(uses, write) && read->is_update) &&
-			    may_meet(uses, write, read))
-				verdict->obstacle =
-					pool_format(texts_of(uses->body), "writes %s and reads %s",
-				                    write->text, read->text);
-		}
+		map_index(&seen,
+		          map_key(pool_id(texts_of(uses->body), access->subscripts),
+		                  2 * access->writes + access->is_update),
+		          &distinct, access);
 	}
+	vec_each (write, &distinct) {
+		if (!(*write)->writes || !varies(uses->body, (*write)->subscripts))
+			continue;
+		if (is_scattered_update(uses, *write))
+			verdict->scattered = (*write)->text;
+		if (!are_apart)
+			compare_with_reads(&(struct uses){ uses->body, distinct.items,
+			                                   distinct.count, uses->step },
+			                   *write, verdict);
+	}
+	map_free(&seen);
+	vec_free(&distinct);
 }
 
 /* In how many dimensions it covers more than one element. */
@@ -186,14 +216,47 @@ static bool is_set_before_use(const struct uses *uses)
 	return uses->items[0]->writes;
 }
 
-static const char *common_reduction(const struct uses *uses)
+/* Of the accesses before that one, the first to the same element; or itself. */
+static const struct access *first_to_element(const struct uses *uses, const struct access *access)
 {
-	const char *reduction = uses->items[0]->reduction;
+	size_t i = 0;
 
-	for (size_t i = 0; reduction && i < uses->count; i++)
-		if (!uses->items[i]->reduction || strcmp(uses->items[i]->reduction, reduction) != 0)
-			return NULL;
-	return reduction;
+	while (strcmp(uses->items[i]->subscripts, access->subscripts) != 0)
+		i++;
+	return uses->items[i];
+}
+
+/* Whether each element that is used, or the scalar, is a fixed one that is only reduced into. */
+static bool is_only_reduced(const struct uses *uses)
+{
+	for (size_t i = 0; i < uses->count; i++) {
+		const struct access *access = uses->items[i];
+
+		if (!access->reduction || !is_invariant(uses->body, access->subscripts) ||
+		    (!*access->subscripts && flags_in(uses->body, access->name) & NAME_ARRAY) ||
+		    strcmp(first_to_element(uses, access)->reduction, access->reduction) != 0)
+			return false;
+	}
+	return true;
+}
+
+static void add_reductions(const struct uses *uses, struct verdict *verdict)
+{
+	struct pool *texts = texts_of(uses->body);
+
+	for (size_t i = 0; i < uses->count; i++) {
+		const struct access *access = uses->items[i];
+		bool is_target =
+			!*access->subscripts && flags_in(uses->body, access->name) & NAME_POINTER;
+
+		if (first_to_element(uses, access) == access)
+			vec_push(&verdict->clauses.all,
+			         (struct clause){ .start = pool_format(texts, "reduction(%s:",
+			                                               access->reduction),
+			                          .variable = pool_format(texts, "%s%s",
+			                                                  is_target ? "*" : "",
+			                                                  access->text) });
+	}
 }
 
 static void note_carried(const struct uses *uses, struct verdict *verdict)
@@ -208,7 +271,6 @@ static void note_carried(const struct uses *uses, struct verdict *verdict)
 static void judge_shared(const struct uses *uses, struct evidence *evidence,
                          struct verdict *verdict)
 {
-	struct pool *texts = texts_of(uses->body);
 	const char *name = uses->items[0]->name;
 	unsigned flags = flags_in(uses->body, name);
 	bool is_array = flags & NAME_ARRAY, is_result = true;
@@ -217,21 +279,18 @@ static void judge_shared(const struct uses *uses, struct evidence *evidence,
 		is_array |= *uses->items[i]->subscripts != '\0';
 		is_result &= uses->items[i]->writes && uses->items[i]->is_conditional;
 	}
-	if (!is_array && common_reduction(uses)) {
+	if (is_only_reduced(uses)) {
 		evidence->reduces = true;
-		vec_push(&verdict->clauses.all,
-		         (struct clause){
-				 pool_format(texts, "reduction(%s:", common_reduction(uses)), name,
-				 false });
+		add_reductions(uses, verdict);
 	} else if (is_result && !(flags & NAME_VARIES)) {
 		evidence->reduces |= !is_array; /* a flag, which any iteration may raise */
 	} else if (is_result || !is_set_before_use(uses)) {
 		note_carried(uses, verdict);
 	} else {
 		evidence->has_work_array |= is_array;
-		if (!name[word_length(name)] && !(flags & NAME_LOOP))
+		if (name[word_length(name)] || !(flags & NAME_LOOP))
 			vec_push(&verdict->clauses.all,
-			         (struct clause){ "private(", name, is_array });
+			         (struct clause){ "private(", name, .is_work_array = is_array });
 	}
 }
 
@@ -249,6 +308,9 @@ static void judge_variable(const struct uses *uses, struct evidence *evidence,
 		own += access->writes && is_own;
 		shared += access->writes && !is_own;
 		rare += access->writes && !is_own && access->is_conditional;
+		if (is_scattered_update(uses, access))
+			continue;
+		evidence->own_writes += is_own && access->writes;
 		evidence->takes_element |= is_own;
 		evidence->takes_slice |= is_own && !evidence->takes_slice && sweeps(body, access);
 	}
@@ -267,8 +329,11 @@ static bool is_over_data(const struct loop_body *body, const struct evidence *ev
 {
 	if (evidence->takes_slice)
 		return true;
-	return evidence->writes_own ? !evidence->has_work_array
-	                            : evidence->takes_element && !body->has_inner_loop;
+	if (!evidence->own_writes)
+		return evidence->takes_element && !body->has_inner_loop;
+	/* If the variable only says where the results go, every iteration computes the same. */
+	return !evidence->has_work_array &&
+	       (!body->has_inner_loop || body->variable_uses > evidence->own_writes);
 }
 
 static int compare_accesses(const void *a, const void *b)
@@ -295,8 +360,9 @@ void find_dependences(struct loop_body *body, long step, struct verdict *verdict
 	}
 	vec_free(&sorted);
 	if (!verdict->obstacle && !evidence.writes_own &&
-	    !(evidence.reduces && body->uses_variable))
+	    !(evidence.reduces && body->variable_uses))
 		verdict->obstacle = pool_format(texts_of(body), "writes nothing that %s subscripts",
 		                                body->variable);
+	verdict->is_doubtful = !evidence.writes_own;
 	verdict->prospect = is_over_data(body, &evidence) ? LOOP_PARALLEL : LOOP_POSSIBLE;
 }

@@ -17,15 +17,19 @@ enum prospect {
 struct verdict {
 	enum prospect prospect;
 	const char *obstacle; /* of a serial loop, in words that follow "it" */
-	bool has_openmp;      /* a directive for the host's threads */
-	bool has_offload;     /* one for a device */
+	/* Serial, but a plain computation rather than a recurrence along an array or a time loop.
+	 */
+	bool is_doubtful;
+	bool has_odd_header; /* DO CONCURRENT, a range or "!=": GCC refuses OpenACC on these */
+	bool has_openmp;     /* a directive for the host's threads */
+	bool has_offload;    /* one for a device */
 	struct clauses clauses;
-	const char *scattered; /* an element that several iterations may update, or NULL */
-	const char *printing_callee, *unread_callee; /* these three as in struct loop_body */
+	const char *scattered;     /* an element that several iterations may update, or NULL */
+	const char *unread_callee; /* these two as in struct loop_body */
 	struct text_list callees;
 };
 
-/* In dependence.c: sets the obstacle, or else the prospect, clauses and `scattered`. */
+/* In dependence.c: sets the obstacle or else the prospect, and what the directive needs. */
 void find_dependences(struct loop_body *body, long step, struct verdict *verdict);
 
 /* In verdict.c. */

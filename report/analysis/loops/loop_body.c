@@ -52,15 +52,10 @@ static bool leaves_loop(const struct scope *scope, const char *text)
 	return is_word(text, "exit") ? !scope->inner_loop : is_one_of(text, "return stop error");
 }
 
-static void note_input_output(struct scope *scope)
+/* Under an #if it is taken to be for debugging. If it was compiled and takes time, samples tell. */
+static void note_input_output(struct scope *scope, const struct statement *statement)
 {
-	bool is_conditional = false;
-
-	for (const struct scope *at = scope; at->caller; at = at->caller)
-		is_conditional |= at->is_conditional;
-	if (is_conditional)
-		scope->body->printing_callee = scope->callee;
-	else
+	if (statement->branch <= scope->branch)
 		scope->body->ban = "does input or output";
 }
 
@@ -87,7 +82,7 @@ static void read_action(struct scope *scope, const struct statement *statement, 
 	else if (is_fortran && *end == '=')
 		read_fortran_assignment(scope, statement, text, end);
 	else if (is_input_output(text, is_fortran))
-		note_input_output(scope);
+		note_input_output(scope, statement);
 	else if (scope->loop && leaves_loop(scope, text))
 		scope->body->obstacle = "can end early";
 	else if (is_fortran && is_word(text, "associate"))
@@ -107,6 +102,7 @@ static void read_inner_header(struct scope *scope, const struct loop *loop, cons
 	const char *start = strchr(text, '='), *limit = start, *counter;
 	unsigned flags;
 
+	scope->body->has_inner_loop = true;
 	if (!*loop->variable || !start) {
 		note_reads(scope, translate(scope, strchrnul(text, '('), NULL));
 		return;
@@ -123,7 +119,6 @@ static void read_inner_header(struct scope *scope, const struct loop *loop, cons
 	limit = translate(scope, limit, *limit == ';' ? strchrnul(limit + 1, ';') : NULL);
 	note_write(scope, counter, NULL);
 	note_reads(scope, limit);
-	scope->body->has_inner_loop = true;
 	/* C does not make the variable of an inner loop private. */
 	add_flags(scope->body, counter,
 	          NAME_COUNTER | (scope->file->is_fortran ? NAME_LOOP : 0) |
@@ -188,6 +183,7 @@ static void read_statement(struct scope *scope, const struct statement *statemen
 
 void read_statements(struct scope *scope, uint32_t begin, uint32_t end)
 {
+	scope->branch = scope->file->statements.items[begin - 1].branch;
 	for (uint32_t i = begin; i < end; i++, scope->body->statements_read++)
 		if (!scope->file->statements.items[i].is_directive)
 			read_statement(scope, &scope->file->statements.items[i]);

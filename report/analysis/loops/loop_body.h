@@ -16,6 +16,7 @@ enum name_flag {
 	NAME_LOOP = 1 << 4,     /* it is that variable */
 	NAME_LOCAL = 1 << 5,    /* declared in the body or in a callee */
 	NAME_ARRAY = 1 << 6,    /* though it may stand without subscripts */
+	NAME_POINTER = 1 << 7,  /* and what is assigned is its target */
 };
 
 struct access {
@@ -34,13 +35,13 @@ struct loop_body {
 	VEC(struct access) accesses; /* in the order of the text; locals are left out */
 	struct map flags;            /* by the name's id */
 	struct map values; /* from the id of a scalar to that of what it was last set to */
-	bool uses_variable, has_inner_loop;
+	size_t variable_uses;
+	bool has_inner_loop;
 	bool is_over_elements; /* the variable is an element, or points to one */
 	/* Each NULL, or words that follow "it". No directive can vouch against the first. */
 	const char *ban, *obstacle;
-	const char *printing_callee; /* one with input or output under a condition, or NULL */
-	const char *unread_callee;   /* a subroutine whose source is not known, or NULL */
-	VEC(const char *) callees;   /* the others, perhaps several times */
+	const char *unread_callee; /* a subroutine whose source is not known, or NULL */
+	VEC(const char *) callees; /* the others, perhaps several times */
 	size_t statements_read;
 };
 

@@ -51,10 +51,20 @@ const struct loops *loops_in(struct loop_finder *finder, uint32_t routine, const
 
 uint32_t loop_around(const struct loops *file, uint32_t line)
 {
-	for (size_t i = file->all.count; i-- > 0;)
-		if (file->all.items[i].head <= line && line <= file->all.items[i].last)
-			return i;
-	return TRACE_NONE;
+	uint32_t low = 0, high = file->all.count, found;
+
+	while (low < high) {
+		uint32_t middle = (low + high) / 2;
+
+		if (file->all.items[middle].head <= line)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	found = low ? low - 1 : TRACE_NONE;
+	while (found != TRACE_NONE && file->all.items[found].last < line)
+		found = file->all.items[found].parent;
+	return found;
 }
 
 const struct statement *statement_on(const struct loops *file, uint32_t line)
@@ -89,6 +99,9 @@ void loop_finder_free(struct loop_finder *finder)
 		vec_free(&(*file)->statements);
 		vec_free(&(*file)->directives);
 		vec_free(&(*file)->definitions);
+		vec_free(&(*file)->variables);
+		map_free(&(*file)->definition_named);
+		map_free(&(*file)->variable_named);
 		free(*file);
 	}
 	map_free(&finder->routine_named);

@@ -40,6 +40,9 @@ struct loops {
 	VEC(struct statement) statements;
 	VEC(struct statement) directives; /* of both models */
 	VEC(struct definition) definitions;
+	VEC(struct declared) variables;
+	struct map definition_named, variable_named; /* by the name's id: the first, the last */
+	bool has_implicit_none;
 };
 
 /* Set `profile` and zero the rest. */
@@ -76,6 +79,7 @@ struct source_text;
 void scan_loops(struct loops *file, const struct source_text *text, bool is_fixed_form,
                 struct pool *texts);
 void find_definitions(struct loops *file, struct pool *texts);
+void find_variables(struct loops *file, struct pool *texts);
 
 static inline bool loop_holds(const struct loop *loop, uint32_t line)
 {

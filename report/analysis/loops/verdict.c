@@ -10,12 +10,12 @@ enum { FEW_ITERATIONS = 16, MOST_COLLAPSED = 4 };
 struct header {
 	const char *variable;            /* "" if the iterations cannot be counted beforehand */
 	const char *first, *last, *step; /* each may be "" */
-	bool is_concurrent, is_over_elements;
+	bool is_concurrent, is_over_elements, is_odd;
 };
 
 static struct header fortran_header(struct pool *texts, const struct loop *loop, const char *text)
 {
-	struct header header = { loop->variable, "", "", "", false, false };
+	struct header header = { loop->variable, "", "", .step = "" };
 	const char *concurrent =
 		find_clause(text, "concurrent") ?: find_clause(text, "doconcurrent");
 	struct text_list limits;
@@ -24,7 +24,7 @@ static struct header fortran_header(struct pool *texts, const struct loop *loop,
 		concurrent = after_blanks(strstr(concurrent, "::") ? strstr(concurrent, "::") + 2
 		                                                   : concurrent + 1);
 		header.variable = intern_part(texts, concurrent, word_length(concurrent));
-		header.is_concurrent = true;
+		header.is_concurrent = header.is_odd = true;
 	} else if (*loop->variable) {
 		limits = bracketed_list(texts, pool_format(texts, "(%s)", strchr(text, '=') + 1));
 		header.first = limits.all.count > 1 ? limits.all.items[0] : "";
@@ -57,7 +57,7 @@ static const char *c_step(struct pool *texts, const char *increment, const char 
 /* "for (auto &x : all)" */
 static struct header range_header(struct pool *texts, const char *inside)
 {
-	struct header header = { "", "", "", "", false, true };
+	struct header header = { "", "", "", "", .is_over_elements = true, .is_odd = true };
 	struct declarations found = { 0 };
 
 	if (read_declarations(texts, after_blanks(inside), false, &found) && found.all.count)
@@ -69,7 +69,7 @@ static struct header range_header(struct pool *texts, const char *inside)
 static struct header c_header(struct pool *texts, const struct loop *loop, const char *text)
 {
 	const char *open = after_word(text), *test = strchr(text, ';'), *increment;
-	struct header header = { "", "", "", "", false, false };
+	struct header header = { "", "", "", .step = "" };
 
 	if (!is_word(text, "for") || *open != '(')
 		return header;
@@ -84,8 +84,9 @@ static struct header c_header(struct pool *texts, const struct loop *loop, const
 	                     loop->variable);
 	if (!header.step || !find_word(test, loop->variable) || strstr(test, "&&") ||
 	    strstr(test, "||") || strcspn(test, "[") <= strcspn(test, "<>!"))
-		return (struct header){ "", "", "", "", false, false };
+		return (struct header){ "", "", "", .step = "" };
 	header.variable = loop->variable;
+	header.is_odd = strstr(test, "!=");
 	header.last = strpbrk(test, "<>!") + strspn(strpbrk(test, "<>!"), "<>!=");
 	header.is_over_elements =
 		strstr(header.first, "begin(") || strcspn(text, "*") < strcspn(text, "=");
@@ -144,13 +145,18 @@ static bool computes(const struct statement *directive)
 	return has_clause(directive->text, "parallel kernels loop teams distribute");
 }
 
-static void add_clause(struct verdict *verdict, struct clause new)
+/* It replaces what the body's text suggested for that variable or its parts. */
+static void add_clause(struct pool *texts, struct verdict *verdict, struct clause new)
 {
+	const char *name = intern_part(texts, new.variable, word_length(new.variable));
+	size_t kept = 0;
+
 	vec_each (clause, &verdict->clauses.all)
-		if (!strcmp(clause->variable, new.variable)) {
-			*clause = new;
-			return;
-		}
+		if (clause->is_given
+		            ? clause->variable != new.variable
+		            : !is_word(clause->variable + (*clause->variable == '*'), name))
+			verdict->clauses.all.items[kept++] = *clause;
+	verdict->clauses.all.count = kept;
 	vec_push(&verdict->clauses.all, new);
 }
 
@@ -171,7 +177,8 @@ static void copy_clauses(struct pool *texts, const char *directive, const char *
 		                               without_blanks(texts, open, colon + 1));
 		vec_each (item, &list.all)
 			if (**item && *item != variable)
-				add_clause(verdict, (struct clause){ start, *item, false });
+				add_clause(texts, verdict,
+				           (struct clause){ start, *item, .is_given = true });
 		vec_free(&list.all);
 	}
 }
@@ -220,30 +227,83 @@ static void follow_directives(struct pool *texts, const struct loops *file, cons
 		verdict->obstacle = NULL;
 	else if (holds_offload)
 		verdict->obstacle = "holds directives for a device";
+	verdict->is_doubtful &= !holds_offload;
+}
+
+/* A clause takes a plain variable, and neither follows a pointer nor reaches into a callee. */
+static bool can_take(struct pool *texts, const struct loops *file, const struct loop *loop,
+                     const struct clause *clause)
+{
+	const struct statement *statements = file->statements.items;
+
+	if (clause->variable[word_length(clause->variable)] ||
+	    (clause->is_work_array && !file->is_fortran &&
+	     !*declaration_of(texts, file, &statements[loop->begin], clause->variable).bounds))
+		return false;
+	for (uint32_t i = loop->begin; i < loop->end; i++)
+		if (find_word(statements[i].text, clause->variable))
+			return true;
+	return false;
+}
+
+/* "s_1" for "s(1)", and "w_local" for "w". */
+static const char *local_name(struct pool *texts, const char *designator)
+{
+	const char *name = "";
+	unsigned words = 0;
+
+	for (const char *at = designator; *at; at += word_length(at) ?: 1)
+		if (word_length(at))
+			name = pool_format(texts, "%s%s%.*s", name, words++ ? "_" : "",
+			                   (int)word_length(at), at);
+	return words > 1 ? name : pool_format(texts, "%s_local", name);
+}
+
+static void name_stand_ins(struct pool *texts, const struct loops *file, const struct loop *loop,
+                           struct verdict *verdict)
+{
+	vec_each (clause, &verdict->clauses.all)
+		if (!clause->is_given && !can_take(texts, file, loop, clause)) {
+			clause->stands_for = clause->variable;
+			clause->variable = local_name(texts, clause->variable);
+		}
+}
+
+static void judge_counted(const struct loops *file, const struct loop *loop,
+                          const struct header *header, struct loop_body *body,
+                          struct verdict *verdict)
+{
+	struct pool *texts = &body->finder->texts;
+	long step;
+
+	if (!value_of(texts, file, loop, header->step, &step) || !step)
+		step = 1;
+	verdict->obstacle = body->obstacle;
+	find_dependences(body, step, verdict);
+	verdict->is_doubtful &= !body->unread_callee;
+	if (header->is_concurrent) {
+		verdict->prospect = LOOP_PARALLEL;
+		verdict->obstacle = NULL;
+	}
+	follow_directives(texts, file, loop, verdict);
+	if (!verdict->obstacle)
+		name_stand_ins(texts, file, loop, verdict);
 }
 
 static struct verdict judge_alone(struct loop_finder *finder, const struct loops *file,
                                   const struct loop *loop, const struct header *header)
 {
-	struct verdict verdict = { 0 };
-	struct loop_body body;
-	long step;
+	struct verdict verdict = { .obstacle = "has no fixed number of iterations",
+		                   .is_doubtful = true,
+		                   .has_odd_header = header->is_odd };
+	struct loop_body body =
+		loop_body_read(finder, file, loop, header->variable, header->is_over_elements);
 
-	if (!*header->variable)
-		return (struct verdict){ .obstacle = "has no fixed number of iterations" };
-	body = loop_body_read(finder, file, loop, header->variable, header->is_over_elements);
-	if (!value_of(&finder->texts, file, loop, header->step, &step) || !step)
-		step = 1;
-	verdict.obstacle = body.obstacle;
-	find_dependences(&body, step, &verdict);
-	if (header->is_concurrent) {
-		verdict.prospect = LOOP_PARALLEL;
-		verdict.obstacle = NULL;
-	}
-	follow_directives(&finder->texts, file, loop, &verdict);
+	if (*header->variable)
+		judge_counted(file, loop, header, &body, &verdict);
 	verdict.obstacle = body.ban ?: verdict.obstacle;
 	verdict.prospect = verdict.obstacle ? LOOP_SERIAL : verdict.prospect;
-	verdict.printing_callee = body.printing_callee;
+	verdict.is_doubtful &= verdict.obstacle && !body.ban && !body.has_inner_loop;
 	verdict.unread_callee = body.unread_callee;
 	vec_each (name, &body.callees)
 		vec_push(&verdict.callees.all, *name);
@@ -277,9 +337,14 @@ unsigned collapsible_loops(struct loop_finder *finder, const struct loops *file,
 		struct verdict verdict = judge_alone(finder, file, inner, &header);
 		bool joins = verdict.prospect != LOOP_SERIAL && *inner->variable;
 
-		for (const struct loop *outer = loop; outer < inner; outer++)
+		for (const struct loop *outer = loop; outer < inner; outer++) {
 			joins &= !find_word(file->statements.items[inner->begin].text,
 			                    outer->variable);
+			/* A sum into "c(i,j)" is a reduction of the inner loop alone. */
+			vec_each (clause, &verdict.clauses.all)
+				joins &= !clause->stands_for ||
+				         !find_word(clause->stands_for, outer->variable);
+		}
 		verdict_free(&verdict);
 		if (!joins)
 			break;
