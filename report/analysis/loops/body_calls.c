@@ -74,7 +74,9 @@ static bool may_enter(const struct scope *scope, const char *name)
 	for (const struct scope *outer = scope; outer; outer = outer->caller, depth++)
 		if (outer->callee == name)
 			return false;
-	return depth <= MOST_CALL_DEPTH && scope->body->statements_read < MOST_STATEMENTS;
+	return depth <= MOST_CALL_DEPTH &&
+	       scope->body->statements_read <
+	               (*scope->body->variable ? MOST_STATEMENTS : MOST_PLAIN_STATEMENTS);
 }
 
 static bool enter_callee(struct scope *scope, const char *call)

@@ -19,6 +19,9 @@ enum name_flag {
 	NAME_POINTER = 1 << 7,  /* and what is assigned is its target */
 };
 
+/* More statements are no plain computation. Of a loop without a variable, no more are read. */
+enum { MOST_PLAIN_STATEMENTS = 500 };
+
 struct access {
 	const char *name;       /* with its components: "g%u" */
 	const char *subscripts; /* of them all: "(i,j)", or "" */

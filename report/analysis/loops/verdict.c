@@ -303,7 +303,8 @@ static struct verdict judge_alone(struct loop_finder *finder, const struct loops
 		judge_counted(file, loop, header, &body, &verdict);
 	verdict.obstacle = body.ban ?: verdict.obstacle;
 	verdict.prospect = verdict.obstacle ? LOOP_SERIAL : verdict.prospect;
-	verdict.is_doubtful &= verdict.obstacle && !body.ban && !body.has_inner_loop;
+	verdict.is_doubtful &= verdict.obstacle && !body.ban && !body.has_inner_loop &&
+	                       body.statements_read < MOST_PLAIN_STATEMENTS;
 	verdict.unread_callee = body.unread_callee;
 	vec_each (name, &body.callees)
 		vec_push(&verdict.callees.all, *name);
