@@ -4,9 +4,9 @@
 enum {
 	WORKS = STRETCH_KINDS, /* in place of a kind of dependency */
 	/*
-	 * So many sample periods in a runtime are a polling loop, and not a test between two pieces
-	 * of work. The loop is taken to last as much longer, since samples also fall between its
-	 * calls.
+	 * So many sample periods in a runtime are a polling loop, if they are most of the time. Its
+	 * samples also fall between its calls, so it may have breaks as long, and last as much
+	 * longer.
 	 */
 	POLLING_MARGIN = 3,
 };
@@ -20,6 +20,8 @@ struct host_thread {
 	struct interval life;
 	/* Of clocked spans and of sampled ones: the stretch that may yet go on. */
 	struct dependency open[2];
+	struct dependency polling;
+	uint64_t polled;    /* of that stretch */
 	VEC(uint8_t) kinds; /* by node: of its spans, plus 1 */
 	/* Of the GPU's runtime: the innermost call, unless it has made one itself. */
 	uint32_t leaf_depth;
@@ -157,11 +159,6 @@ static uint8_t kind_of_span(struct host_thread *thread, const struct span *span)
 
 	if (span->idle)
 		return WAITS_FOR_THREADS;
-	if (span->sampled && span->path->runtime == RUNTIME_MPI)
-		return POLLS_MPI;
-	if (span->sampled && span->path->runtime == RUNTIME_GPU &&
-	    !(path_region(thread->replay->tree, span->path)->traits & TRAIT_MIGRATION))
-		return POLLS_GPU;
 	vec_extend(&thread->kinds, span->node + 1);
 	known = &thread->kinds.items[span->node];
 	if (!*known)
@@ -171,15 +168,50 @@ static uint8_t kind_of_span(struct host_thread *thread, const struct span *span)
 
 static void close_stretch(struct host_thread *thread, const struct dependency *open)
 {
-	uint64_t margin = POLLING_MARGIN * thread->search->trace->sample_period;
-	bool polls = open->kind == POLLS_MPI || open->kind == POLLS_GPU;
-
-	if (polls && open->time - open->begin >= margin) {
-		thread->search->polls[thread->location] |= open->kind == POLLS_MPI;
-		add_stretch(thread, open->kind, open->begin, open->time + margin, open->time);
-	} else if (!polls && open->kind != WORKS) {
+	if (open->kind != WORKS)
 		add_stretch(thread, open->kind, open->begin, open->time, 0);
+}
+
+static uint64_t polling_margin(const struct host_thread *thread)
+{
+	return POLLING_MARGIN * thread->search->trace->sample_period;
+}
+
+static void close_polling(struct host_thread *thread)
+{
+	const struct dependency *polling = &thread->polling;
+
+	if (thread->polled >= polling_margin(thread) &&
+	    thread->polled > (polling->time - polling->begin) / 2) {
+		thread->search->polls[thread->location] |= polling->kind == POLLS_MPI;
+		add_stretch(thread, polling->kind, polling->begin,
+		            polling->time + polling_margin(thread), polling->time);
 	}
+	thread->polled = 0;
+}
+
+static void extend_polling(struct host_thread *thread, const struct span *span)
+{
+	uint8_t kind = span->path->runtime == RUNTIME_MPI ? POLLS_MPI : POLLS_GPU;
+
+	if (kind != thread->polling.kind ||
+	    span->begin > thread->polling.time + polling_margin(thread))
+		close_polling(thread);
+	if (!thread->polled)
+		thread->polling = (struct dependency){ .kind = kind, .begin = span->begin };
+	thread->polling.time = span->end;
+	thread->polled += span->end - span->begin;
+}
+
+/* A sample in a runtime lies in none of its recorded calls, and so in one that did not succeed. */
+static bool is_poll(const struct host_thread *thread, const struct span *span)
+{
+	const struct path *path = span->path;
+
+	return span->sampled && !span->idle &&
+	       (path->runtime == RUNTIME_MPI ||
+	        (path->runtime == RUNTIME_GPU &&
+	         !(path_region(thread->replay->tree, path)->traits & TRAIT_MIGRATION)));
 }
 
 static void extend_stretch(struct host_thread *thread, bool sampled, uint8_t kind, uint64_t begin,
@@ -207,6 +239,8 @@ static void on_spans(void *state, const struct span *first, const struct span *e
 			extend_stretch(thread, false, WAITS_FOR_THREADS, thread->life.end,
 			               span->begin);
 		interval_include(&thread->life, (struct interval){ span->begin, span->end });
+		if (is_poll(thread, span))
+			extend_polling(thread, span);
 		if (thread->has_others)
 			extend_stretch(thread, span->sampled, kind_of_span(thread, span),
 			               span->begin, span->end);
@@ -217,6 +251,7 @@ static void on_finish(void *state)
 {
 	struct host_thread *thread = state;
 
+	close_polling(thread);
 	close_stretch(thread, &thread->open[false]);
 	close_stretch(thread, &thread->open[true]);
 	thread->search->lives[thread->location] = thread->life;
