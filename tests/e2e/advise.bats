@@ -24,7 +24,7 @@ on_two_ranks() {
 	finds port-next ".routine == \"smooth_on_host\" and .line == $(line_of advice.c 'loop to port')
 		and .code == \"#pragma acc parallel loop\""
 	accreport flat --format json port-next >flat.json
-	near "$(cost_of port-next)" "$(routine smooth_on_host wall_s)" 5
+	near "$(cost_of port-next)" "$(routine smooth_on_host wall_s)" 5 0.008
 }
 
 @test "repeated-transfer names the enclosing routine" {

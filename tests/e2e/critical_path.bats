@@ -24,14 +24,13 @@ scripted() {
 	near "$(critical early)" 0 0 0.02
 	holds '.main_loop | .steps == 8 and .routine == "in_turn" and .in_source' overview.json
 	near "$(jq .main_loop.step_s overview.json)" "$(calculate "$(own_wall late) / 8")" 5
-	local most mean elapsed
+	local most mean loop share=.main_loop.efficiency
 	most=$(awk '$1 == "useful" { print $2 }' truth.txt | sort -g | tail -1)
 	mean=$(calculate "$(own_wall useful) / 4")
-	elapsed=$(jq .run.elapsed_s overview.json)
-	near "$(efficiency load_balance)" "$(calculate "$mean / $most")" 0 0.02
-	near "$(efficiency communication)" "$(calculate "$most / $elapsed")" 0 0.02
-	near "$(efficiency parallel)" "$(calculate "$mean / $elapsed")" 0 0.02
-	near "$(jq .main_loop.efficiency.parallel overview.json)" 0.5 0 0.02
+	loop=$(own_wall late)
+	near "$(jq $share.load_balance overview.json)" "$(calculate "$mean / $most")" 0 0.02
+	near "$(jq $share.communication overview.json)" "$(calculate "$most / $loop")" 0 0.02
+	near "$(jq $share.parallel overview.json)" "$(calculate "$mean / $loop")" 0 0.02
 }
 
 @test "a pipeline: its slow stage, with the filling and the draining" {

@@ -98,7 +98,7 @@ ported() {
 
 @test "bad usage is status 2 and one line, with nothing on stdout" {
 	ported
-	for words in '' flt 'flat --sort wal' 'flat --columns x' 'flat --filter (' 'flat --format xml' \
+	for words in flt 'flat --sort wal' 'flat --columns x' 'flat --filter (' 'flat --format xml' \
 		'flat --per node' 'flat --table x' 'flat extra' 'tree --bottom-up --callers sub' 'diff'; do
 		# shellcheck disable=SC2086 # several words
 		run -2 --separate-stderr accreport $words ported
@@ -269,8 +269,8 @@ ported() {
 	run -0 accreport --per rank flat ported
 	run -0 accreport help tree
 	shows 'Usage: accreport tree'
-	run -2 accreport ported
-	shows 'accreport flat ported'
+	run -0 accreport ported
+	shows 'Critical Path'
 }
 
 @test "a routine may be named without its outer scopes" {

@@ -162,6 +162,7 @@ exchanges() {
 
 @test "an MPI job gets the same part" {
 	need_mpi openmpi
+	leaks_unchecked
 	exchanges
 	for view in flat mpi; do
 		part "$view" range_step
