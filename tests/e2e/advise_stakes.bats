@@ -38,6 +38,15 @@ beside() {
 	holds 'any(.not_looked_for[]; test("critical path: port-next in host"))' advice.json
 }
 
+@test "a synchronous construct's kernel counts, wherever the GPU's clock puts it" {
+	write_trace trace 1 recording <<-END
+		thread 0; 0 enter main/push/acc_compute; 100 leave; 500 sample main/host 400
+		stream 0; 20 enter kernel_a cause=main/push/acc_compute grid=0x1000100000001; 110 leave
+	END
+	advise trace
+	near "$(cost_of serial-kernel)" 0.09 0.1
+}
+
 @test "sleep hides no kernel, since the host may be polling for it" {
 	write_trace trace 1 recording <<-END
 		thread 0; 0 enter main/push/acc_compute acc_async=1; 1 leave; 500 sample main/libc_nap 0 499
@@ -60,6 +69,22 @@ beside() {
 	advise trace
 	near "$(cost_of port-next)" 0.6 0.1
 	near "$(cost_of serial-kernel)" 0.4 0.1
+}
+
+@test "the main loop of another rank is no set-up for running earlier" {
+	local at=main@2/push/acc_compute
+	for rank in 0 1; do
+		echo "thread $rank; $((rank ? 1 : 700)) sample main@1/libc_nap 0 $((rank ? 1 : 700))"
+		for kind in "$at" "kernel_a cause=$at grid=0x1000100000001"; do
+			[[ $kind == "$at" ]] || echo "stream $rank"
+			for ((step = 0; step < 10; step++)); do
+				time=$((rank ? 1 + 60 * step : 700 + 30 * step))
+				echo "$time enter $kind; $((time + (rank ? 60 : 30))) leave"
+			done
+		done
+	done | write_trace trace 2 recording
+	advise trace
+	finds serial-kernel .in_main_loop
 }
 
 @test "findings in the main loop come first, however long the set-up takes" {

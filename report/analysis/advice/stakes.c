@@ -37,6 +37,33 @@ static void add_charge(struct stakes *stakes, const struct operations *operation
 	}
 }
 
+static void expose_share(struct exposure *exposure, double share)
+{
+	exposure->critical = exposure->time * share;
+}
+
+/* A synchronous operation hides none of its work, however the GPU's clock places that. */
+static void expose_synchronous(struct stakes *stakes, const struct operations *operations)
+{
+	double *shares = mem_zeroed(operations->all.count, sizeof(*shares));
+
+	vec_each (operation, &operations->all) {
+		size_t i = operation - operations->all.items;
+
+		if (operation->is_async || !operation->host_time)
+			continue;
+		shares[i] = fraction_of(stakes->of_calls[i].critical + stakes->of_work[i].critical,
+		                        operation->host_time);
+		expose_share(&stakes->of_calls[i], shares[i]);
+		expose_share(&stakes->of_work[i], shares[i]);
+	}
+	for (size_t site = 0; site < operations->profile->sites.count; site++)
+		if (operations->of_site[site] != TRACE_NONE &&
+		    shares[operations->of_site[site]] > 0)
+			expose_share(&stakes->of_kernel[site], shares[operations->of_site[site]]);
+	free(shares);
+}
+
 struct stakes stakes_find(const struct overview *overview, const struct operations *operations)
 {
 	const struct profile *profile = operations->profile;
@@ -53,6 +80,7 @@ struct stakes stakes_find(const struct overview *overview, const struct operatio
 	stakes.of_work = mem_zeroed(operations->all.count, sizeof(struct exposure));
 	vec_each (charge, &overview->charges)
 		add_charge(&stakes, operations, charge);
+	expose_synchronous(&stakes, operations);
 	return stakes;
 }
 

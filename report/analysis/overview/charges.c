@@ -144,7 +144,8 @@ static void on_recording(void *state, uint64_t time, bool on)
 	charger->paused_since = on ? UINT64_MAX : time;
 }
 
-static void add_to_set(struct charge_set *set, const struct path_charge *term, uint64_t entries)
+static void add_to_set(struct charge_set *set, const struct path_charge *term, uint64_t entries,
+                       bool is_leader)
 {
 	uint32_t node = path_times_node(&set->paths, term->path);
 	struct path_charge *sum;
@@ -154,6 +155,8 @@ static void add_to_set(struct charge_set *set, const struct path_charge *term, u
 	sum = &set->charges.items[node];
 	sum->time += term->time;
 	sum->recurring += term->path->in_startup ? 0 : term->recurring;
+	sum->is_in_loop |=
+		!term->path->in_startup && term->recurring > term->time / 10 * 9 && is_leader;
 	sum->critical += term->critical;
 	sum->aside += term->aside;
 }
@@ -172,7 +175,8 @@ static void on_finish(void *state)
 		if (!term->path)
 			continue;
 		add_to_set(set, term,
-		           replay->times.nodes.items[term - charger->by_node.items].entries);
+		           replay->times.nodes.items[term - charger->by_node.items].entries,
+		           replay->location->process == pass->overview->loop.process);
 		share->in_loop += term->path->in_startup ? 0 : term->in_loop;
 		share->mpi_in_loop += term->path->runtime == RUNTIME_MPI ? term->in_loop : 0;
 	}
@@ -210,6 +214,8 @@ static void take_set(struct overview *overview, struct charge_set *set)
 {
 	vec_each (charge, &set->charges) {
 		charge->path = set->paths.nodes.items[charge - set->charges.items].path;
+		/* Ranks that do not meet may run the same loop at other times. */
+		charge->recurring = charge->is_in_loop ? charge->time : charge->recurring;
 		vec_push(&overview->charges, *charge);
 	}
 	vec_free(&set->charges);

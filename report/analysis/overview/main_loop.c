@@ -210,6 +210,7 @@ struct main_loop main_loop_find(const struct repeats *repeats, const struct prof
 	if (!loop.time.end ||
 	    !is_main(repeats, working, loop.time, !longest || longest->is_offloading))
 		return (struct main_loop){ 0 };
+	loop.process = profile->trace->locations.items[repeats->thread].process;
 	loop.with_other_loops = find_all_loops(repeats, profile, working, loop.time);
 	return loop;
 }

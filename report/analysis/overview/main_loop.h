@@ -19,7 +19,8 @@ struct main_loop {
 	struct code_place place;
 	bool is_in_source;
 	struct code_place
-		around; /* a loop around it whose turns could not be counted; or no file */
+		around;   /* a loop around it whose turns could not be counted; or no file */
+	uint32_t process; /* in which it was found */
 	struct interval with_other_loops; /* and with further runs, where there are any of note */
 };
 

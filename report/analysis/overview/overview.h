@@ -63,6 +63,7 @@ struct path_charge {
 	const struct path *path;
 	uint64_t time, in_loop; /* summed over threads and streams */
 	uint64_t recurring;     /* in the main loop or in others of note */
+	bool is_in_loop;        /* in the process where the loop was found */
 	uint64_t critical;
 	uint64_t aside; /* of `critical`: asleep or preempted; on a GPU, the latency before it */
 };
