@@ -148,6 +148,19 @@ void agent_restart(void)
 	attach(true, agent_recording(), agent_read_clock(CLOCK_THREAD_CPUTIME_ID));
 }
 
+/*
+ * The finaliser knows threads that nothing joined by their common end. A sample can still move the
+ * caller's, so that goes first.
+ */
+static void end_all_threads(struct thread *self, uint64_t now)
+{
+	if (self && !self->internal && !self->ended)
+		now = thread_write_end(closer, self, now);
+	for (struct thread *thread = threads; thread; thread = thread->next)
+		if (thread != self && !thread->internal && !thread->ended)
+			thread_write_end(closer, thread, now);
+}
+
 void agent_finish(void)
 {
 	struct thread *self = agent_thread;
@@ -160,10 +173,8 @@ void agent_finish(void)
 	if (threads_lock()) {
 		now = agent_now();
 		agent_gate.recording = false;
-		for (struct thread *thread = threads; *agent_gate.attached && thread;
-		     thread = thread->next)
-			if (!thread->internal && !thread->ended)
-				thread_write_end(closer, thread, now);
+		if (*agent_gate.attached)
+			end_all_threads(self, now);
 		agent.header->last_usage = settings_read_usage();
 		agent.header->state = SPOOL_EXITED;
 		keeper_write_out();

@@ -205,7 +205,7 @@ static void read_name(const struct thread *thread, char name[16])
 	name[strcspn(name, "\n")] = '\0';
 }
 
-void thread_write_end(struct thread *writer, struct thread *thread, uint64_t time)
+uint64_t thread_write_end(struct thread *writer, struct thread *thread, uint64_t time)
 {
 	struct spool_thread_end *record;
 
@@ -216,6 +216,7 @@ void thread_write_end(struct thread *writer, struct thread *thread, uint64_t tim
 		read_name(thread, record->name);
 		agent_commit(writer);
 	}
+	return time;
 }
 
 /* The watcher frees it later: only it can close the descriptors that it has for the thread. */

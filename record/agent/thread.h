@@ -173,8 +173,8 @@ static inline clockid_t thread_clock(pid_t tid)
 {
 	return (clockid_t)(~(unsigned)tid << 3 | 6);
 }
-/* Closes the thread's account and writes its end, in the stream of `writer`. */
-void thread_write_end(struct thread *writer, struct thread *thread, uint64_t time);
+/* Closes the thread's account and writes its end, in the stream of `writer`. Returns that end. */
+uint64_t thread_write_end(struct thread *writer, struct thread *thread, uint64_t time);
 /* True once the calling thread's end was written. */
 bool thread_is_over(void);
 void thread_free(struct thread *thread);
