@@ -10,8 +10,7 @@ enum {
 
 static bool is_queued_by_gcc(const struct advisor *advisor, const struct operation *operation)
 {
-	return operation->is_async && operation->site->paradigm != PARADIGM_OPENMP &&
-	       operation_offloader(&advisor->operations, operation) == OFFLOADER_GCC;
+	return operation->is_async && is_gcc_openacc(&advisor->operations, operation);
 }
 
 /* A queue is one whole: any of its directives may wait for the work of any other. */

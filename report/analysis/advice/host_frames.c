@@ -47,6 +47,14 @@ const struct loops *host_frame_source(struct advisor *advisor, const struct host
 	return file->known ? file : NULL;
 }
 
+struct spot host_frame_spot(struct advisor *advisor, const struct host_frame *frame)
+{
+	const struct loops *file = host_frame_source(advisor, frame);
+
+	return (struct spot){ &advisor->loops.texts, file,
+		              file ? statement_on(file, frame->line) : NULL };
+}
+
 /* It reaches to the next statement. Without the source, that may be anywhere in the routine. */
 static struct host_region host_region_at(struct advisor *advisor, const struct site *site)
 {

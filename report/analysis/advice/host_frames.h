@@ -3,6 +3,7 @@
 #define ACCPROF_ADVICE_HOST_FRAMES_H
 
 #include "report/analysis/advice/advisor.h"
+#include "report/analysis/loops/array_syntax.h"
 
 /* What was seen that no device could do in a loop's place. */
 enum deed {
@@ -59,6 +60,9 @@ void host_frames_add_up(struct host_frames *frames);
 /* Its source, or NULL if that is not known or the routine has too little time to be worth reading.
  */
 const struct loops *host_frame_source(struct advisor *advisor, const struct host_frame *frame);
+
+/* Its statement in that source. The file and the statement may be NULL. */
+struct spot host_frame_spot(struct advisor *advisor, const struct host_frame *frame);
 
 /* A finding on host code must be worth this much. */
 uint64_t least_host_cost(const struct advisor *advisor);

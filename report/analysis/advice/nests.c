@@ -118,20 +118,12 @@ struct surroundings {
 	uint32_t innermost; /* loop or array statement */
 };
 
-static struct spot spot_of(struct search *search, const struct host_frame *frame)
-{
-	const struct loops *source = host_frame_source(search->advisor, frame);
-
-	return (struct spot){ &search->advisor->loops.texts, source,
-		              source ? statement_on(source, frame->line) : NULL };
-}
-
 static struct surroundings look_around(struct search *search, const struct host_frame *frame,
                                        struct surroundings around)
 {
 	uint32_t loop = inner_loop(search, frame);
 	const struct piece *outer = piece_at(search, around.innermost);
-	struct spot spot = spot_of(search, frame);
+	struct spot spot = host_frame_spot(search->advisor, frame);
 
 	/* A lambda is part of the statement that it stands in. */
 	if (outer && spot.statement && !outer->loop && outer->source == spot.file &&
@@ -156,7 +148,7 @@ static uint32_t piece_of_rest(struct search *search, const struct host_frame *fr
                               uint32_t innermost)
 {
 	const struct piece *around = piece_at(search, innermost);
-	struct spot spot = spot_of(search, frame);
+	struct spot spot = host_frame_spot(search->advisor, frame);
 
 	if (frame->does_own_input_output ||
 	    (spot.statement && is_input_output(action_of(spot.statement), spot.file->is_fortran)))

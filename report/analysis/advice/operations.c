@@ -185,11 +185,16 @@ uint64_t launch_overhead(const struct operation *operation)
 	return operation->unclaimed.overhead - MIN(transfers, operation->unclaimed.overhead);
 }
 
+bool is_gcc_openacc(const struct operations *operations, const struct operation *operation)
+{
+	return operation_offloader(operations, operation) == OFFLOADER_GCC &&
+	       operation->site->paradigm != PARADIGM_OPENMP;
+}
+
 uint64_t time_hidden_by_async(const struct operations *operations,
                               const struct operation *operation)
 {
-	bool is_dear = operation_offloader(operations, operation) == OFFLOADER_GCC &&
-	               operation->site->paradigm != PARADIGM_OPENMP;
+	bool is_dear = is_gcc_openacc(operations, operation);
 	uint64_t time = operation->unclaimed.kernel_time;
 
 	return time - (is_dear ? MIN(operation->kernels * GCC_QUEUEING_TIME, time) : 0);

@@ -78,6 +78,7 @@ enum offloader {
 
 enum offloader operation_offloader(const struct operations *operations,
                                    const struct operation *operation);
+bool is_gcc_openacc(const struct operations *operations, const struct operation *operation);
 
 /* Its unclaimed host time that goes neither into its kernels nor into copying arrays. */
 uint64_t launch_overhead(const struct operation *operation);

@@ -27,10 +27,9 @@ static const struct statement *first_loop_directive(const struct construct *cons
 }
 
 /* "s = s + x" or "s += x", where s is a scalar. */
-static bool accumulates(struct advisor *advisor, const char *text)
+static bool accumulates(const char *text, const char *name)
 {
-	const char *rest = after_blanks(text + word_length(text));
-	const char *name = phrase(advisor, "%.*s", (int)word_length(text), text);
+	const char *rest = after_word(text);
 
 	return *name && (*rest == '=' ? find_word(rest, name) != NULL
 	                              : *rest && strchr("+-*|&", *rest) && rest[1] == '=');
@@ -44,7 +43,7 @@ static const char *missing_reduction(struct advisor *advisor, const struct const
 		const char *name =
 			phrase(advisor, "%.*s", (int)word_length(statement->text), statement->text);
 
-		if (!statement->is_directive && accumulates(advisor, statement->text) &&
+		if (!statement->is_directive && accumulates(statement->text, name) &&
 		    !construct_names(construct, "reduction", name))
 			return phrase(advisor,
 			              " If %s carries on from one iteration to the next, it needs "

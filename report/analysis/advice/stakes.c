@@ -112,13 +112,8 @@ double share_in_loop(const struct stakes *stakes, const struct path *path)
 
 void advisor_concern(struct advisor *advisor, const struct operation *operation)
 {
-	uint32_t index;
-
-	if (!operation)
-		return;
-	index = operation - advisor->operations.all.items;
-	if (!advisor->stakes.concerned.count || *vec_last(&advisor->stakes.concerned) != index)
-		vec_push(&advisor->stakes.concerned, index);
+	if (operation)
+		vec_push(&advisor->stakes.concerned, operation - advisor->operations.all.items);
 }
 
 static int compare_numbers(const void *a, const void *b)

@@ -264,9 +264,7 @@ struct hot_statements {
 static bool has_callers_copy(struct advisor *advisor, const struct host_frame *frame,
                              const struct hot_statement *caller)
 {
-	const struct loops *file = host_frame_source(advisor, frame);
-	struct spot spot = { caller->spot.texts, file,
-		             file ? statement_on(file, frame->line) : NULL };
+	struct spot spot = host_frame_spot(advisor, frame);
 	const struct statement *call = caller->spot.statement;
 
 	return call && call->loop != TRACE_NONE && !uses_loop_variable(&caller->spot) &&

@@ -312,8 +312,11 @@ static void take(struct walk *walk, const struct dependency *next)
 	} else if (next->kind == RUNS_ON_GPU) {
 		if (leads_to_work(walk, next))
 			go_to_work(walk, next);
-	} else if (walk->at != NOWHERE && awaited_rank(walk, next) != NOWHERE) {
-		go_to_thread(walk, awaited_rank(walk, next), next->time);
+	} else if (walk->at != NOWHERE) {
+		uint32_t awaited = awaited_rank(walk, next);
+
+		if (awaited != NOWHERE)
+			go_to_thread(walk, awaited, next->time);
 	}
 }
 

@@ -131,7 +131,7 @@ const char *action_of(const struct statement *statement)
 	return text;
 }
 
-static bool calls_one_of(const char *text, const char *names)
+bool calls_one_of(const char *text, const char *names)
 {
 	for (const char *at = text; *at; at += word_length(at) ?: 1)
 		if (is_one_of(at, names) && *after_word(at) == '(')

@@ -13,6 +13,9 @@ struct spot {
 	const struct statement *statement;
 };
 
+/* Whether the text has any of the names, of which blanks separate several, before a bracket. */
+bool calls_one_of(const char *text, const char *names);
+
 /* Whether the text starts with a call of a mathematical function of Fortran or C. */
 bool is_elemental(struct pool *texts, const char *name);
 

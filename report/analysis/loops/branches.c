@@ -19,7 +19,7 @@ static bool opens_branches(const char *word)
 	        is_word(after_blanks(after_brackets(condition)), "then"));
 }
 
-static bool closes_branches(const char *word)
+bool closes_branches(const char *word)
 {
 	return is_one_of(word, "endif endselect") ||
 	       (is_word(word, "end") && is_one_of(after_word(word), "if select"));

@@ -15,9 +15,8 @@ bool is_input_output(const char *statement, bool is_fortran)
 	if (is_fortran)
 		return is_one_of(statement, FORTRAN_INPUT_OUTPUT) &&
 		       !is_fortran_assignment(statement);
-	for (const char *at = statement; *at; at += word_length(at) ?: 1)
-		if (is_one_of(at, C_INPUT_OUTPUT) && *after_word(at) == '(')
-			return true;
+	if (calls_one_of(statement, C_INPUT_OUTPUT))
+		return true;
 	statement = after_designator(statement, false);
 	return (starts_with(statement, "<<") || starts_with(statement, ">>")) &&
 	       statement[2] != '=';
@@ -135,8 +134,7 @@ static const char *read_conditions(struct scope *scope, const struct statement *
 		return text;
 	if (!is_fortran && is_one_of(text, "case default") && strchr(text, ':'))
 		return read_conditions(scope, statement, after_blanks(strchr(text, ':') + 1));
-	if (is_one_of(text, "endif endselect") ||
-	    (is_word(text, "end") && is_one_of(after_word(text), "if select")))
+	if (closes_branches(text))
 		scope->open_branches -= scope->open_branches > 0;
 	if (!is_one_of(text, "if else elseif where elsewhere forall select switch"))
 		return text;

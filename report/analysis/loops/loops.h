@@ -68,6 +68,9 @@ const struct statement *statement_on(const struct loops *file, uint32_t line);
 /* Whether the directive has any of the words, of which blanks separate several. */
 bool has_clause(const char *directive, const char *words);
 
+/* Whether a statement with that keyword ends an "if" or a "select" of Fortran. */
+bool closes_branches(const char *word);
+
 /* Whether they are in different branches of one "if" or "select". */
 bool lines_exclude_each_other(const struct loops *file, uint32_t a, uint32_t b);
 

@@ -43,8 +43,7 @@ static void complete_phases(struct overview *overview, const struct input *input
 {
 	for (int phase = 0; phase < PHASE_COUNT; phase++) {
 		struct class_times *times = &overview->phases[phase];
-		uint64_t length =
-			overview->phase_times[phase].end - overview->phase_times[phase].begin;
+		uint64_t length = length_of(overview->phase_times[phase]);
 		uint64_t startup = times->of[CLASS_STARTUP];
 
 		if (!input->within)
