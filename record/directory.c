@@ -1,241 +1,167 @@
 #include "record/directory.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <libgen.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "formats/base/files.h"
-#include "formats/base/folders.h"
 #include "formats/base/memory.h"
-#include "formats/otf2/writer.h"
 #include "formats/spool/spool.h"
 #include "record/common/program.h"
-#include "record/common/system_call.h"
-#include "record/finalise/finalise.h"
-#include "record/finalise/folder.h"
 #include "record/finalise/replaced.h"
 
 #define SUFFIX ".accprof"
-#define JOB_PATH SPOOL_FOLDER "/" JOB_FILE
-/* With the rank appended: who has joined the run. */
-#define JOINED_FILE SPOOL_FOLDER "/joined."
 
-#define LOCK_FOLDER ".accprof.lock"
-
-enum { LOCK_TRIES = 1000, LOCK_PAUSE_US = 5000, TOKEN_MAX = 1024 };
-
-struct claim {
-	struct recording *recording;
-	char *token;
+/* The default names are STEM.accprof, STEM.2.accprof and so on. */
+struct default_name {
+	char stem[NAME_MAX + 1];
+	unsigned number;
 };
-
-/* Finalising deletes these. With -f, the first may be the trace that another rank has set aside. */
-static const char *const working_folders[] = { REPLACED_FOLDER, ARCHIVE_DRAFT,
-	                                       (SPOOL_FOLDER RETIRED_SUFFIX), NULL };
 
 /* Open and locked from joining a run until its program has ended. */
 static int job_file = -1;
 
-static bool is_trace(const char *directory)
+static char *name_text(const struct default_name *name)
 {
-	return folder_has(directory, ARCHIVE_ANCHOR) || folder_has(directory, JOB_PATH);
+	return name->number == 1 ? mem_format("%s" SUFFIX, name->stem)
+	                         : mem_format("%s.%u" SUFFIX, name->stem, name->number);
 }
 
-static bool belongs_to_job(const struct claim *claim, const char *directory)
+static bool may_hold_trace(const char *directory)
 {
-	char *path = mem_format("%s/" JOB_PATH, directory), token[TOKEN_MAX];
-	bool same = system_read_text(path, token, sizeof(token)) >= 0 &&
-	            !strncmp(token, claim->token, sizeof(token) - 1);
+	struct stat status;
 
-	free(path);
-	return same;
+	return lstat(directory, &status) || S_ISDIR(status.st_mode);
 }
 
-static void lock_job(const char *directory)
+/* Tries the names from this one on. */
+static enum claim claim_from(struct recording *recording, struct default_name name, bool repeats,
+                             struct error *error)
 {
-	char *path = mem_format("%s/" JOB_PATH, directory);
+	enum claim claim = CLAIM_TAKEN;
 
-	job_file = open(path, O_RDONLY | O_CLOEXEC);
-	if (job_file >= 0)
-		flock(job_file, LOCK_SH);
-	free(path);
-}
+	for (; claim == CLAIM_TAKEN || (claim == CLAIM_REPEATED && repeats); name.number++) {
+		char *directory = name_text(&name);
 
-/* A rank joins once, so a second run is told apart even where the launcher names no job. */
-static bool join(const struct claim *claim, const char *directory)
-{
-	char *path = mem_format("%s/" JOINED_FILE "%u", directory, claim->recording->place.rank);
-	bool joined = belongs_to_job(claim, directory) && file_create(path, "", 0) != EEXIST;
-
-	free(path);
-	if (!joined)
-		return false;
-	claim->recording->directory = mem_strdup(directory);
-	lock_job(directory);
-	return true;
-}
-
-/* The folder appears with its job file or not at all. Returns 0 or an errno. */
-static int create_spool_folder(const struct claim *claim, const char *directory)
-{
-	char *name = mem_format(".spool.%u.%d", claim->recording->place.rank, getpid());
-	char *staged = mem_format("%s/%s", directory, name),
-	     *job = mem_format("%s/" JOB_FILE, staged);
-	char *final = mem_format("%s/" SPOOL_FOLDER, directory);
-	int cause = (mkdir(directory, 0777) && errno != EEXIST) || mkdir(staged, 0777) ? errno : 0;
-
-	if (!cause)
-		cause = file_create(job, claim->token, strlen(claim->token));
-	if (!cause && rename(staged, final))
-		cause = errno == ENOTEMPTY ? 0 : errno; /* another rank was first */
-	folder_remove(staged);
-	free(name);
-	free(staged);
-	free(job);
-	free(final);
-	return cause;
-}
-
-static int check_free(const char *directory, const char *const *names, struct error *error)
-{
-	for (; *names; names++)
-		if (folder_has(directory, *names) && !is_trace(directory))
-			return error_set(error,
-			                 "%s is no trace, and its '%s' is in the way; name another "
-			                 "directory with -o",
-			                 directory, *names);
-	return 0;
-}
-
-/* Returns 0, 1 if the directory is another run's, or -1. */
-static int try_directory(const struct claim *claim, const char *directory, struct error *error)
-{
-	bool taken = is_trace(directory); /* asked first: another rank may be making ours */
-	int cause;
-
-	if (join(claim, directory))
-		return 0;
-	if (taken) {
-		if (!claim->recording->force || trace_is_in_use(directory))
-			return 1;
-		if ((cause = replaced_set_aside(directory)))
-			return error_set(error, "cannot replace %s: %s; name another trace with -o",
-			                 directory, strerror(cause));
+		claim = may_hold_trace(directory) ? claim_directory(recording, directory, error)
+		                                  : CLAIM_TAKEN;
+		free(directory);
 	}
-	if (check_free(directory, trace_entries, error) ||
-	    (!taken && check_free(directory, working_folders + claim->recording->force, error)))
-		return -1;
-	if ((cause = create_spool_folder(claim, directory))) {
-		if (taken)
-			replaced_restore(directory);
-		return error_set(error,
-		                 "cannot write the trace %s: %s; name a writable directory with -o",
-		                 directory, strerror(cause));
-	}
-	return join(claim, directory) ? 0 : 1;
+	return claim;
 }
 
-/* The ranks of one job may run different programs, and so would choose different names. */
-static bool join_any(const struct claim *claim)
+static bool join_any(struct recording *recording)
 {
 	bool joined = false;
 	glob_t found;
 
-	if (!claim->recording->is_rank || glob("*" SUFFIX, 0, NULL, &found))
+	if (glob("*" SUFFIX, 0, NULL, &found))
 		return false;
 	for (size_t i = 0; !joined && i < found.gl_pathc; i++)
-		joined = join(claim, found.gl_pathv[i]);
+		joined = claim_join(recording, found.gl_pathv[i]) == CLAIM_JOINED;
 	globfree(&found);
 	return joined;
 }
 
-static int claim_default(const struct claim *claim, struct error *error)
+static bool read_link(const char *link, struct default_name *name)
 {
-	const char *name = program_name(claim->recording->command);
-	int result = !join_any(claim);
+	char text[sizeof(name->stem) + 16] = "", *stem;
+	unsigned long number;
 
-	for (unsigned number = 1; result > 0; number++) {
-		char *directory = number == 1 ? mem_format("%s" SUFFIX, name)
-		                              : mem_format("%s.%u" SUFFIX, name, number);
-		struct stat status;
-
-		if (lstat(directory, &status) || S_ISDIR(status.st_mode))
-			result = try_directory(claim, directory, error);
-		free(directory);
-	}
-	return result;
+	if (readlink(link, text, sizeof(text) - 1) < 0)
+		return false;
+	number = strtoul(text, &stem, 10);
+	if (!number || *stem++ != ' ' || strchr(stem, '/') || strlen(stem) >= sizeof(name->stem))
+		return false;
+	memcpy(name->stem, stem, strlen(stem) + 1);
+	name->number = number;
+	return true;
 }
 
-static int claim_named(const struct claim *claim, const char *directory, struct error *error)
+/* Offers the first name that is free. Only one rank's link is made. */
+static void propose(const struct recording *recording, const char *link, struct default_name name)
 {
-	int result = try_directory(claim, directory, error);
+	char *text;
 
-	if (result > 0 && claim->recording->force)
+	for (bool is_free = false; !is_free; name.number += !is_free) {
+		text = name_text(&name);
+		is_free = may_hold_trace(text) && !claim_is_taken(recording, text);
+		free(text);
+	}
+	text = mem_format("%u %s", name.number, name.stem);
+	/* Where there are no links, each rank goes by its own program's name. */
+	(void)!symlink(text, link);
+	free(text);
+}
+
+/*
+ * Ranks may run different programs, and hosts may disagree on which names are free. So the first
+ * rank writes its choice into a link, and all go by that.
+ */
+static enum claim claim_as_ranks_agree(struct recording *recording, struct default_name own,
+                                       struct error *error)
+{
+	char *link = mem_format(RUN_NAME_LINK "%s", recording->id);
+	struct default_name agreed = own;
+	bool is_agreed = read_link(link, &agreed), joined = !is_agreed && join_any(recording);
+	enum claim claim;
+
+	if (!is_agreed && !joined) {
+		propose(recording, link, own);
+		read_link(link, &agreed);
+	}
+	free(link);
+	claim = joined ? CLAIM_JOINED : claim_from(recording, agreed, false, error);
+	if (claim != CLAIM_REPEATED)
+		return claim;
+	/* The link is that of the job's previous accrecord. */
+	return join_any(recording) ? CLAIM_JOINED : claim_from(recording, own, true, error);
+}
+
+static enum claim claim_default(struct recording *recording, struct error *error)
+{
+	struct default_name name = { .number = 1 };
+
+	snprintf(name.stem, sizeof(name.stem), "%s", program_name(recording->command));
+	return recording->is_rank ? claim_as_ranks_agree(recording, name, error)
+	                          : claim_from(recording, name, true, error);
+}
+
+static enum claim claim_named(struct recording *recording, struct error *error)
+{
+	const char *directory = recording->output;
+	enum claim claim = claim_directory(recording, directory, error);
+
+	if (claim <= CLAIM_JOINED)
+		return claim;
+	if (recording->force)
 		return error_set(error,
 		                 "%s is still being written by another run; let that end, or name "
 		                 "another trace with -o",
 		                 directory);
-	if (result > 0)
-		return error_set(
-			error,
-			"%s holds a trace already; replace it with -f, or name another with -o",
-			directory);
-	return result;
-}
-
-static bool join_chosen(const struct claim *claim)
-{
-	const char *output = claim->recording->output;
-
-	return output ? join(claim, output) : join_any(claim);
-}
-
-static int claim_chosen(const struct claim *claim, struct error *error)
-{
-	const char *output = claim->recording->output;
-
-	return output ? claim_named(claim, output, error) : claim_default(claim, error);
-}
-
-/*
- * One process at a time makes or replaces the trace, and other ranks join it. The lock is a folder,
- * since flock on a directory does not reach other nodes. One that stays for seconds was left by a
- * kill.
- */
-static int claim_in_turn(const struct claim *claim, struct error *error)
-{
-	char *copy = mem_strdup(claim->recording->output ?: ".");
-	char *lock = mem_format("%s/" LOCK_FOLDER, dirname(copy));
-	bool joined;
-	int result = 0;
-
-	for (int tries = 0; !(joined = join_chosen(claim)) && tries < LOCK_TRIES; tries++) {
-		if (!mkdir(lock, 0777) || errno != EEXIST)
-			break;
-		usleep(LOCK_PAUSE_US);
-	}
-	if (!joined) {
-		result = claim_chosen(claim, error);
-		rmdir(lock);
-	}
-	free(lock);
-	free(copy);
-	return result;
+	return error_set(error,
+	                 "%s holds a trace already; replace it with -f, or name another with -o",
+	                 directory);
 }
 
 int directory_claim(struct recording *recording, struct error *error)
 {
-	struct claim claim = { recording, job_token(recording) };
-	int result = recording->is_rank || recording->force ? claim_in_turn(&claim, error)
-	                                                    : claim_chosen(&claim, error);
+	char *path;
 
-	free(claim.token);
-	return result;
+	if ((recording->output ? claim_named(recording, error) : claim_default(recording, error)) !=
+	    CLAIM_JOINED)
+		return -1;
+	path = mem_format("%s/" SPOOL_JOB_FILE, recording->run);
+	job_file = open(path, O_RDONLY | O_CLOEXEC);
+	/* Only someone who asks whether the run is alive can be in the way, and others hold it too.
+	 */
+	if (job_file >= 0 && flock(job_file, LOCK_SH | LOCK_NB) && !recording->is_rank)
+		flock(job_file, LOCK_SH);
+	free(path);
+	return 0;
 }
 
 void directory_release(void)
@@ -245,10 +171,10 @@ void directory_release(void)
 	job_file = -1;
 }
 
-void directory_abandon(const char *directory)
+void directory_abandon(const struct recording *recording)
 {
-	if (folder_has(directory, REPLACED_FOLDER))
-		say("%s is still the earlier trace", directory);
-	replaced_restore(directory);
-	rmdir(directory);
+	replaced_restore(recording->directory, recording->run);
+	if (is_trace(recording->directory))
+		say("%s is still the earlier trace", recording->directory);
+	rmdir(recording->directory);
 }

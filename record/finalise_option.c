@@ -25,7 +25,7 @@ static int instead(struct recording *recording, struct error *error)
 		return -1;
 	signal(SIGXFSZ, SIG_IGN);
 	finalise_doubt_spools();
-	return finalise_trace(directory, NULL, error) ? STATUS_OWN_FAILURE : 0;
+	return finalise_trace(directory, error) ? STATUS_OWN_FAILURE : 0;
 }
 
 const struct extension finalise_extension = { .options = { options, &directory },

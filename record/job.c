@@ -5,7 +5,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "formats/base/md5.h"
 #include "formats/base/memory.h"
+#include "record/common/process_state.h"
 #include "record/directory.h"
 
 /* MPICH's launcher exports no job id, but tells its proxies on all nodes one address to call. */
@@ -36,13 +38,14 @@ static char *hydra_address(void)
 	return NULL;
 }
 
-char *job_token(const struct recording *recording)
+/* A text that all ranks of this run compute alike, and other runs almost never. */
+static char *job_token(const struct recording *recording)
 {
 	static const char *const variables[] = {
 		"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports",
 		"PMI_KVSNAME",    "PMI_JOBID",
 		"PALS_APID",      "FLUX_JOB_ID",
-		"SLURM_JOB_ID"
+		"SLURM_JOB_ID",   "SLURM_RESTART_COUNT"
 	};
 	char *token = NULL, *address;
 	struct timespec now;
@@ -51,7 +54,8 @@ char *job_token(const struct recording *recording)
 
 	if (!recording->is_rank) {
 		clock_gettime(CLOCK_REALTIME, &now);
-		return mem_format("%d %ld.%09ld", getpid(), (long)now.tv_sec, now.tv_nsec);
+		return mem_format("%s %d %ld.%09ld", host_name(), getpid(), (long)now.tv_sec,
+		                  now.tv_nsec);
 	}
 	text = open_memstream(&token, &size);
 	if (!text)
@@ -68,4 +72,13 @@ char *job_token(const struct recording *recording)
 	free(address);
 	fclose(text);
 	return token;
+}
+
+void job_identify(struct recording *recording)
+{
+	char *token = job_token(recording);
+
+	snprintf(recording->id, sizeof(recording->id), "%.*s", RUN_ID_SIZE - 1,
+	         md5_of(token, strlen(token)).text);
+	free(token);
 }

@@ -18,6 +18,7 @@
 #include "formats/base/memory.h"
 #include "record/common/environment.h"
 #include "record/common/process_log.h"
+#include "record/common/process_state.h"
 #include "record/preload.h"
 #include "record/relay.h"
 
@@ -33,10 +34,8 @@ static void log_program(const struct recording *recording, enum spool_process_ev
 {
 	struct spool_process_event event = { kind, pid, clock_ns(CLOCK_MONOTONIC), wait_status,
 		                             "" };
-	char host[HOST_NAME_MAX + 1] = "", *path;
+	char *path = mem_format("%s/%s" SPOOL_LOG_SUFFIX, getenv(ENV_SPOOL), host_name());
 
-	gethostname(host, sizeof(host) - 1);
-	path = mem_format("%s/%s" SPOOL_LOG_SUFFIX, getenv(ENV_SPOOL), host);
 	process_log_name(&event, recording->program);
 	process_log_append(path, &event);
 	free(path);
@@ -45,7 +44,7 @@ static void log_program(const struct recording *recording, enum spool_process_ev
 static _Noreturn void become_program(const struct recording *recording,
                                      const struct inherited *inherited, int report)
 {
-	char launch[48];
+	char launch[72 + HOST_NAME_MAX];
 	int cause;
 
 	/* SIGKILL cannot be passed on, and was meant for the program. */
@@ -56,7 +55,8 @@ static _Noreturn void become_program(const struct recording *recording,
 	if (read(report, &cause, 1) < 0)
 		_exit(STATUS_OWN_FAILURE);
 	log_program(recording, SPOOL_PROCESS_STARTED, getpid(), 0);
-	snprintf(launch, sizeof(launch), "%d:%" PRIu64, getpid(), clock_ns(CLOCK_MONOTONIC));
+	snprintf(launch, sizeof(launch), "%d:%" PRIu64 ":%" PRIu64 ":%s", getpid(),
+	         clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_REALTIME), host_name());
 	setenv(ENV_LAUNCH, launch, 1);
 	sigaction(SIGCHLD, &inherited->on_child, NULL);
 	sigprocmask(SIG_SETMASK, &inherited->mask, NULL);

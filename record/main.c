@@ -9,10 +9,10 @@
 #include "record/common/program.h"
 #include "record/directory.h"
 #include "record/finalise/finalise.h"
-#include "record/finalise/replaced.h"
 #include "record/launch.h"
 #include "record/preload.h"
 #include "record/recording.h"
+#include "record/sharing.h"
 
 static const struct extension *const extensions[] = {
 #define X(name) &name##_extension,
@@ -96,14 +96,6 @@ static int read_command_line(int argc, char **argv, struct recording *recording)
 	return stdout_arrived() ? 0 : STATUS_OWN_FAILURE;
 }
 
-static int begin_extensions(const struct recording *recording, struct error *error)
-{
-	for (size_t i = 0; i < COUNT_OF(extensions); i++)
-		if (extensions[i]->begin && extensions[i]->begin(recording, error))
-			return -1;
-	return 0;
-}
-
 /* Returns 0 if the program ran, or the exit status. */
 static int run_program(struct recording *recording, struct error *error)
 {
@@ -118,11 +110,16 @@ static int run_program(struct recording *recording, struct error *error)
 	for (size_t i = 0; i < COUNT_OF(extensions); i++)
 		if (extensions[i]->prepare && extensions[i]->prepare(recording, error))
 			return STATUS_OWN_FAILURE;
+	job_identify(recording);
 	if (directory_claim(recording, error))
 		return STATUS_OWN_FAILURE;
-	status = begin_extensions(recording, error) || preload_prepare(recording, error)
-	                 ? STATUS_OWN_FAILURE
-	                 : launch_and_wait(recording, error);
+	if (preload_prepare(recording, error)) {
+		status = STATUS_OWN_FAILURE;
+	} else {
+		sharing_watch(recording);
+		status = launch_and_wait(recording, error);
+		sharing_conclude();
+	}
 	preload_clean_up();
 	directory_release();
 	return status;
@@ -134,10 +131,10 @@ static void give_up(const struct recording *recording, int status)
 	struct error ignored;
 
 	if (recording->is_rank)
-		finalise_rank(recording->directory, recording->place.rank, recording->place.ranks,
-		              W_EXITCODE(status, 0), &ignored);
+		finalise_rank(recording->directory, recording->run, recording->place.rank,
+		              recording->place.ranks, W_EXITCODE(status, 0), &ignored);
 	else
-		directory_abandon(recording->directory);
+		directory_abandon(recording);
 }
 
 /* Returns 1 if this process made the archive, 0 if that is left to another, or -1. */
@@ -147,9 +144,11 @@ static int finalise(const struct recording *recording, struct error *error)
 	int made;
 
 	if (!recording->is_rank)
-		return finalise_trace(recording->directory, &recording->wait_status, error) ? -1
-		                                                                            : 1;
-	made = finalise_rank(recording->directory, place->rank, place->ranks,
+		return finalise_run(recording->directory, recording->run, &recording->wait_status,
+		                    error)
+		               ? -1
+		               : 1;
+	made = finalise_rank(recording->directory, recording->run, place->rank, place->ranks,
 	                     recording->wait_status, error);
 	/* Without the job's size, it may be that no rank knows itself to be the last. */
 	if (!made && !place->ranks && !place->rank && !recording->quiet) {
@@ -161,6 +160,12 @@ static int finalise(const struct recording *recording, struct error *error)
 	return made;
 }
 
+/* A reader may have finalised the run since its program ended. */
+static bool has_recording(const struct recording *recording)
+{
+	return run_has_spool(recording->run) || access(recording->run, F_OK);
+}
+
 /* The program's status stands whatever happens to the trace, unless an option asks otherwise. */
 static int conclude(const struct recording *recording)
 {
@@ -170,12 +175,12 @@ static int conclude(const struct recording *recording)
 
 	if (obstacle)
 		say("%s ran, but could not be recorded: %s", recording->command[0], obstacle);
-	if (!recording->is_rank && !trace_has_recording(recording->directory)) {
+	if (!recording->is_rank && !has_recording(recording)) {
 		if (!obstacle)
 			say("nothing was recorded: %s ended before the recorder started, or the "
 			    "disk is full",
 			    recording->command[0]);
-		directory_abandon(recording->directory);
+		directory_abandon(recording);
 		return 0;
 	}
 	made = finalise(recording, &error);

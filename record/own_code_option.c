@@ -3,7 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "record/finalise/own_code.h"
+#include "formats/base/memory.h"
+#include "record/common/environment.h"
 #include "record/recording.h"
 
 static char *places; /* one on each line */
@@ -40,9 +41,12 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static int begin(const struct recording *recording, struct error *error)
+/* The agent notes them in its spool, for whichever command finalises it. */
+static int prepare(struct recording *recording, struct error *error)
 {
-	return places ? own_code_save(recording->directory, places, error) : 0;
+	if (places)
+		setenv(ENV_OWN_CODE, places, 1);
+	return 0;
 }
 
-const struct extension own_code_extension = { .options = { options, &places }, .begin = begin };
+const struct extension own_code_extension = { .options = { options, &places }, .prepare = prepare };

@@ -7,9 +7,9 @@
 
 #include "formats/base/files.h"
 #include "formats/base/vec.h"
-#include "formats/spool/spool.h"
 #include "record/common/environment.h"
 #include "record/common/program.h"
+#include "record/finalise/runs.h"
 
 #define AGENT_NAME "libaccprof-agent.so"
 #define TOOL_NAME "libaccprof-tool.so"
@@ -34,6 +34,13 @@ static void set_number(const char *name, uint64_t value)
 	snprintf(text, sizeof(text), "%" PRIu64, value);
 	if (value)
 		setenv(name, text, 1);
+}
+
+/* Frees the path. */
+static void set_path(const char *name, char *path)
+{
+	setenv(name, path, 1);
+	free(path);
 }
 
 /* What the user has set comes first; a single tool of theirs is left in place. */
@@ -99,17 +106,27 @@ void preload_forget_outer(void)
 	}
 }
 
-int preload_prepare(const struct recording *recording, struct error *error)
+static int name_folders(const struct recording *recording, struct error *error)
 {
-	char *directory = realpath(recording->directory, NULL), *spool;
+	char *directory = realpath(recording->directory, NULL), *path;
 
 	if (!directory)
 		return error_set(error, "cannot find %s: %s", recording->directory,
 		                 strerror(errno));
-	spool = mem_format("%s/" SPOOL_FOLDER, directory);
-	setenv(ENV_SPOOL, spool, 1);
-	free(spool);
+	path = recording->is_rank ? run_rank_folder(recording->run, recording->place.rank)
+	                          : mem_strdup(recording->run);
+	set_path(ENV_SPOOL, mem_format("%s%s", directory, path + strlen(recording->directory)));
+	if (!recording->is_rank)
+		set_path(ENV_LOCAL_SPOOL, run_own_folder(directory, recording->id));
+	free(path);
 	free(directory);
+	return 0;
+}
+
+int preload_prepare(const struct recording *recording, struct error *error)
+{
+	if (name_folders(recording, error))
+		return -1;
 	set_number(ENV_RATE, recording->rate);
 	set_number(ENV_DELAY, recording->delay);
 	set_number(ENV_DURATION, recording->duration);

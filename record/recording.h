@@ -5,6 +5,7 @@
 #include "formats/base/options.h"
 #include "record/common/exit_status.h"
 #include "record/common/launcher_variables.h"
+#include "record/finalise/runs.h"
 
 struct recording {
 	const char *output; /* -o, or NULL */
@@ -16,7 +17,9 @@ struct recording {
 	char *program;  /* where it was found */
 	bool is_rank;   /* accrecord itself was started by a parallel launcher */
 	struct launcher_place place;
-	char *directory; /* the trace, as the user would type it */
+	char id[RUN_ID_SIZE]; /* equal in all ranks */
+	char *directory;      /* the trace, as the user would type it */
+	char *run;            /* the run's folder in it */
 	int wait_status;
 };
 
@@ -30,8 +33,6 @@ struct extension {
 	int (*instead)(struct recording *recording, struct error *error);
 	/* The program was found. May change the settings and set the agent's variables. */
 	int (*prepare)(struct recording *recording, struct error *error);
-	/* The trace directory is this run's, and the program is about to start. */
-	int (*begin)(const struct recording *recording, struct error *error);
 	/* In the one process that made the archive. Returning -1 makes accrecord's status 125. */
 	int (*conclude)(const struct recording *recording, struct error *error);
 };
@@ -39,7 +40,7 @@ struct extension {
 /* X(name) for each `const struct extension name##_extension`, in the order of --help. */
 #define EXTENSIONS(X)                                                                              \
 	X(time_calls)                                                                              \
-	X(own_code) X(finalise) X(gpu) X(pgi_variables) X(pgprof) X(printouts) X(refusals)
+	X(own_code) X(finalise) X(gather) X(gpu) X(pgi_variables) X(pgprof) X(printouts) X(refusals)
 
 #define X(name) extern const struct extension name##_extension;
 EXTENSIONS(X)

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "formats/base/files.h"
 #include "formats/base/memory.h"
 #include "formats/base/text.h"
 
@@ -23,6 +24,26 @@ mode_t folder_entry_type(const char *folder, const char *name)
 
 	free(path);
 	return type;
+}
+
+bool folder_has_file_now(const char *folder, const char *name)
+{
+	char *path = mem_format("%s/%s", folder, name);
+	int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	bool found = file >= 0 ? !close(file) : errno == ELOOP;
+
+	free(path);
+	return found;
+}
+
+int folder_create_once(const char *folder, const char *name)
+{
+	char *path = mem_format("%s/%s", folder, name);
+	int failure = file_create(path, "", 0);
+
+	free(path);
+	/* SFTP, for one, has no EEXIST to give. */
+	return failure && folder_has(folder, name) ? EEXIST : failure;
 }
 
 bool subfolder_has_suffix(const char *folder, const char *subfolder, const char *suffix)
@@ -81,29 +102,77 @@ int folder_remove_entry(const char *folder, const char *name)
 	return failure;
 }
 
-static int copy_to(int source, const char *path)
+/* Not O_APPEND, which sendfile refuses. */
+static int copy_to(int source, const char *path, int flags)
 {
-	int target = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), failure;
+	int target = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, 0666), failure;
 	ssize_t copied;
 
 	if (target < 0)
 		return errno;
+	lseek(target, 0, SEEK_END);
 	while ((copied = sendfile(target, source, NULL, COPY_STEP)) > 0)
 		continue;
 	failure = copied < 0 ? errno : 0;
 	return close(target) && !failure ? errno : failure;
 }
 
-int file_link_or_copy(const char *from, const char *to)
+static int copy_file(const char *from, const char *to, int flags)
 {
-	int source, failure;
+	int source = open(from, O_RDONLY | O_CLOEXEC), failure;
 
-	if (!link(from, to))
-		return 0;
-	source = open(from, O_RDONLY | O_CLOEXEC);
 	if (source < 0)
 		return errno;
-	failure = copy_to(source, to);
+	failure = copy_to(source, to, flags);
 	close(source);
+	return failure;
+}
+
+int file_append(const char *from, const char *to)
+{
+	return copy_file(from, to, 0);
+}
+
+int file_link_or_copy(const char *from, const char *to)
+{
+	return link(from, to) ? copy_file(from, to, O_EXCL) : 0;
+}
+
+static int copy_tree(const char *from, const char *to)
+{
+	DIR *listing = opendir(from);
+	int failure;
+
+	if (!listing)
+		return errno == ENOTDIR ? copy_file(from, to, O_EXCL) : errno;
+	failure = make_one(to);
+	for (const struct dirent *entry; !failure && (entry = readdir(listing));) {
+		char *source = mem_format("%s/%s", from, entry->d_name);
+		char *target = mem_format("%s/%s", to, entry->d_name);
+
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+			failure = copy_tree(source, target);
+		free(source);
+		free(target);
+	}
+	closedir(listing);
+	return failure;
+}
+
+int folder_move(const char *from, const char *to)
+{
+	char *staged;
+	int failure = folder_remove(to);
+
+	if (failure || !rename(from, to))
+		return failure;
+	if (errno != EXDEV)
+		return errno;
+	staged = mem_format("%s.copy", to);
+	failure = folder_remove(staged) ?: copy_tree(from, staged);
+	if (!failure && rename(staged, to))
+		failure = errno;
+	folder_remove(failure ? staged : from);
+	free(staged);
 	return failure;
 }

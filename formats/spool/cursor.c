@@ -87,7 +87,8 @@ static bool fields_are_sound(const struct spool_header *header, const void *reco
 	case SPOOL_NOTE:
 		if (head->id == SPOOL_NOTE_MEASURED || head->id == SPOOL_NOTE_NOT_MEASURED)
 			return note->measure < MEASURE_COUNT;
-		return head->id == SPOOL_NOTE_WARNING || head->id == SPOOL_NOTE_FACT;
+		return head->id == SPOOL_NOTE_WARNING || head->id == SPOOL_NOTE_FACT ||
+		       head->id == SPOOL_NOTE_OWN_CODE;
 	case SPOOL_COMMUNICATOR:
 		return sizeof(*communicator) +
 		               communicator->run_count * sizeof(communicator->runs[0]) <=

@@ -19,7 +19,10 @@
 
 #define SPOOL_FOLDER "spool"
 #define SPOOL_KEPT_SUFFIX ".kept" /* of that folder, once it is done with */
+#define SPOOL_RUNS "runs"         /* in that folder: runs that have a folder of their own */
+#define SPOOL_JOB_FILE "job"      /* holds a run's id */
 #define SPOOL_SUFFIX ".spool"
+#define SPOOL_PART_SUFFIX ".part"       /* after a spool's name: the archive of that process */
 #define SPOOL_LOG_SUFFIX ".processes"   /* after a host's name */
 #define SPOOL_MISSING_SUFFIX ".missing" /* after a spool's name: the files that it still needs */
 #define SPOOL_MAGIC "accspool"
@@ -89,6 +92,10 @@ struct spool_header {
 	/* The agent's own time in the program's threads: what it clocked, and what samples found.
 	 */
 	_Atomic uint64_t overhead_clocked, overhead_sampled;
+	uint64_t step;           /* equal in the ranks that one command of a launcher started */
+	uint64_t time_namespace; /* a hash of its offsets, by which the clock differs from the
+	                            boot's */
+	uint64_t hosts;          /* that the step has at least */
 };
 
 enum spool_process_event_kind {
@@ -313,6 +320,7 @@ enum spool_note_kind {
 	SPOOL_NOTE_MEASURED,     /* takes back an earlier NOT_MEASURED */
 	SPOOL_NOTE_NOT_MEASURED, /* with the reason, or no text if it is not worth telling */
 	SPOOL_NOTE_FACT,         /* "key=value" */
+	SPOOL_NOTE_OWN_CODE,     /* a library or a folder that --own-code named */
 };
 
 /* For each measure the latest note decides. With none it was not measured. */

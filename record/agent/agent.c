@@ -135,7 +135,7 @@ bool agent_start(void)
 	system_call(SYS_madvise, page, SPOOL_PAGE, MADV_WIPEONFORK);
 	agent_gate.attached = page;
 	if (!agent.settings.launch || agent.settings.launch > agent_now())
-		agent.settings.launch = agent_now(); /* on another node than accrecord */
+		agent.settings.launch = agent_now();
 	pthread_atfork(NULL, NULL, detach_child);
 	exit_start();
 	attach(false, !is_paused_at(agent_now()), since);

@@ -76,7 +76,7 @@ static bool is_complete(char *const *given)
 	const char *preload = find(given, PRELOAD), *spool = find(given, ENV_SPOOL "=");
 
 	/* A spool other than ours means that an accrecord further down has taken over. */
-	if (spool && strcmp(spool + strlen(ENV_SPOOL "="), agent.settings.folder) != 0)
+	if (spool && strcmp(spool + strlen(ENV_SPOOL "="), agent.settings.given_folder) != 0)
 		return true;
 	return !kept.count || (spool && preload && strstr(preload, kept.agent_path));
 }

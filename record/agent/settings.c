@@ -1,6 +1,7 @@
 /* What the agent learns from its environment when it starts. */
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -19,20 +20,40 @@ static uint64_t number(const char *variable, uint64_t fallback)
 	return text && *text ? strtoull(text, NULL, 10) : fallback;
 }
 
+/* On another host the process id means nothing, and only the date tells when that was. */
+static void read_launch(struct agent_settings *settings, char *text)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+	uint64_t fields[3];
+
+	for (size_t i = 0; i < 3; i++) {
+		fields[i] = strtoull(text, &text, 10);
+		if (*text++ != ':')
+			return;
+	}
+	gethostname(host, sizeof(host) - 1);
+	settings->is_remote = strcmp(text, host) != 0;
+	settings->launched_pid = settings->is_remote ? 0 : (pid_t)fields[0];
+	settings->launch = settings->is_remote
+	                           ? agent_now() - (agent_read_clock(CLOCK_REALTIME) - fields[2])
+	                           : fields[1];
+}
+
 bool settings_read(struct agent_settings *settings)
 {
-	const char *folder = getenv(ENV_SPOOL), *launch = getenv(ENV_LAUNCH);
+	char *folder = getenv(ENV_SPOOL), *launch = getenv(ENV_LAUNCH);
 	uint64_t rate = number(ENV_RATE, 0);
 
 	if (!folder || !*folder || strlen(folder) >= sizeof(settings->folder))
 		return false;
+	memcpy(settings->given_folder, folder, strlen(folder) + 1);
 	memcpy(settings->folder, folder, strlen(folder) + 1);
 	settings->period = AGENT_SECOND / (rate && rate <= MAX_RATE ? rate : DEFAULT_RATE);
 	settings->core_weight = rate ? 0 : number(ENV_CORE_WEIGHT, 1);
-	if (launch && strchr(launch, ':')) {
-		settings->launched_pid = strtol(launch, NULL, 10);
-		settings->launch = strtoull(strchr(launch, ':') + 1, NULL, 10);
-	}
+	if (launch)
+		read_launch(settings, launch);
+	if (settings->is_remote)
+		local_spool_choose(settings);
 	settings->delay = number(ENV_DELAY, 0);
 	settings->duration = number(ENV_DURATION, 0);
 	settings->max_size = number(ENV_MAX_SIZE, UINT64_MAX);
@@ -64,13 +85,20 @@ struct spool_usage settings_read_usage(void)
 	return (struct spool_usage){ cpu_time_of(RUSAGE_SELF), cpu_time_of(RUSAGE_CHILDREN) };
 }
 
+/* 0 if the launcher does not name it. Slurm's own ids may differ between the ranks of one world. */
+static uint64_t step_of_launcher(void)
+{
+	const char *name = getenv("PMIX_NAMESPACE") ?: getenv("PMI_KVSNAME") ?: getenv("PMI_JOBID");
+
+	return name ? hash_text(name) : 0;
+}
+
 /* The parent names the world if it can. If not, the launcher's variables show that it is one. */
 static uint64_t spawned_world(void)
 {
-	const char *job = getenv("PMIX_NAMESPACE") ?: getenv("PMI_KVSNAME");
 	bool spawned = getenv("OMPI_PARENT_PORT") || number("PMI_SPAWNED", 0);
 
-	return number(ENV_WORLD, spawned ? hash_text(job ? job : "") | 1 : 0);
+	return number(ENV_WORLD, spawned ? step_of_launcher() | 1 : 0);
 }
 
 /* Under `ld.so ./app` the kernel's executable is the loader, and so it mapped no loader. */
@@ -87,6 +115,7 @@ void settings_describe_process(struct spool_header *header)
 {
 	const char *program = settings_program_file();
 	struct launcher_place place;
+	char offsets[128];
 
 	header->pid = getpid();
 	/* After a fork the header is still the parent's, who may have exited already. */
@@ -96,7 +125,11 @@ void settings_describe_process(struct spool_header *header)
 	if (launcher_place(&place)) {
 		header->rank = place.rank;
 		header->ranks = place.ranks;
+		header->hosts = place.hosts;
+		header->step = step_of_launcher();
 	}
+	if (system_read_text("/proc/self/timens_offsets", offsets, sizeof(offsets)) > 0)
+		header->time_namespace = hash_text(offsets);
 	gethostname(header->host, sizeof(header->host) - 1);
 	read_words("/proc/sys/kernel/random/boot_id", header->boot_id, sizeof(header->boot_id));
 	read_words("/proc/self/cmdline", header->command, sizeof(header->command));
@@ -108,3 +141,17 @@ void settings_describe_process(struct spool_header *header)
 		memcpy(header->program, header->command,
 		       strcspn(header->command, " ") % sizeof(header->program));
 }
+
+/* Called in a forked child too, whose spool stands alone. */
+static void note_own_code(bool forked)
+{
+	char place[PATH_MAX];
+
+	for (const char *line = getenv(ENV_OWN_CODE), *end; line && (end = strchr(line, '\n'));
+	     line = end + 1) {
+		snprintf(place, sizeof(place), "%.*s", (int)(end - line), line);
+		agent_enter_and_note(SPOOL_NOTE_OWN_CODE, 0, place);
+	}
+}
+
+AGENT_SOURCE(own_code) = { .start = note_own_code };

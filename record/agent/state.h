@@ -24,13 +24,15 @@ static inline struct timespec agent_timespec(uint64_t nanoseconds)
 }
 
 struct agent_settings {
-	char folder[1024];
+	char given_folder[1024];
+	char folder[1024];    /* the same, unless this host does not share it */
 	uint64_t period;      /* between samples */
 	uint16_t core_weight; /* of a busy core in slowing workers down; 0 if the rate was chosen */
 	uint64_t launch;      /* when accrecord started the program */
 	pid_t launched_pid;
 	uint64_t delay, duration, max_size;
 	bool paused, summary;
+	bool is_remote; /* accrecord runs on another host */
 };
 
 struct agent_state {
@@ -51,6 +53,8 @@ void clock_start(void);
 
 /* False without ENV_SPOOL. */
 bool settings_read(struct agent_settings *settings);
+/* local_spool.c: moves `folder` to this host's own disk, if it must. */
+void local_spool_choose(struct agent_settings *settings);
 /* A path that leads to the executable. The first call is made as the agent starts. */
 const char *settings_program_file(void);
 /* Fills in what says which process this is. */

@@ -6,16 +6,21 @@
 #define MAX_RATE 10000
 
 #define ENV_PREFIX "ACCPROF_"
-#define ENV_SPOOL "ACCPROF_SPOOL"   /* absolute folder; without it the agent does nothing */
-#define ENV_LAUNCH "ACCPROF_LAUNCH" /* "PID:NS": the program's process, and when it started */
-#define ENV_WORLD "ACCPROF_WORLD"   /* a number for the processes of one MPI_Comm_spawn */
-#define ENV_RATE "ACCPROF_RATE"     /* samples a second */
+#define ENV_SPOOL "ACCPROF_SPOOL" /* absolute folder; without it the agent does nothing */
+/* The folder to make and use on a host that does not share that one. It ends in the run's id. */
+#define ENV_LOCAL_SPOOL "ACCPROF_LOCAL_SPOOL"
+/* "PID:NS:DATE_NS:HOST": the program's process, and when and where it started */
+#define ENV_LAUNCH "ACCPROF_LAUNCH"
+#define ENV_APART "ACCPROF_APART" /* the ranks were given traces of their own */
+#define ENV_WORLD "ACCPROF_WORLD" /* a number for the processes of one MPI_Comm_spawn */
+#define ENV_RATE "ACCPROF_RATE"   /* samples a second */
 #define ENV_DELAY "ACCPROF_DELAY_NS"
 #define ENV_DURATION "ACCPROF_DURATION_NS"
 #define ENV_PAUSED "ACCPROF_PAUSED"     /* off until the program switches it on */
 #define ENV_MAX_SIZE "ACCPROF_MAX_SIZE" /* bytes a process */
 #define ENV_SUMMARY "ACCPROF_SUMMARY"
 #define ENV_TIME_CALLS "ACCPROF_TIME_CALLS"   /* pairs of file size and address, in hex */
+#define ENV_OWN_CODE "ACCPROF_OWN_CODE"       /* libraries and folders, one on each line */
 #define ENV_BUFFERED "ACCPROF_BUFFERED"       /* treat the disk as a network file system */
 #define ENV_OWN_MODULES "ACCPROF_OWN_MODULES" /* do without _dl_find_object, as on glibc 2.34 */
 #define ENV_CORE_WEIGHT "ACCPROF_CORE_WEIGHT" /* count each busy core as so many, for tests */

@@ -5,55 +5,84 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+#include "record/common/environment.h"
 
 struct launcher_place {
 	unsigned rank;
 	unsigned ranks; /* 0 if the launcher does not say */
+	unsigned hosts; /* at least so many; likewise */
 };
+
+static inline unsigned launcher_number(const char *variable)
+{
+	const char *text = getenv(variable);
+
+	return text ? strtoul(text, NULL, 10) : 0;
+}
 
 /*
  * A batch script has a task's variables but no step. The shell of `srun --pty` has both, and a
- * terminal, which the tasks of a further srun lack although they inherit SLURM_PTY_PORT.
+ * terminal, which the tasks of a further srun lack although they inherit SLURM_PTY_PORT. The first
+ * task of `srun --pty -n 4 accrecord` has it too, but no job control has moved it to another group.
  */
-static inline bool launcher_is_slurm_shell(void)
+static inline bool launcher_is_slurm_shell(const char *rank_variable)
 {
 	int terminal;
 
 	if (getenv("SLURM_JOB_NAME") && !getenv("SLURM_STEP_ID"))
-		return true;
-	terminal =
-		getenv("SLURM_PTY_PORT") ? open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+		return !strcmp(rank_variable, "SLURM_PROCID");
+	if (!getenv("SLURM_PTY_PORT") || (launcher_number("SLURM_STEP_NUM_TASKS") > 1 &&
+	                                  launcher_number("SLURM_TASK_PID") == (unsigned)getpgrp()))
+		return false;
+	terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	return terminal >= 0 && !close(terminal);
+}
+
+static inline unsigned launcher_hosts(const char *local_ranks, unsigned ranks)
+{
+	unsigned local = local_ranks ? launcher_number(local_ranks) : 0;
+
+	if (getenv(ENV_APART))
+		return 1;
+	return local && ranks ? 1 + (local < ranks) : launcher_number("SLURM_STEP_NUM_NODES");
 }
 
 /* False outside a parallel job. */
 static inline bool launcher_place(struct launcher_place *place)
 {
-	/* The innermost launcher first. */
+	/* The innermost launcher first. Slurm sets some of the others' variables, for PMI's sake.
+	 */
 	static const struct {
-		const char *rank, *ranks;
-		bool ranks_optional;
+		const char *rank, *ranks, *local_ranks;
+		bool ranks_optional, by_slurm;
 	} launchers[] = {
-		{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", false },
-		{ "PMI_RANK", "PMI_SIZE", false },
-		{ "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", false },
-		{ "FLUX_TASK_RANK", "FLUX_JOB_SIZE", false },
-		{ "PALS_RANKID", "PALS_NRANKS", true },
-		{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", false },
-		{ "PMIX_RANK", "PMIX_SIZE", true },
-		{ "SLURM_PROCID", "SLURM_NTASKS", false },
+		{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE",
+		  false, false },
+		{ "PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS", false, true },
+		{ "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_SIZE", false,
+		  false },
+		{ "FLUX_TASK_RANK", "FLUX_JOB_SIZE", NULL, false, false },
+		{ "PALS_RANKID", "PALS_NRANKS", "PALS_LOCAL_SIZE", true, false },
+		{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", NULL, false, true },
+		{ "PMIX_RANK", "PMIX_SIZE", NULL, true, true },
+		{ "SLURM_PROCID", "SLURM_NTASKS", NULL, false, true },
 	};
 
 	for (size_t i = 0; i < sizeof(launchers) / sizeof(*launchers); i++) {
-		const char *rank = getenv(launchers[i].rank), *ranks = getenv(launchers[i].ranks);
+		const char *local_ranks = launchers[i].local_ranks;
 
-		if (!rank || (!ranks && !launchers[i].ranks_optional))
+		if (!getenv(launchers[i].rank) ||
+		    (!getenv(launchers[i].ranks) && !launchers[i].ranks_optional))
 			continue;
-		if (*launchers[i].rank == 'S' && launcher_is_slurm_shell())
+		if (launchers[i].by_slurm && !(local_ranks && getenv(local_ranks)) &&
+		    launcher_is_slurm_shell(launchers[i].rank))
 			continue;
-		place->rank = strtoul(rank, NULL, 10);
-		place->ranks = ranks ? strtoul(ranks, NULL, 10) : 0;
+		place->rank = launcher_number(launchers[i].rank);
+		place->ranks = launcher_number(launchers[i].ranks);
+		place->hosts = launcher_hosts(local_ranks, place->ranks);
 		return true;
 	}
 	return false;

@@ -1,6 +1,7 @@
 #include "record/common/process_state.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -44,6 +45,15 @@ bool process_is_alive(pid_t pid, uint64_t time)
 	/* One that started clearly later is another process, which was given the same id. */
 	return state && state != 'Z' &&
 	       start * (SECOND / sysconf(_SC_CLK_TCK)) <= time + suspended + SECOND;
+}
+
+const char *host_name(void)
+{
+	static char name[HOST_NAME_MAX + 1];
+
+	if (!*name)
+		gethostname(name, sizeof(name) - 1);
+	return name;
 }
 
 const char *boot_id(void)

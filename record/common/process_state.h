@@ -14,4 +14,6 @@ bool process_is_alive(pid_t pid, uint64_t time);
 /* The id of this boot of this host, or "". Process ids and monotonic times hold only within one. */
 const char *boot_id(void);
 
+const char *host_name(void);
+
 #endif

@@ -154,14 +154,20 @@ static bool is_named(const char *path, const char *const *prefixes)
 	return false;
 }
 
+bool program_is_parallel_launcher(const char *path)
+{
+	static const char *const launchers[] = { "mpirun", "mpiexec", "orterun", "prterun",
+		                                 "srun",   "aprun",   "jsrun",   NULL };
+
+	return is_named(path, launchers);
+}
+
 static bool is_launcher(const char *word)
 {
-	static const char *const launchers[] = { "mpirun",  "mpiexec", "orterun", "prterun",
-		                                 "srun",    "aprun",   "jsrun",   "env",
-		                                 "numactl", "taskset", "nice",    "timeout",
-		                                 "time",    "stdbuf",  "setarch", NULL };
+	static const char *const wrappers[] = { "env",  "numactl", "taskset", "nice", "timeout",
+		                                "time", "stdbuf",  "setarch", NULL };
 
-	return is_named(word, launchers);
+	return program_is_parallel_launcher(word) || is_named(word, wrappers);
 }
 
 const char *program_name(char *const *command)

@@ -17,4 +17,7 @@ const char *program_name(char *const *command);
 
 bool program_is_open_mpi_launcher(const char *path);
 
+/* By its name: mpirun, srun and the like. */
+bool program_is_parallel_launcher(const char *path);
+
 #endif

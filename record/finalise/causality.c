@@ -136,6 +136,7 @@ static void read_process(struct search *search, const struct spooled *process, u
 	search->clock = clock;
 	search->identities.count = 0;
 	communicators_define(spool, search->trace, &search->communicators);
+	communicators_place(search->trace, 0, process->step);
 	vec_each (communicator, &search->trace->communicators)
 		vec_push(&search->identities, identity_of(communicator));
 	read_messages(search, spool);

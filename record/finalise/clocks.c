@@ -1,5 +1,5 @@
 /*
- * Processes with one boot id share a clock. Other clocks start out aligned by the date. Then each
+ * The processes of a host share a clock. Other clocks start out aligned by the date. Then each
  * in turn gets the straight line of corrections that keeps every cause before its effect.
  */
 #include "record/finalise/clocks.h"
@@ -45,16 +45,28 @@ static uint64_t date_of_zero(const struct spool_header *header)
 	return header->first_clocks.realtime - header->first_clocks.monotonic;
 }
 
+/*
+ * Containers on one machine have its boot id, and so do copies of a running virtual machine. Their
+ * clocks are one only if the dates agree too. On one host the date may have been set meanwhile.
+ */
+static bool share_clock(const struct spool_header *a, const struct spool_header *b)
+{
+	if (strcmp(a->boot_id, b->boot_id) != 0 || a->time_namespace != b->time_namespace)
+		return false;
+	return !strcmp(a->host, b->host) ||
+	       (*a->boot_id &&
+	        fabs((double)(int64_t)(date_of_zero(a) - date_of_zero(b))) < DATE_ERROR_NS);
+}
+
+/* The latest first, as neighbouring ranks mostly share a host. */
 static uint32_t clock_of(struct alignment *alignment, const struct spool_header *header)
 {
-	const struct spool_header *first = header;
+	const struct spool_header *first =
+		alignment->clocks.count ? alignment->clocks.items[0].header : header;
 
-	vec_each (clock, &alignment->clocks) {
-		first = alignment->clocks.items[0].header;
-		if (strcmp(clock->header->boot_id, header->boot_id) == 0 &&
-		    (*header->boot_id || strcmp(clock->header->host, header->host) == 0))
-			return clock - alignment->clocks.items;
-	}
+	for (size_t i = alignment->clocks.count; i-- > 0;)
+		if (share_clock(alignment->clocks.items[i].header, header))
+			return i;
 	vec_push(&alignment->clocks,
 	         (struct clock){ .header = header,
 	                         .by_date = (int64_t)(date_of_zero(header) - date_of_zero(first)),

@@ -50,9 +50,10 @@ void communicators_define(const struct spool *spool, struct trace *trace, struct
 	vec_free(&unsound);
 }
 
-void communicators_shift(struct trace *trace, uint32_t first_rank)
+void communicators_place(struct trace *trace, uint32_t first_rank, uint64_t step)
 {
 	vec_each (communicator, &trace->communicators) {
+		communicator->key ^= step;
 		vec_each (member, &communicator->members)
 			*member += first_rank;
 		vec_each (member, &communicator->remote_members)

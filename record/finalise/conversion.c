@@ -4,7 +4,6 @@
 
 #include "formats/base/order.h"
 #include "record/finalise/missing_binaries.h"
-#include "record/finalise/own_code.h"
 
 static int compare_switches(const void *left, const void *right)
 {
@@ -137,13 +136,13 @@ int convert_spool(const char *path, const struct placement *placement, const cha
 	conversion.spool = spool;
 	conversion.trace = trace = trace_new();
 	conversion.symbols = symbols_new(trace);
-	own_code_load(conversion.symbols, path);
+	notes_claim_own_code(&conversion);
 	conversion.stacks = stacks_new(spool, trace, conversion.symbols);
 	conversion.sites = sites_new(spool, trace, conversion.symbols, conversion.stacks);
 	describe_process(trace, &spool->header, placement->rank);
 	load_switches(&conversion);
 	communicators_define(spool, trace, &conversion.communicators);
-	communicators_shift(trace, placement->first_rank);
+	communicators_place(trace, placement->first_rank, placement->step);
 	conversion.gpu = gpu_load(&conversion);
 	device_memory_find_peaks(&conversion);
 

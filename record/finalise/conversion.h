@@ -21,6 +21,7 @@ struct placement {
 	enum thread_use main_thread;
 	struct short_lives *short_lives; /* the pool that it is in, or NULL */
 	uint32_t serial;
+	uint64_t step;
 };
 
 struct conversion {
@@ -51,6 +52,9 @@ void calls_write(struct conversion *conversion, const struct spool_thread *threa
 /* Whether the thread has counted calls of a routine of the user's. */
 bool calls_reach_user(struct conversion *conversion, const struct spool_thread *thread);
 
+/* Tells the symbols what --own-code named, before any is looked up. */
+void notes_claim_own_code(const struct conversion *conversion);
+
 /* Adds what the agent noted, its losses, the estimated overhead and the source files' sums. */
 void notes_add(struct conversion *conversion);
 void overhead_estimate(const struct conversion *conversion);
@@ -58,8 +62,11 @@ void overhead_estimate(const struct conversion *conversion);
 /* Adds the spool's to the trace. `indices` gets the index of each sound one, by its id. */
 void communicators_define(const struct spool *spool, struct trace *trace, struct map *indices);
 
-/* For a world that MPI_Comm_spawn made, whose ranks start at `first_rank` in the trace. */
-void communicators_shift(struct trace *trace, uint32_t first_rank);
+/*
+ * Sets them apart from those of the trace's other MPI worlds: a further step of a job script has
+ * the same ranks, and those that MPI_Comm_spawn made start at `first_rank`.
+ */
+void communicators_place(struct trace *trace, uint32_t first_rank, uint64_t step);
 
 /* Kernels, copies and memsets: loaded first, told their causes, and written last. */
 struct gpu_work *gpu_load(struct conversion *conversion);

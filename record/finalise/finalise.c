@@ -1,8 +1,10 @@
 #include "record/finalise/finalise.h"
 
+#include <errno.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "formats/base/clock.h"
 #include "formats/base/folders.h"
 #include "formats/base/text.h"
 #include "formats/otf2/writer.h"
@@ -13,9 +15,11 @@
 #include "record/finalise/parts.h"
 #include "record/finalise/process_table.h"
 #include "record/finalise/replaced.h"
+#include "record/finalise/runs.h"
 
 /* A helper of the program, such as Python's resource tracker, may outlive it for a moment. */
 enum { STRAGGLER_LOOKS = 5, FIRST_PAUSE_US = 10000 };
+enum { STARTING_NS = 2000000000 };
 
 static bool keep_spools;
 
@@ -31,6 +35,7 @@ struct job {
 	const int *wait_status; /* NULL if unknown */
 	bool ended;             /* the command that the user named has */
 	bool running;           /* more may be recorded */
+	bool lacks_hosts;       /* more may be gathered */
 };
 
 static bool lacks_binaries(const struct process_table *table)
@@ -54,8 +59,27 @@ static bool failed_to_start(const struct job *job)
 	return cpu < WORK_NS && job->wait_status && WEXITSTATUS(*job->wait_status);
 }
 
+static void ask_to_gather(struct trace *run, const struct job *job)
+{
+	char *path = realpath(job->directory, NULL),
+	     *word = text_shell_path(path ?: job->directory);
+
+	run->complete = false;
+	trace_warn(run,
+	           "%s If the hosts do not share this folder, run this on each, from a folder that "
+	           "they do share: accrecord --gather %s",
+	           process_table_ranks(&job->table)
+	                   ? "The job ran on several hosts."
+	                   : "Nothing was recorded from the ranks that the launcher started.",
+	           word);
+	free(word);
+	free(path);
+}
+
 static void describe_folder(struct trace *run, const struct job *job)
 {
+	if (job->lacks_hosts)
+		ask_to_gather(run, job);
 	if (job->running && run->complete) {
 		run->complete = job->ended;
 		trace_warn(run, job->ended ? "A process that the job started is still running, and "
@@ -125,14 +149,14 @@ static int explain_failure(const struct spool_folder *folder, struct error *erro
 
 static int read_processes(const struct spool_folder *folder, struct job *job, struct error *error)
 {
-	int status =
-		process_table_read(folder->path, SPOOL_NO_RANK, job->ended, &job->table, error);
+	const struct table_request request = { .ended = job->ended };
+	int status = process_table_read(folder->path, request, &job->table, error);
 
 	for (int look = 0;
 	     job->ended && look < STRAGGLER_LOOKS && process_table_has_live(&job->table); look++) {
 		usleep(FIRST_PAUSE_US << look);
 		process_table_free(&job->table);
-		status = process_table_read(folder->path, SPOOL_NO_RANK, true, &job->table, error);
+		status = process_table_read(folder->path, request, &job->table, error);
 	}
 	return status;
 }
@@ -147,12 +171,23 @@ static bool never_started(const struct job *job)
 	                             (status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND)));
 }
 
+static bool has_earlier_trace(const struct spool_folder *folder)
+{
+	run_list runs = runs_list(folder->trace);
+	bool found = runs.count > 1 || folder_has(folder->trace, REPLACED_FOLDER) ||
+	             (folder_has(folder->path, RUN_REPLACES_FILE) &&
+	              folder_has(folder->trace, ARCHIVE_ANCHOR));
+
+	runs_free(&runs);
+	return found;
+}
+
 /* Fails if there is no archive to make. */
 static int check_recording(struct spool_folder *folder, const struct job *job, struct error *error)
 {
-	if (never_started(job) && folder_has(folder->trace, REPLACED_FOLDER)) {
+	if (never_started(job) && has_earlier_trace(folder)) {
 		folder_unlock(folder);
-		if (!replaced_restore(folder->trace))
+		if (!replaced_restore(folder->trace, folder->path))
 			return error_set(
 				error, "no program was recorded, so %s is still the earlier trace",
 				folder->trace);
@@ -169,8 +204,13 @@ static int check_recording(struct spool_folder *folder, const struct job *job, s
 
 static int write_and_retire(struct spool_folder *folder, const struct job *job, struct error *error)
 {
-	int left_out;
+	int cause = replaced_set_aside(folder->trace, folder->path), left_out;
 
+	if (cause) {
+		error_format(error, "cannot replace the earlier trace in %s: %s", folder->trace,
+		             strerror(cause));
+		return explain_failure(folder, error);
+	}
 	if (!job->running && !failed_to_start(job))
 		replaced_delete(folder->trace);
 	left_out = make_and_merge(job, error);
@@ -180,8 +220,23 @@ static int write_and_retire(struct spool_folder *folder, const struct job *job, 
 		return 0;
 	return folder_retire(folder,
 	                     keep_spools || job->table.problems.count || left_out ||
-	                             lacks_binaries(&job->table),
+	                             job->lacks_hosts || lacks_binaries(&job->table),
 	                     error);
+}
+
+/* Where the ranks' accrecords have marked their ends, those tell more than any one of them. */
+static void find_status(struct job *job)
+{
+	const struct endings *endings = &job->table.endings;
+	uint32_t ranks = process_table_ranks(&job->table);
+
+	if (endings->wait_status ||
+	    (endings->count && (job->ended || (ranks && endings->count >= ranks)))) {
+		job->wait_status = &endings->wait_status;
+	} else if (!job->wait_status && job->table.has_status) {
+		job->wait_status = &job->table.wait_status;
+		job->ended = true;
+	}
 }
 
 /* Needs the whole lock. `wait_status` is NULL unless the job is known to have ended. */
@@ -191,16 +246,11 @@ static int make_archive(struct spool_folder *folder, const int *wait_status, str
 		           .wait_status = wait_status,
 		           .ended = wait_status };
 	bool has_recorder = !job.ended && folder_has_recorder(folder);
-	int status = read_processes(folder, &job, error), marked_status;
+	int status = read_processes(folder, &job, error);
 
-	if (!wait_status &&
-	    folder_wait_status(folder, process_table_ranks(&job.table), &marked_status)) {
-		job.wait_status = &marked_status;
-	} else if (!wait_status && job.table.has_status) {
-		job.wait_status = &job.table.wait_status;
-		job.ended = true;
-	}
+	find_status(&job);
 	job.running = has_recorder || process_table_has_live(&job.table);
+	job.lacks_hosts = !job.running && process_table_lacks_hosts(&job.table);
 	if (!status)
 		status = check_recording(folder, &job, error)
 		                 ?: write_and_retire(folder, &job, error);
@@ -215,11 +265,13 @@ static int make_archive(struct spool_folder *folder, const int *wait_status, str
 static int make_own_parts(struct spool_folder *folder, unsigned rank, unsigned *ranks,
                           struct error *error)
 {
+	const struct table_request request = { .ended = true, .of_rank = true, .rank = rank };
+	char *own = run_rank_folder(folder->path, rank);
 	struct process_table table = { 0 };
 	int status = folder_lock(folder, CLAIM_SHARE, error);
 
 	if (status > 0) {
-		status = process_table_read(folder->path, rank, true, &table, error);
+		status = process_table_read(own, request, &table, error);
 		if (!status && parts_make(&table, error))
 			status = explain_failure(folder, error);
 		if (!*ranks && process_table_ranks(&table) > 1)
@@ -227,62 +279,91 @@ static int make_own_parts(struct spool_folder *folder, unsigned rank, unsigned *
 	}
 	folder_unlock(folder);
 	process_table_free(&table);
+	free(own);
 	return status;
 }
 
-int finalise_rank(const char *directory, unsigned rank, unsigned ranks, int wait_status,
-                  struct error *error)
+int finalise_rank(const char *directory, const char *run, unsigned rank, unsigned ranks,
+                  int wait_status, struct error *error)
 {
-	struct spool_folder folder = folder_of(directory);
-	int status = make_own_parts(&folder, rank, &ranks, error);
+	struct spool_folder folder = folder_of(directory, run);
+	bool is_last;
+	int cause;
 
-	if (status == 0)
-		status = folder_mark_done(&folder, rank, ranks, wait_status, error);
-	if (status > 0)
-		status = folder_lock(&folder, CLAIM_WHOLE_IF_FREE, error);
-	if (status > 0) {
-		folder_wait_status(&folder, ranks, &wait_status);
-		status = make_archive(&folder, &wait_status, error) ? -1 : 1;
-	}
-	folder_close(&folder);
-	return status;
+	if (make_own_parts(&folder, rank, &ranks, error))
+		return -1;
+	cause = endings_mark(run, rank, ranks, wait_status, &is_last);
+	if (cause && cause != ENOENT)
+		return folder_cannot_write(&folder, cause, error);
+	if (!is_last)
+		return 0;
+	return finalise_run(directory, run, &wait_status, error) ? -1 : 1;
 }
 
 static int expect_archive(const char *directory, struct error *error)
 {
-	char *anchor = mem_format("%s/" ARCHIVE_ANCHOR, directory);
-	bool found = access(anchor, F_OK) == 0;
-
-	free(anchor);
-	return found ? 0 : error_set(error, "%s holds no recording", directory);
+	if (folder_has(directory, ARCHIVE_ANCHOR))
+		return 0;
+	return error_set(error, "%s holds no recording", directory);
 }
 
-int finalise_trace(const char *directory, const int *wait_status, struct error *error)
+int finalise_run(const char *directory, const char *run, const int *wait_status,
+                 struct error *error)
 {
-	struct spool_folder folder = folder_of(directory);
-	int status;
+	struct spool_folder folder = folder_of(directory, run);
+	int status = folder_lock(&folder, CLAIM_WHOLE, error);
 
-	folder_revive(&folder);
-	status = folder_check_links(&folder, error) ?: folder_lock(&folder, CLAIM_WHOLE, error);
 	if (status > 0)
 		status = make_archive(&folder, wait_status, error);
 	else if (status == 0)
 		status = expect_archive(directory, error);
-	folder_close(&folder);
+	folder_unlock(&folder);
 	return status;
 }
 
-bool trace_is_in_use(const char *directory)
+int finalise_trace(const char *directory, struct error *error)
 {
-	struct spool_folder folder = folder_of(directory);
+	run_list runs;
+	int status;
+
+	folder_revive(directory, missing_binaries_restored);
+	if (folder_check_links(directory, error))
+		return -1;
+	runs = runs_list(directory);
+	if (!runs.count) {
+		runs_tidy(directory);
+		status = expect_archive(directory, error);
+	} else if (runs.count > 1 && !folder_has(vec_last(&runs)->path, RUN_REPLACES_FILE)) {
+		status = error_set(error,
+		                   "%s holds this host's share of %zu runs; accrecord --gather "
+		                   "takes out the latest",
+		                   directory, runs.count);
+	} else {
+		status = finalise_run(directory, vec_last(&runs)->path, NULL, error);
+	}
+	runs_free(&runs);
+	return status;
+}
+
+/* Its folder was made a moment ago, and nothing has come of it yet. */
+static bool is_starting(const char *path, const struct process_table *table)
+{
+	struct run run;
+
+	return !table->processes.count && !table->endings.count && run_read(path, &run) &&
+	       llabs((long long)(clock_ns(CLOCK_REALTIME) - run.date)) < STARTING_NS;
+}
+
+bool run_is_in_use(const char *directory, const char *run, size_t files_max)
+{
+	struct spool_folder folder = folder_of(directory, run);
 	bool in_use = folder_has_recorder(&folder) || folder_has_finaliser(&folder);
 	struct process_table table = { 0 };
 	struct error ignored;
 
-	if (!in_use && !folder_check_links(&folder, &ignored) &&
-	    !process_table_read(folder.path, SPOOL_NO_RANK, false, &table, &ignored))
-		in_use = process_table_has_live(&table);
+	if (!in_use && !process_table_read(run, (struct table_request){ .files_max = files_max },
+	                                   &table, &ignored))
+		in_use = process_table_has_live(&table) || is_starting(run, &table);
 	process_table_free(&table);
-	folder_close(&folder);
 	return in_use;
 }

@@ -6,6 +6,8 @@
 #ifndef ACCPROF_FINALISE_FINALISE_H
 #define ACCPROF_FINALISE_FINALISE_H
 
+#include <stddef.h>
+
 #include "formats/base/error.h"
 
 /* From now on, spools that are done with move to DIRECTORY/spool.kept and are not deleted. */
@@ -19,22 +21,31 @@ void finalise_doubt_spools(void);
 
 /*
  * One rank's share, after its program ended: converts the spools of that rank (by the launcher's
- * numbering) and marks it done. The rank that finds all `ranks` done makes the archive, and gets 1.
- * The others get 0. `wait_status` is the program's. If `ranks` is 0 and MPI does not tell it
- * either, the first reader makes the archive.
+ * numbering) and marks it done. The last of all `ranks` makes the archive, and gets 1. The others
+ * get 0. `run` is the run's folder, and `wait_status` the program's. If `ranks` is 0 and MPI does
+ * not tell it either, the first reader makes the archive.
  */
-int finalise_rank(const char *directory, unsigned rank, unsigned ranks, int wait_status,
-                  struct error *error);
+int finalise_rank(const char *directory, const char *run, unsigned rank, unsigned ranks,
+                  int wait_status, struct error *error);
 
 /*
  * Converts whatever is left and makes DIRECTORY/traces.otf2. For a job that is still running it
- * makes an incomplete archive and keeps the spools, so that a later call starts again. Readers run
- * this, as `accrecord --finalise DIRECTORY`, whenever DIRECTORY/spool exists. `wait_status` is
- * NULL if unknown.
+ * makes an incomplete archive and keeps the spools, so that a later call starts again.
+ * `wait_status` is NULL if unknown.
  */
-int finalise_trace(const char *directory, const int *wait_status, struct error *error);
+int finalise_run(const char *directory, const char *run, const int *wait_status,
+                 struct error *error);
 
-/* Whether a job is still writing this trace, or a command is finalising it. */
-bool trace_is_in_use(const char *directory);
+/*
+ * The same for the directory's latest run, if it has one. Readers run this, as
+ * `accrecord --finalise DIRECTORY`, whenever DIRECTORY/spool exists.
+ */
+int finalise_trace(const char *directory, struct error *error);
+
+/*
+ * Whether a job is still writing this run, or a command is finalising it. If `files_max` is not 0,
+ * it judges by so many of the files.
+ */
+bool run_is_in_use(const char *directory, const char *run, size_t files_max);
 
 #endif

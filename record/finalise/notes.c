@@ -52,13 +52,23 @@ static void take_notes(const struct spool *spool, struct trace *trace)
 			trace_warn(trace, "%s", note->text);
 		} else if (note->head.id == SPOOL_NOTE_FACT) {
 			take_fact(trace, note->text);
-		} else if (note->time >= decided[note->measure]) {
+		} else if (note->head.id != SPOOL_NOTE_OWN_CODE &&
+		           note->time >= decided[note->measure]) {
 			decided[note->measure] = note->time;
 			trace->measures[note->measure] = (struct measure_state){
 				measured, trace_text(trace, measured ? "" : note->text)
 			};
 		}
 	}
+}
+
+void notes_claim_own_code(const struct conversion *conversion)
+{
+	const struct spool_note *note;
+
+	spool_each (note, conversion->spool, SPOOL_ANY_STREAM, SPOOL_TYPE_BIT(SPOOL_NOTE))
+		if (note->head.id == SPOOL_NOTE_OWN_CODE)
+			symbols_claim(conversion->symbols, note->text);
 }
 
 static bool spools_are_doubted;

@@ -73,9 +73,12 @@ static int make_share(const struct process_table *table, struct short_lives *liv
 
 	for (size_t i = first; i < table->kept && !status; i += step) {
 		const struct spooled *process = &table->processes.items[i];
-		struct placement placement = { rank_in_trace(table, process), process->first_rank,
+		struct placement placement = { rank_in_trace(table, process),
+			                       process->first_rank,
 			                       main_thread_use(process),
-			                       is_short(process) ? lives : NULL, i };
+			                       is_short(process) ? lives : NULL,
+			                       i,
+			                       process->step };
 
 		if (!is_made(process))
 			status = convert_spool(process->path, &placement, process->part, error);

@@ -74,10 +74,14 @@ static void take_dismissal(struct log_reader *reader, const struct spool_process
 		target->dismissed = true;
 	if (event->pid)
 		return;
-	vec_each (process, &reader->table->processes)
-		if (process->header.begin < event->time && !process->has_status &&
-		    !strcmp(process->header.host, reader->host))
-			process->dismissed = true;
+	for (size_t i = process_tree_find(reader->table, reader->host, 0, 0);
+	     i < reader->table->processes.count; i++) {
+		struct spooled *process = &reader->table->processes.items[i];
+
+		if (strcmp(process->header.host, reader->host) != 0)
+			break;
+		process->dismissed |= process->header.begin < event->time && !process->has_status;
+	}
 }
 
 static void take_spawn(struct process_table *table, const struct spool_process_event *event)

@@ -1,9 +1,7 @@
 #include "record/finalise/process_table.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/file.h>
 #include <time.h>
@@ -12,6 +10,8 @@
 #include "formats/base/order.h"
 #include "formats/base/text.h"
 #include "record/common/process_state.h"
+#include "record/common/program.h"
+#include "record/finalise/runs.h"
 
 /* A process on another host is taken to be running if it gave a sign of life this recently. */
 #define FRESH_NS (UINT64_C(10) * 1000000000)
@@ -19,7 +19,8 @@
 
 bool is_this_boot(const struct spool_header *header)
 {
-	return *boot_id() && starts_with(header->boot_id, boot_id());
+	return *boot_id() && starts_with(header->boot_id, boot_id()) &&
+	       !strcmp(header->host, host_name());
 }
 
 /* The writer's lock tells, but may not reach across hosts or exist on this file system. */
@@ -52,7 +53,8 @@ static int open_to_lock(const char *path)
 	return fd >= 0 ? fd : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-static void add_process(struct process_table *table, const char *path, uint32_t rank, bool ended)
+static void add_process(struct process_table *table, const char *path,
+                        const struct table_request *request)
 {
 	struct spooled process = { .path = path };
 	int fd = open_to_lock(path);
@@ -62,9 +64,9 @@ static void add_process(struct process_table *table, const char *path, uint32_t 
 		error_format(&error, "cannot read %s: %s", path, strerror(errno));
 	if (fd < 0 || spool_read_header(fd, path, &process.header, &error)) {
 		vec_push(&table->problems, pool_intern(&table->texts, error.text));
-	} else if (rank == SPOOL_NO_RANK ||
-	           (process.header.rank == rank && !process.header.world)) {
-		process.live = is_live(fd, &process.header, ended);
+	} else if (!request->of_rank ||
+	           (process.header.rank == request->rank && !process.header.world)) {
+		process.live = is_live(fd, &process.header, request->ended);
 		/* It may have ended in good order since its header was read. */
 		if (!process.live && process.header.state == SPOOL_RUNNING)
 			spool_read_header(fd, path, &process.header, &error);
@@ -126,49 +128,82 @@ static void number_spawned_worlds(struct process_table *table)
 	}
 }
 
-static void read_process_logs(struct process_table *table, const char *folder, DIR *listing)
+static int by_start(const void *left, const void *right)
 {
-	const struct dirent *entry;
+	const struct spooled *a = *(struct spooled *const *)left,
+			     *b = *(struct spooled *const *)right;
 
-	rewinddir(listing);
-	while ((entry = readdir(listing))) {
-		const char *name = entry->d_name;
-
-		if (text_ends_with(name, SPOOL_LOG_SUFFIX))
-			process_log_read(table, pool_format(&table->texts, "%s/%s", folder, name),
-			                 intern_part(&table->texts, name,
-			                             strlen(name) - strlen(SPOOL_LOG_SUFFIX)));
-	}
+	return ORDER(a->header.first_clocks.realtime, b->header.first_clocks.realtime);
 }
 
-int process_table_read(const char *folder, uint32_t rank, bool ended, struct process_table *table,
-                       struct error *error)
+/*
+ * A job script may start several MPI programs, each with ranks from 0. The launcher's name for a
+ * step tells them apart. Where that is not enough, the n-th such process of each rank belongs to
+ * the n-th world of its size.
+ */
+static void tell_steps_apart(struct process_table *table)
 {
-	DIR *listing = opendir(folder);
-	char host[HOST_NAME_MAX + 1] = "";
-	const struct dirent *entry;
+	VEC(struct spooled *) users = { 0 };
+	struct map seen = { 0 };
 
-	if (!listing)
-		return error_set(error, "cannot read %s: %s", folder, strerror(errno));
-	/* A spool's name starts with its host's, so a rank need not open all of a large job's. */
-	if (rank != SPOOL_NO_RANK)
-		gethostname(host, sizeof(host) - 1);
-	while ((entry = readdir(listing)))
-		if (text_ends_with(entry->d_name, SPOOL_SUFFIX) &&
-		    strncmp(entry->d_name, host, strlen(host)) == 0)
-			add_process(table,
-			            pool_format(&table->texts, "%s/%s", folder, entry->d_name),
-			            rank, ended);
+	vec_each (process, &table->processes)
+		if (spooled_uses_mpi(process) && !process->header.world)
+			vec_push(&users, process);
+	vec_sort(&users, by_start);
+	vec_each (user, &users) {
+		const struct spool_header *header = &(*user)->header;
+		uint64_t key =
+			header->step ^ map_hash(map_key(header->mpi_ranks, header->mpi_rank));
+		uint32_t earlier = map_get(&seen, key) + 1;
+
+		map_put(&seen, key, earlier);
+		(*user)->step = header->step + map_hash(earlier);
+	}
+	map_free(&seen);
+	vec_free(&users);
+}
+
+struct table_reader {
+	struct process_table *table;
+	struct table_request request;
+	VEC(const char *) logs;
+	size_t files;
+};
+
+static bool take_file(void *user, const char *path)
+{
+	struct table_reader *reader = user;
+	struct process_table *table = reader->table;
+
+	if (text_ends_with(path, SPOOL_SUFFIX))
+		add_process(table, pool_intern(&table->texts, path), &reader->request);
+	else if (text_ends_with(path, SPOOL_LOG_SUFFIX) && !reader->request.of_rank)
+		vec_push(&reader->logs, pool_intern(&table->texts, path));
+	else
+		endings_add(&table->endings, file_name(path));
+	return ++reader->files != reader->request.files_max;
+}
+
+int process_table_read(const char *folder, struct table_request request,
+                       struct process_table *table, struct error *error)
+{
+	struct table_reader reader = { .table = table, .request = request };
+	int cause = run_walk(folder, take_file, &reader);
+
 	process_tree_build(table);
-	if (rank == SPOOL_NO_RANK)
-		read_process_logs(table, folder, listing);
-	closedir(listing);
+	vec_each (log, &reader.logs)
+		process_log_read(table, *log,
+		                 intern_part(&table->texts, file_name(*log),
+		                             strlen(file_name(*log)) - strlen(SPOOL_LOG_SUFFIX)));
+	vec_free(&reader.logs);
+	tell_steps_apart(table);
 	number_spawned_worlds(table);
 	process_filter_apply(table);
 	vec_each (process, &table->processes)
-		process->part = pool_format(&table->texts, "%s.%s", process->path,
-		                            spooled_is_provisional(process) ? "live" : "part");
-	return 0;
+		process->part =
+			pool_format(&table->texts, "%s%s", process->path,
+		                    spooled_is_provisional(process) ? ".live" : SPOOL_PART_SUFFIX);
+	return cause ? error_set(error, "cannot read %s: %s", folder, strerror(cause)) : 0;
 }
 
 void process_table_free(struct process_table *table)
@@ -202,4 +237,30 @@ uint32_t process_table_ranks(const struct process_table *table)
 		by_launcher = MAX(by_launcher, table->processes.items[i].header.ranks);
 	}
 	return by_mpi ? by_mpi : by_launcher;
+}
+
+/* It was not merely asked for its version or its options. */
+static bool launched_ranks(const struct spooled *process)
+{
+	const char *arguments = strchr(process->header.command, ' ');
+
+	return program_is_parallel_launcher(process->header.program) && !process->header.forked &&
+	       !process->live && arguments && (arguments[1] != '-' || strchr(arguments + 1, ' '));
+}
+
+bool process_table_lacks_hosts(const struct process_table *table)
+{
+	bool has_launcher = false, spans_hosts = false;
+	struct map ranks = { 0 };
+	size_t present;
+
+	vec_each (process, &table->processes) {
+		has_launcher |= launched_ranks(process);
+		spans_hosts |= process->header.hosts > 1;
+		if (spooled_rank(process) != TRACE_NONE)
+			map_put(&ranks, spooled_rank(process), 0);
+	}
+	present = ranks.count;
+	map_free(&ranks);
+	return present ? spans_hosts && present < process_table_ranks(table) : has_launcher;
 }

@@ -4,6 +4,7 @@
 
 #include "formats/model/trace.h"
 #include "formats/spool/reader.h"
+#include "record/finalise/endings.h"
 
 /* The CPU time from which a process matters, whatever it is. */
 #define WORK_NS UINT64_C(100000000)
@@ -23,6 +24,8 @@ struct spooled {
 	int wait_status;
 	uint32_t
 		first_rank; /* of its MPI world in the trace; already added to the header's ranks */
+
+	uint64_t step; /* equal in the processes of one MPI world; 0 in most traces */
 
 	/* From process_filter.c. */
 	uint64_t cpu;
@@ -57,16 +60,20 @@ struct process_table {
 	VEC(const char *) lost_spawns; /* commands of MPI_Comm_spawn from which no spool came */
 	bool has_status;               /* of the named command, outside a parallel job */
 	int wait_status;
+	struct endings endings;
 	struct pool texts; /* owns the texts above */
 };
 
-/*
- * Reads the headers in a spool folder: all, or with `rank` other than SPOOL_NO_RANK those of one
- * rank of the launcher, which only serves to make parts early. With `ended` the job is known to be
- * over, and only a lock shows that a process has outlived it.
- */
-int process_table_read(const char *folder, uint32_t rank, bool ended, struct process_table *table,
-                       struct error *error);
+struct table_request {
+	bool ended;   /* the job is over, and only a lock shows that a process has outlived it */
+	bool of_rank; /* only the launcher's rank `rank`, which serves to make its parts early */
+	uint32_t rank;
+	size_t files_max; /* if not 0, a sample of so many files is enough */
+};
+
+/* Reads the headers and logs in a run's folder, or in a rank's. */
+int process_table_read(const char *folder, struct table_request request,
+                       struct process_table *table, struct error *error);
 void process_table_free(struct process_table *table);
 
 /* MPI's rank, or else the launcher's, or else TRACE_NONE. */
@@ -105,7 +112,13 @@ bool process_table_has_live(const struct process_table *table);
 /* How many ranks the job had, or 0. */
 uint32_t process_table_ranks(const struct process_table *table);
 
-/* Whether the spool was written on this machine, since it last started. */
+/*
+ * Whether other hosts may hold more of the run on their own disks: ranks of a job on several hosts
+ * are missing, or a launcher ran and no rank is there at all.
+ */
+bool process_table_lacks_hosts(const struct process_table *table);
+
+/* Whether the spool was written on this host, since it last started. */
 bool is_this_boot(const struct spool_header *header);
 
 /* Sets what is kept, and puts the processes in their final order. */

@@ -1,6 +1,7 @@
 /*
- * The trace that -f replaces. It is set aside, and deleted only when the new run has shown that it
- * could start. Each function returns 0 or an errno.
+ * The trace that -f replaces. Nothing touches it while the new run starts. Whoever first finalises
+ * that run sets it aside, and it is deleted only when the run has shown that it could start. Each
+ * function returns 0 or an errno.
  */
 #ifndef ACCPROF_FINALISE_REPLACED_H
 #define ACCPROF_FINALISE_REPLACED_H
@@ -9,16 +10,19 @@
 
 #define REPLACED_FOLDER "traces.replaced"
 
-/* What a trace consists of, up to a NULL. Whatever else is in its directory is the user's. */
-extern const char *const trace_entries[];
+/* What a trace consists of besides its spool folder, up to a NULL. All else there is the user's. */
+extern const char *const archive_entries[];
 
-/* Whether any process wrote a spool there, or a reader has made an archive of them already. */
-bool trace_has_recording(const char *directory);
+/* Whether it has an archive, or a spool folder that accrecord made. */
+bool is_trace(const char *directory);
 
-int replaced_set_aside(const char *directory);
+int archive_entries_remove(const char *directory);
+
+/* Does nothing unless `run` is still to replace a trace. */
+int replaced_set_aside(const char *directory, const char *run);
 int replaced_delete(const char *directory);
 
-/* Deletes the trace of a run that did not start, and puts back the earlier one if there is one. */
-int replaced_restore(const char *directory);
+/* Deletes a run that did not start, and leaves the earlier trace in place if there is one. */
+int replaced_restore(const char *directory, const char *run);
 
 #endif

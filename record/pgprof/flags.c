@@ -105,7 +105,7 @@ static int instead(struct recording *recording, struct error *error)
 static int expand_names(struct recording *recording, struct error *error)
 {
 	static struct expanded_name output;
-	bool log_per_rank = false;
+	bool log_per_rank = false, was_rank = recording->is_rank;
 
 	if (recording->output && name_expand(recording->output, &output, error))
 		return -1;
@@ -114,6 +114,10 @@ static int expand_names(struct recording *recording, struct error *error)
 	recording->output = output.text;
 	if (output.per_rank || (log_per_rank && !output.text && prints_after_run(recording)))
 		recording->is_rank = false;
+	if (output.per_host || (was_rank && !recording->is_rank)) {
+		setenv(ENV_APART, "1", 1);
+		recording->place.hosts = 1;
+	}
 	return 0;
 }
 

@@ -17,6 +17,7 @@ int log_conversion(const char *const *words, bool show_warnings, struct error *e
 struct expanded_name {
 	char *text;    /* the caller frees it */
 	bool per_rank; /* no two ranks of a job get the same */
+	bool per_host;
 };
 
 int name_expand(const char *pattern, struct expanded_name *out, struct error *error);

@@ -1,10 +1,10 @@
 /* File names with pgprof's patterns: %p, %h, %q{VAR} and %%. */
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "formats/base/memory.h"
+#include "record/common/process_state.h"
 #include "record/pgprof/log.h"
 
 static bool names_rank(const char *variable)
@@ -35,16 +35,14 @@ static int put_variable(FILE *text, const char **at, struct expanded_name *out, 
 
 static int put_pattern(FILE *text, const char **at, struct expanded_name *out, struct error *error)
 {
-	char host[HOST_NAME_MAX + 1] = "";
-
 	switch (*++*at) {
 	case 'p':
 		fprintf(text, "%d", getpid());
 		out->per_rank = true;
 		return 0;
 	case 'h':
-		gethostname(host, sizeof(host) - 1);
-		fputs(host, text);
+		fputs(host_name(), text);
+		out->per_host = true;
 		return 0;
 	case 'q':
 		return put_variable(text, at, out, error);
@@ -64,7 +62,7 @@ int name_expand(const char *pattern, struct expanded_name *out, struct error *er
 	FILE *text = open_memstream(&out->text, &size);
 	int result = text ? 0 : error_set(error, "out of memory");
 
-	out->per_rank = false;
+	out->per_rank = out->per_host = false;
 	for (const char *at = pattern; !result && *at; at++) {
 		if (*at == '%')
 			result = put_pattern(text, &at, out, error);

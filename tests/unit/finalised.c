@@ -18,8 +18,7 @@ struct archive *finalised(void)
 	struct archive *archive = NULL;
 	struct error error;
 
-	if (finalise_trace("trace", NULL, &error) ||
-	    archive_open("trace/traces.otf2", &archive, &error))
+	if (finalise_trace("trace", &error) || archive_open("trace/traces.otf2", &archive, &error))
 		fail_msg("%s", error.text);
 	return archive;
 }

@@ -9,8 +9,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "formats/base/folders.h"
 #include "formats/model/matching.h"
+#include "record/finalise/endings.h"
 #include "record/finalise/finalise.h"
+#include "record/finalise/runs.h"
 #include "tests/unit/finalised.h"
 #include "tests/unit/spool_builder.h"
 #include "tests/unit/unit.h"
@@ -110,9 +113,39 @@ static void save_rank(uint32_t rank, uint32_t ranks)
 	char name[128];
 
 	builder_world(&spool, rank, ranks);
-	gethostname(spool.header.host, sizeof(spool.header.host) - 1);
-	snprintf(name, sizeof(name), "%s.%u", spool.header.host, rank);
+	snprintf(name, sizeof(name), "%u", rank);
 	builder_save(&spool, "trace", name);
+}
+
+/* As the rank's accrecord does, with the spool that save_rank() wrote in the rank's folder. */
+static int end_rank(unsigned rank, unsigned ranks, int wait_status, struct error *error)
+{
+	char *own = run_rank_folder("trace/spool", rank);
+	char *from = mem_format("trace/spool/%u.spool", rank), *to = mem_format("%s/a.spool", own);
+
+	assert_int_equal(folder_make(own), 0);
+	assert_int_equal(rename(from, to), 0);
+	free(to);
+	free(from);
+	free(own);
+	return finalise_rank("trace", "trace/spool", rank, ranks, wait_status, error);
+}
+
+static void one_rank_is_the_last_in_any_order_of_ending(void **state)
+{
+	for (unsigned ranks = 1; ranks < 600; ranks += 1 + ranks / 2) {
+		for (unsigned i = 0; i < ranks; i++) {
+			unsigned rank = (i * 601 + 5) % ranks; /* a prime, so each comes once */
+			char *own = run_rank_folder("run", rank);
+			bool is_last;
+
+			assert_int_equal(folder_make(own), 0);
+			assert_int_equal(endings_mark("run", rank, ranks, 0, &is_last), 0);
+			assert_int_equal(is_last, i + 1 == ranks);
+			free(own);
+		}
+		assert_int_equal(folder_remove("run"), 0);
+	}
 }
 
 static void the_last_rank_makes_the_archive(void **state)
@@ -123,13 +156,13 @@ static void the_last_rank_makes_the_archive(void **state)
 
 	for (uint32_t rank = 0; rank < 3; rank++)
 		save_rank(rank, 3);
-	assert_int_equal(finalise_rank("trace", 2, 3, 0, &error), 0);
-	assert_int_equal(finalise_rank("trace", 0, 3, 7 << 8, &error), 0);
+	assert_int_equal(end_rank(2, 3, 0, &error), 0);
+	assert_int_equal(end_rank(0, 3, 7 << 8, &error), 0);
 	assert_int_equal(access("trace/traces.otf2", F_OK), -1);
-	assert_int_equal(glob("trace/spool/*.part/traces.otf2", 0, NULL, &parts), 0);
+	assert_int_equal(glob("trace/spool/0/*/*.part/traces.otf2", 0, NULL, &parts), 0);
 	assert_int_equal(parts.gl_pathc, 2);
 	globfree(&parts);
-	assert_int_equal(finalise_rank("trace", 1, 3, 0, &error), 1);
+	assert_int_equal(end_rank(1, 3, 0, &error), 1);
 	assert_int_equal(access("trace/spool", F_OK), -1);
 	archive = finalised();
 	assert_int_equal(archive_trace(archive)->processes.count, 3);
@@ -146,7 +179,7 @@ static void a_reader_finishes_for_ranks_that_did_not_and_names_the_missing(void 
 	save_rank(0, 4);
 	save_rank(1, 4);
 	save_rank(3, 4);
-	assert_int_equal(finalise_rank("trace", 1, 4, 0, &error), 0);
+	assert_int_equal(end_rank(1, 4, 0, &error), 0);
 	archive = finalised();
 	assert_int_equal(archive_trace(archive)->processes.count, 3);
 	assert_false(archive_trace(archive)->complete);
@@ -162,7 +195,7 @@ static void assert_part_is_made_again(const char *cut_file)
 
 	save_rank(0, 2);
 	save_rank(1, 2);
-	assert_int_equal(finalise_rank("trace", 0, 2, 0, &error), 0);
+	assert_int_equal(end_rank(0, 2, 0, &error), 0);
 	assert_int_equal(glob(cut_file, 0, NULL, &found), 0);
 	assert_int_equal(truncate(found.gl_pathv[0], 0), 0);
 	globfree(&found);
@@ -176,12 +209,12 @@ static void assert_part_is_made_again(const char *cut_file)
 
 static void a_part_that_cannot_be_read_is_made_again(void **state)
 {
-	assert_part_is_made_again("trace/spool/*.part/traces.def");
+	assert_part_is_made_again("trace/spool/0/*/*.part/traces.def");
 }
 
 static void a_part_that_lost_its_events_is_made_again(void **state)
 {
-	assert_part_is_made_again("trace/spool/*.part/traces/*.evt");
+	assert_part_is_made_again("trace/spool/0/*/*.part/traces/*.evt");
 }
 
 static void a_look_at_a_running_script_does_not_change_its_ranks(void **state)
@@ -209,7 +242,7 @@ static void a_world_of_one_does_not_tell_the_size_of_the_job(void **state)
 	struct error error;
 
 	save_rank(0, 1);
-	assert_int_equal(finalise_rank("trace", 0, 0, 0, &error), 0);
+	assert_int_equal(end_rank(0, 0, 0, &error), 0);
 	assert_int_equal(access("trace/spool", F_OK), 0);
 }
 
@@ -252,7 +285,7 @@ static void a_spool_of_another_version_is_kept(void **state)
 
 	spool.header.version++;
 	builder_save(&spool, "trace", "future");
-	assert_int_equal(finalise_trace("trace", NULL, &error), -1);
+	assert_int_equal(finalise_trace("trace", &error), -1);
 	assert_non_null(strstr(error.text, "finalise it with the accrecord that wrote it"));
 	save_rank(0, 1);
 	archive = finalised();
@@ -435,6 +468,7 @@ int main(void)
 		in_scratch(an_interpreter_that_waits_for_its_workers_is_the_program),
 		in_scratch(with_nothing_better_a_tool_is_the_program),
 		in_scratch(the_last_rank_makes_the_archive),
+		in_scratch(one_rank_is_the_last_in_any_order_of_ending),
 		in_scratch(a_reader_finishes_for_ranks_that_did_not_and_names_the_missing),
 		in_scratch(a_part_that_cannot_be_read_is_made_again),
 		in_scratch(a_part_that_lost_its_events_is_made_again),
