@@ -64,6 +64,8 @@ struct location {
 	uint32_t device; /* of a stream, or TRACE_NONE */
 	const char *name;
 	uint64_t events;
+	/* Threads that ran here after the first, one at a time. Recording is off between them. */
+	uint32_t later_threads;
 };
 
 struct device {

@@ -3,6 +3,7 @@
 #define ACCPROF_OTF2_ARCHIVE_H
 
 #include "formats/otf2/conventions.h"
+#include "formats/otf2/digest.h"
 #include "formats/otf2/id_table.h"
 #include "formats/otf2/reader.h"
 
@@ -18,6 +19,7 @@ struct link {
 struct location_file {
 	uint64_t id, bytes;
 	VEC(struct link) links; /* ascending */
+	struct digest digest;   /* if that has totals, there are no files */
 };
 
 struct metric_member {
@@ -53,6 +55,11 @@ struct archive {
 	struct map kernel_twins;     /* what a region that hosts enter too stands for on a stream */
 	uint32_t copy_regions[DIRECTION_ON_DEVICE + 1];
 };
+
+static inline bool archive_has_files(const struct archive *archive, uint32_t location)
+{
+	return !archive->files.items[location].digest.totals.count;
+}
 
 /* The path of a location's "evt" or "def" file. The caller frees it. */
 char *archive_file_path(const struct archive *archive, uint32_t location, const char *extension);

@@ -38,6 +38,8 @@
 #define PROPERTY_LIFETIME "accprof:lifetime"
 #define PROPERTY_NUMBER "accprof:number"
 #define PROPERTY_HELPER "accprof:helper"
+#define PROPERTY_THREADS "accprof:threads"
+#define PROPERTY_DIGEST "accprof:digest:" /* followed by the thread's number */
 #define PROPERTY_PLACEHOLDER "accprof:placeholder"
 #define PROPERTY_DEVICE_NAME "Device name"
 #define PROPERTY_DEVICE_UUID "UUID"

@@ -8,6 +8,7 @@ struct place {
 	uint64_t id;          /* as in Score-P: the place within the rank * 2^32 + the rank */
 	uint32_t window_rank; /* of a stream, in its process's window, where the host is 0 */
 	bool written;         /* it has an event file */
+	const char *digest;   /* or NULL; with one it is no location of OTF2's */
 };
 
 /* A zeroed one is empty. */

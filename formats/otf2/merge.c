@@ -65,7 +65,7 @@ static int open_whole_part(const struct archive_part *part, struct archive **arc
 	for (size_t i = 0; i < archive_trace(*archive)->locations.count && !status; i++) {
 		char *events = archive_file_path(*archive, i, "evt");
 
-		if (record_file_check_end(events))
+		if (archive_has_files(*archive, i) && record_file_check_end(events))
 			status = error_set(error, "%s is missing or cut short", events);
 		free(events);
 	}
@@ -257,6 +257,18 @@ static void adopt_event_file(struct merge *merge, uint32_t local)
 	free(to);
 }
 
+static const char *adopt_digest(struct merge *merge, uint32_t local)
+{
+	struct digest *digest = &merge->archive->files.items[local].digest;
+	const mapping *contexts = &merge->mappings[OTF2_MAPPING_CALLING_CONTEXT];
+
+	digest->end += common_offset(merge->survey->part, digest->end) - merge->origin;
+	vec_each (total, &digest->totals)
+		total->context = total->context < contexts->count ? contexts->items[total->context]
+		                                                  : TRACE_NONE;
+	return digest_spell(merge->run, digest, vec_last(&merge->run->locations));
+}
+
 static void add_locations(struct merge *merge, const struct trace *part)
 {
 	struct trace *run = merge->run;
@@ -276,6 +288,11 @@ static void add_locations(struct merge *merge, const struct trace *part)
 			location.device += first_device;
 		vec_push(&run->locations, location);
 		layout_update(&merge->layout, run);
+		if (!archive_has_files(merge->archive, local - part->locations.items)) {
+			vec_last(&merge->layout.places)->digest =
+				adopt_digest(merge, local - part->locations.items);
+			continue;
+		}
 		vec_last(&merge->layout.places)->written = true;
 		merge->location_id = vec_last(&merge->layout.places)->id;
 		draft_run(&merge->draft, write_local_definitions, merge);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/base/files.h"
+#include "formats/base/order.h"
 #include "formats/base/text.h"
 #include "formats/otf2/catalog.h"
 #include "formats/otf2/reading.h"
@@ -31,8 +32,9 @@ static int check_location_links(const struct archive *archive, struct error *err
 		char *events = archive_file_path(archive, i, "evt");
 		char *definitions = archive_file_path(archive, i, "def");
 
-		status = archive_check_link(archive, events, error) ||
-		         archive_check_link(archive, definitions, error);
+		status = archive_has_files(archive, i) &&
+		         (archive_check_link(archive, events, error) ||
+		          archive_check_link(archive, definitions, error));
 		free(events);
 		free(definitions);
 	}
@@ -80,8 +82,10 @@ void archive_close(struct archive *archive)
 	id_table_free(&archive->metrics);
 	id_table_free(&archive->windows);
 	id_table_free(&archive->timers);
-	vec_each (file, &archive->files)
+	vec_each (file, &archive->files) {
 		vec_free(&file->links);
+		vec_free(&file->digest.totals);
+	}
 	vec_free(&archive->files);
 	vec_free(&archive->metric_spans);
 	vec_free(&archive->window_spans);
@@ -111,6 +115,34 @@ char *archive_file_path(const struct archive *archive, uint32_t location, const 
 	                  extension);
 }
 
+/* Its totals become samples that lie end to end. */
+static void read_digest(struct reading *reading)
+{
+	const struct archive *archive = reading->archive;
+	const struct digest *digest = &archive->files.items[reading->location].digest;
+	uint64_t end =
+		MIN(digest->end - MIN(digest->end, archive->origin), archive->trace->duration);
+	uint64_t left = 0;
+
+	vec_each (total, &digest->totals)
+		left += weights_total(&total->weights);
+	event_sink_complete(&reading->sink);
+	reading->sink.recording(reading->user, end - MIN(end, left), true);
+	vec_each (total, &digest->totals) {
+		struct sample sample = *total;
+
+		left -= weights_total(&total->weights);
+		sample.time = end - MIN(end, left);
+		sample.context = id_get(&archive->contexts, total->context);
+		if (sample.context == MAP_ABSENT)
+			reading->outcome.repairs[REPAIR_UNDEFINED]++;
+		else
+			reading->sink.sample(reading->user, &sample);
+	}
+	reading->outcome.read = reading->outcome.whole = true;
+	reading->outcome.last_time = end;
+}
+
 void archive_read_location(const struct archive *archive, uint32_t location,
                            const struct event_sink *sink, void *user,
                            const struct read_monitor *monitor, struct location_outcome *outcome)
@@ -119,6 +151,9 @@ void archive_read_location(const struct archive *archive, uint32_t location,
 		.archive = archive, .location = location, .sink = *sink, .user = user
 	};
 
-	reading_run(&reading, monitor);
+	if (archive_has_files(archive, location))
+		reading_run(&reading, monitor);
+	else
+		read_digest(&reading);
 	*outcome = reading.outcome;
 }

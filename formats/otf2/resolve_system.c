@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "formats/base/order.h"
+#include "formats/base/text.h"
 #include "formats/otf2/catalog.h"
 
 /* What is known of a location group, or of a location that has no group. */
@@ -18,9 +19,10 @@ struct group {
 };
 
 struct site {
-	const struct raw_location *raw;
+	const struct raw_location *raw; /* NULL for a digest */
 	struct group *group;
 	struct location location;
+	struct digest digest;
 	bool numbered, placeholder;
 };
 
@@ -140,6 +142,8 @@ static void set_site_property(const struct catalog *catalog, struct site *site,
 	if (!strcmp(name, PROPERTY_NUMBER)) {
 		site->location.number = property->value;
 		site->numbered = true;
+	} else if (!strcmp(name, PROPERTY_THREADS) && property->value) {
+		site->location.later_threads = MIN(property->value, INT32_MAX) - 1;
 	} else if (!strcmp(name, PROPERTY_HELPER)) {
 		site->location.kind = LOCATION_HELPER_THREAD;
 	} else if (!strcmp(name, PROPERTY_PLACEHOLDER)) {
@@ -159,6 +163,16 @@ static void describe_from_node(const struct catalog *catalog, struct group *grou
 			set_group_property(catalog, group, property);
 }
 
+static void add_digest(struct system *system, struct group *group, const char *text)
+{
+	struct site site = { .group = group,
+		             .location = { .kind = LOCATION_HELPER_THREAD, .device = TRACE_NONE },
+		             .numbered = true };
+
+	if (digest_parse(system->trace, text, &site.digest, &site.location))
+		vec_push(&system->sites, site);
+}
+
 static void apply_properties(struct system *system)
 {
 	const struct catalog *catalog = system->catalog;
@@ -166,7 +180,10 @@ static void apply_properties(struct system *system)
 	vec_each (property, &catalog->properties[OWNER_LOCATION_GROUP]) {
 		struct group *group = find_group(system, property->owner);
 
-		if (group)
+		if (group && catalog->archive->native &&
+		    starts_with(catalog_text(catalog, property->name), PROPERTY_DIGEST))
+			add_digest(system, group, catalog_text(catalog, property->value));
+		else if (group)
 			set_group_property(catalog, group, property);
 	}
 	vec_each (property, &catalog->properties[OWNER_LOCATION]) {
@@ -312,9 +329,12 @@ static void add_location(struct archive *archive, const struct site *site)
 	if (!site->numbered && last && last->process == location.process &&
 	    last->kind == location.kind)
 		location.number = last->number + 1;
-	id_put(&archive->locations, site->raw->id, index);
 	vec_push(&trace->locations, location);
-	vec_push(&archive->files, (struct location_file){ .id = site->raw->id });
+	vec_push(&archive->files, (struct location_file){ .digest = site->digest });
+	if (!site->raw)
+		return;
+	id_put(&archive->locations, site->raw->id, index);
+	archive->files.items[index].id = site->raw->id;
 	path = archive_file_path(archive, index, "evt");
 	if (!stat(path, &status))
 		archive->files.items[index].bytes = status.st_size;
@@ -344,6 +364,8 @@ void resolve_system(struct catalog *catalog)
 	vec_each (site, &system.sites)
 		if (!site->placeholder)
 			add_location(catalog->archive, site);
+		else
+			vec_free(&site->digest.totals);
 	vec_free(&system.groups);
 	vec_free(&system.sites);
 	id_table_free(&system.site_ids);

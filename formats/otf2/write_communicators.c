@@ -102,8 +102,9 @@ static void gather_window_members(struct definitions *definitions)
 	vec_extend(&definitions->members, starts[trace->processes.count]);
 	/* Any location can stand for the host, but the first thread is best. */
 	for (size_t i = 0; i < trace->locations.count; i++)
-		definitions->members.items[starts[trace->locations.items[i].process]] =
-			places[i].id;
+		if (!places[i].digest)
+			definitions->members.items[starts[trace->locations.items[i].process]] =
+				places[i].id;
 	for (size_t i = trace->locations.count; i-- > 0;) {
 		const struct location *location = &trace->locations.items[i];
 

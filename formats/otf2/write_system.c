@@ -167,6 +167,13 @@ static void define_location(struct definitions *definitions, uint32_t index, uin
 	const struct place *place = &definitions->layout->places.items[index];
 	uint32_t group = definitions->group_of_process.items[location->process];
 
+	if (place->digest) {
+		char key[sizeof(PROPERTY_DIGEST) + 16];
+
+		snprintf(key, sizeof(key), PROPERTY_DIGEST "%u", location->number);
+		group_text(definitions, group, key, place->digest);
+		return;
+	}
 	if (location->kind == LOCATION_STREAM &&
 	    location->device < definitions->trace->devices.count)
 		group = first_device + location->device;
@@ -178,6 +185,9 @@ static void define_location(struct definitions *definitions, uint32_t index, uin
 	location_number(definitions, place->id, PROPERTY_NUMBER, location->number);
 	if (location->kind == LOCATION_HELPER_THREAD)
 		location_number(definitions, place->id, PROPERTY_HELPER, 1);
+	if (location->later_threads)
+		location_number(definitions, place->id, PROPERTY_THREADS,
+		                location->later_threads + 1);
 }
 
 /* MPI's definitions name each rank by a location, so every rank needs one. */
@@ -194,7 +204,8 @@ static void find_first_threads(struct definitions *definitions)
 			&definitions->first_thread_of_rank
 				 .items[layout_rank(&trace->processes.items[location->process])];
 
-		if (*first == NO_LOCATION || location->kind == LOCATION_THREAD)
+		if (!definitions->layout->places.items[i].digest &&
+		    (*first == NO_LOCATION || location->kind == LOCATION_THREAD))
 			*first = definitions->layout->places.items[i].id;
 	}
 	for (uint32_t rank = 0; rank < ranks; rank++) {

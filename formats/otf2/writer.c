@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "formats/otf2/digest.h"
 #include "formats/otf2/library.h"
 #include "formats/otf2/write_definitions.h"
 
@@ -23,7 +24,8 @@ struct archive_writer {
 	OTF2_EvtWriter *out; /* NULL between locations and after a failure */
 	uint32_t location, context;
 	uint64_t time, transfers;
-	bool begun;
+	bool begun, digests;
+	struct digest digest;
 	VEC(struct open_region) open;
 };
 
@@ -194,6 +196,10 @@ static void on_sample(void *user, const struct sample *sample)
 	if (writer->options.form == ARCHIVE_ENTER_LEAVE)
 		return;
 	move_to(writer, sample->time);
+	if (writer->digests) {
+		digest_add(&writer->digest, sample);
+		return;
+	}
 	add_if_any(writer, FIELD_CPU, sample->weights.cpu);
 	add_if_any(writer, FIELD_BLOCKED, sample->weights.blocked);
 	add_if_any(writer, FIELD_PREEMPTED, sample->weights.preempted);
@@ -366,14 +372,35 @@ static void open_event_file(void *user)
 	                                        writer->layout.places.items[writer->location].id);
 }
 
-void archive_writer_begin(struct archive_writer *writer, uint32_t location)
+static void start_location(struct archive_writer *writer, uint32_t location, bool digests)
 {
 	layout_update(&writer->layout, writer->trace);
 	writer->location = location;
 	writer->context = TRACE_NONE;
 	writer->time = 0;
 	writer->begun = false;
+	writer->digests = digests;
+}
+
+void archive_writer_begin(struct archive_writer *writer, uint32_t location)
+{
+	start_location(writer, location, false);
 	draft_run(&writer->draft, open_event_file, writer);
+}
+
+void archive_writer_begin_digest(struct archive_writer *writer, uint32_t location)
+{
+	start_location(writer, location, true);
+}
+
+/* One without any sample stays a location, whose files are empty. */
+static void end_digest(struct archive_writer *writer)
+{
+	if (writer->digest.totals.count)
+		writer->layout.places.items[writer->location].digest =
+			digest_spell(writer->trace, &writer->digest, current_location(writer));
+	vec_free(&writer->digest.totals);
+	writer->digest.end = 0;
 }
 
 static void close_event_file(void *user)
@@ -390,9 +417,12 @@ int archive_writer_end(struct archive_writer *writer, struct error *error)
 		on_leave(writer, writer->time, NULL);
 	if (writer->begun && is_main_thread(current_location(writer)))
 		put(writer, ProgramEnd, OTF2_UNDEFINED_INT64);
-	draft_run(&writer->draft, close_event_file, writer);
+	if (writer->digests)
+		end_digest(writer);
+	else
+		draft_run(&writer->draft, close_event_file, writer);
 	writer->out = NULL;
-	writer->layout.places.items[writer->location].written = true;
+	writer->layout.places.items[writer->location].written = !writer->digests;
 	writer->trace->duration = MAX(writer->trace->duration, writer->time);
 	return draft_check(&writer->draft, error);
 }

@@ -49,6 +49,9 @@ int archive_writer_open(const char *directory, struct trace *trace,
 
 void archive_writer_begin(struct archive_writer *writer, uint32_t location);
 
+/* For a helper thread that has only samples, of which the totals are enough: see digest.h. */
+void archive_writer_begin_digest(struct archive_writer *writer, uint32_t location);
+
 /* Sets the location's `events`. Reports a failed write, after which events are ignored. */
 int archive_writer_end(struct archive_writer *writer, struct error *error);
 

@@ -3,32 +3,42 @@
  *
  * The n-th receive that completes on a channel cannot end before the n-th send on it began, in
  * whatever order the receives were posted. So counting is enough, and no request is followed.
+ * Each process's side is saved with its part, so that the merge need not read any spool's events.
  */
 #include <otf2/OTF2_Events.h>
+#include <stdio.h>
 
+#include "formats/base/files.h"
 #include "formats/base/order.h"
 #include "record/finalise/clocks.h"
 #include "record/finalise/conversion.h"
 
 /* Of each channel, this many messages are kept, and half as many again each time it doubles. */
 #define DENSE_BITS 12
+/* All ranks together keep so many contacts, but each at least the second number. */
+enum { JOB_CONTACTS = 1 << 21, RANK_CONTACTS = 128 };
+
+#define CONTACTS_FILE "contacts"
 
 /* One side of a message or of a collective. */
 struct contact {
 	uint64_t channel;
 	uint32_t serial;
-	bool is_effect;
+	uint32_t is_effect;
 	struct instant instant;
 };
 
+typedef VEC(struct contact) contact_list;
+
+/* Of one process. */
 struct search {
-	VEC(struct contact) contacts;
-	/* Of the process being read. */
+	contact_list contacts;
+	size_t most;
 	struct trace *trace;
 	struct map communicators;
 	VEC(uint64_t) identities; /* of its communicators: equal on all their members */
 	struct map serials[2];    /* channel -> causes so far, and effects so far */
-	uint32_t rank, clock;
+	uint32_t rank;
 	uint64_t collective_begin;
 };
 
@@ -56,6 +66,22 @@ static bool is_kept(uint32_t serial)
 	return excess <= 0 || serial % (1u << excess) == 0;
 }
 
+static int by_chance(const void *left, const void *right)
+{
+	const struct contact *a = left, *b = right;
+
+	return ORDER(mix(a->channel, a->serial), mix(b->channel, b->serial));
+}
+
+/* By a hash of the event, so that its other side mostly stays too. */
+static void thin_out(struct search *search)
+{
+	if (search->contacts.count <= search->most)
+		return;
+	vec_sort(&search->contacts, by_chance);
+	search->contacts.count = search->most;
+}
+
 static void add_contact(struct search *search, uint64_t channel, bool is_effect, uint64_t time)
 {
 	uint32_t serial = map_get(&search->serials[is_effect], channel) + 1;
@@ -63,7 +89,9 @@ static void add_contact(struct search *search, uint64_t channel, bool is_effect,
 	map_put(&search->serials[is_effect], channel, serial);
 	if (is_kept(serial))
 		vec_push(&search->contacts,
-		         (struct contact){ channel, serial, is_effect, { search->clock, time } });
+		         (struct contact){ channel, serial, is_effect, { 0, time } });
+	if (search->contacts.count > 2 * search->most)
+		thin_out(search);
 }
 
 static bool synchronises(const struct communicator *communicator, const struct message *message)
@@ -123,28 +151,75 @@ static void read_messages(struct search *search, const struct spool *spool)
 		take_message(search, record->time, record->message);
 }
 
-static void read_process(struct search *search, const struct spooled *process, uint32_t clock)
+static bool has_contacts(const struct spooled *process)
 {
+	return spooled_uses_mpi(process) && !process->first_rank;
+}
+
+static contact_list find_contacts(const struct spooled *process)
+{
+	struct search search = {
+		.most = MAX(JOB_CONTACTS / MAX(process->header.mpi_ranks, 1), RANK_CONTACTS),
+		.rank = process->header.mpi_rank,
+	};
 	struct error ignored;
 	struct spool *spool;
 
-	if (!spooled_uses_mpi(process) || process->first_rank ||
-	    spool_open(process->path, &spool, &ignored))
-		return;
-	search->trace = trace_new();
-	search->rank = process->header.mpi_rank;
-	search->clock = clock;
-	search->identities.count = 0;
-	communicators_define(spool, search->trace, &search->communicators);
-	communicators_place(search->trace, 0, process->step);
-	vec_each (communicator, &search->trace->communicators)
-		vec_push(&search->identities, identity_of(communicator));
-	read_messages(search, spool);
-	map_free(&search->serials[false]);
-	map_free(&search->serials[true]);
-	map_free(&search->communicators);
-	trace_free(search->trace);
+	if (spool_open(process->path, &spool, &ignored))
+		return search.contacts;
+	search.trace = trace_new();
+	communicators_define(spool, search.trace, &search.communicators);
+	communicators_place(search.trace, 0, process->step);
+	vec_each (communicator, &search.trace->communicators)
+		vec_push(&search.identities, identity_of(communicator));
+	read_messages(&search, spool);
+	thin_out(&search);
+	map_free(&search.serials[false]);
+	map_free(&search.serials[true]);
+	map_free(&search.communicators);
+	vec_free(&search.identities);
+	trace_free(search.trace);
 	spool_close(spool);
+	return search.contacts;
+}
+
+void causality_save(const struct spooled *process)
+{
+	contact_list contacts;
+	char *path;
+
+	if (!has_contacts(process) || process->header.hosts == 1 || spooled_is_provisional(process))
+		return;
+	contacts = find_contacts(process);
+	path = mem_format("%s/" CONTACTS_FILE, process->part);
+	/* The file ends with a zeroed one, which shows that it is whole. */
+	vec_push(&contacts, (struct contact){ 0 });
+	file_create(path, contacts.items, contacts.count * sizeof(*contacts.items));
+	vec_free(&contacts);
+	free(path);
+}
+
+static contact_list load_contacts(const struct spooled *process)
+{
+	char *path = mem_format("%s/" CONTACTS_FILE, process->part);
+	FILE *file = fopen(path, "re");
+	contact_list contacts = { 0 };
+	struct contact contact;
+	bool is_whole = false;
+
+	while (file && !is_whole && fread(&contact, sizeof(contact), 1, file) == 1) {
+		is_whole = !contact.instant.time;
+		contact.is_effect = contact.is_effect != 0;
+		if (!is_whole)
+			vec_push(&contacts, contact);
+	}
+	if (file)
+		fclose(file);
+	free(path);
+	if (is_whole)
+		return contacts;
+	vec_free(&contacts);
+	return find_contacts(process);
 }
 
 /* Within one event, by clock; on each clock the latest cause and the earliest effect come first. */
@@ -186,19 +261,27 @@ static void pair_up(const struct contact *first, const struct contact *end, prec
 
 void causality_find(const struct process_table *table, const uint32_t *clocks, precedence_list *out)
 {
-	struct search search = { 0 };
+	contact_list contacts = { 0 };
 
-	for (size_t i = 0; i < table->kept; i++)
-		read_process(&search, &table->processes.items[i], clocks[i]);
-	vec_sort(&search.contacts, compare_contacts);
-	for (size_t first = 0, end = 0; first < search.contacts.count; first = end) {
-		const struct contact *all = search.contacts.items;
+	for (size_t i = 0; i < table->kept; i++) {
+		contact_list own = has_contacts(&table->processes.items[i])
+		                           ? load_contacts(&table->processes.items[i])
+		                           : (contact_list){ 0 };
 
-		while (end < search.contacts.count && all[end].channel == all[first].channel &&
+		vec_each (contact, &own) {
+			contact->instant.clock = clocks[i];
+			vec_push(&contacts, *contact);
+		}
+		vec_free(&own);
+	}
+	vec_sort(&contacts, compare_contacts);
+	for (size_t first = 0, end = 0; first < contacts.count; first = end) {
+		const struct contact *all = contacts.items;
+
+		while (end < contacts.count && all[end].channel == all[first].channel &&
 		       all[end].serial == all[first].serial)
 			end++;
 		pair_up(all + first, all + end, out);
 	}
-	vec_free(&search.contacts);
-	vec_free(&search.identities);
+	vec_free(&contacts);
 }

@@ -20,6 +20,9 @@ struct precedence {
 
 typedef VEC(struct precedence) precedence_list;
 
+/* Keeps the process's side of them in its part's folder. Without that, the spool is read again. */
+void causality_save(const struct spooled *process);
+
 /* `clocks` numbers the clock of each kept process. Only pairs on different clocks are found. */
 void causality_find(const struct process_table *table, const uint32_t *clocks,
                     precedence_list *out);

@@ -47,64 +47,6 @@ static void describe_process(struct trace *trace, const struct spool_header *hea
 	                           .executable = trace_text(trace, header->program) });
 }
 
-/* A thread inherits the name of the program, which tells nothing about it. */
-static const char *thread_name(struct trace *trace, const struct spool_thread *thread,
-                               uint32_t number)
-{
-	bool named = strncmp(thread->name, trace->program, strlen(thread->name)) != 0;
-
-	if (thread->role == SPOOL_THREAD_MAIN)
-		return trace_text(trace, "Master thread");
-	return named ? pool_format(&trace->strings, "Thread %u (%s)", number, thread->name)
-	             : pool_format(&trace->strings, "Thread %u", number);
-}
-
-static int write_thread(struct conversion *conversion, const struct spool_thread *thread,
-                        enum thread_use use, struct error *error)
-{
-	struct trace *trace = conversion->trace;
-	uint32_t number = trace->locations.count;
-	struct location location = {
-		.kind = use == THREAD_HELPER ? LOCATION_HELPER_THREAD : LOCATION_THREAD,
-		.number = number,
-		.device = TRACE_NONE,
-		.name = thread_name(trace, thread, number),
-	};
-
-	vec_push(&trace->locations, location);
-	archive_writer_begin(conversion->writer, number);
-	timeline_write(conversion, thread, use);
-	calls_write(conversion, thread);
-	return archive_writer_end(conversion->writer, error);
-}
-
-/* Helpers come last, so that the program's threads are numbered without gaps. */
-static int write_threads(struct conversion *conversion, struct error *error)
-{
-	const struct spool *spool = conversion->spool;
-	const struct spool_thread lost_main = { .role = SPOOL_THREAD_MAIN,
-		                                .begin = spool->header.begin,
-		                                .end = spool->end };
-	VEC(const struct spool_thread *) helpers = { 0 };
-	int status = 0;
-
-	if (!spool->threads.count)
-		return write_thread(conversion, &lost_main, THREAD_PROGRAM, error);
-	vec_each (thread, &spool->threads) {
-		enum thread_use use = thread_classify(conversion, thread);
-
-		if (use == THREAD_HELPER)
-			vec_push(&helpers, thread);
-		else if (!status)
-			status = write_thread(conversion, thread, use, error);
-	}
-	vec_each (helper, &helpers)
-		if (!status)
-			status = write_thread(conversion, *helper, THREAD_HELPER, error);
-	vec_free(&helpers);
-	return status;
-}
-
 static int write_part(struct conversion *conversion, const char *path, const char *directory,
                       struct error *error)
 {
@@ -112,7 +54,7 @@ static int write_part(struct conversion *conversion, const char *path, const cha
 
 	if (archive_writer_open(directory, conversion->trace, &options, &conversion->writer, error))
 		return -1;
-	if (write_threads(conversion, error) || gpu_write(conversion->gpu, error) ||
+	if (lanes_write(conversion, error) || gpu_write(conversion->gpu, error) ||
 	    device_memory_write_tracks(conversion, error) ||
 	    missing_binaries_save(conversion->symbols, path, error)) {
 		archive_writer_abandon(conversion->writer);

@@ -12,6 +12,7 @@ enum thread_use {
 	THREAD_PROGRAM,
 	THREAD_LIBRARY_POOL, /* works for a third-party library, and is idle while it sleeps */
 	THREAD_HELPER,
+	THREAD_DORMANT, /* a helper that hardly ran, and called nothing that is recorded */
 };
 
 /* What only the whole run tells about a process. */
@@ -43,6 +44,9 @@ int convert_spool(const char *path, const struct placement *placement, const cha
                   struct error *error);
 
 enum thread_use thread_classify(struct conversion *conversion, const struct spool_thread *thread);
+
+/* Adds and writes the locations of all threads. */
+int lanes_write(struct conversion *conversion, struct error *error);
 
 /* Both send events to the location that the writer has begun. */
 void timeline_write(struct conversion *conversion, const struct spool_thread *thread,

@@ -10,6 +10,7 @@
 #include "formats/base/folders.h"
 #include "formats/base/order.h"
 #include "formats/otf2/merge.h"
+#include "record/finalise/clocks.h"
 #include "record/finalise/conversion.h"
 
 #define WORKERS_MAX 8
@@ -80,8 +81,11 @@ static int make_share(const struct process_table *table, struct short_lives *liv
 			                       i,
 			                       process->step };
 
-		if (!is_made(process))
-			status = convert_spool(process->path, &placement, process->part, error);
+		if (is_made(process))
+			continue;
+		status = convert_spool(process->path, &placement, process->part, error);
+		if (!status)
+			causality_save(process);
 	}
 	return status;
 }

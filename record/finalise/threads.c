@@ -6,12 +6,16 @@
 #define WORK_MIN_PERCENT 1
 /* A thread that runs for less than this has only started up and woken. */
 #define WAKING_MAX_NS 2000000
+/* A helper gets a timeline if it runs this long and for that share, or in more places. */
+#define DORMANT_CPU_NS 100000000
+#define DORMANT_PATHS_MAX 64
 
 struct evidence {
 	struct stacks *stacks;
 	struct map origins; /* path -> enum code_origin */
 	bool program;       /* seen in the user's code */
 	bool active;        /* in a team, or the user's code entered a region */
+	bool has_events;    /* other than samples */
 	uint64_t cpu_ns, library_ns;
 };
 
@@ -54,12 +58,20 @@ static bool was_left_behind(const struct spool *spool, const struct spool_thread
 	return false;
 }
 
+static bool is_dormant(const struct evidence *evidence, const struct spool_thread *thread)
+{
+	return !evidence->has_events && evidence->origins.count <= DORMANT_PATHS_MAX &&
+	       (evidence->cpu_ns < DORMANT_CPU_NS ||
+	        evidence->cpu_ns < (thread->end - thread->begin) / 100 * WORK_MIN_PERCENT);
+}
+
 enum thread_use thread_classify(struct conversion *conversion, const struct spool_thread *thread)
 {
 	struct evidence evidence = { .stacks = conversion->stacks,
 		                     .active = thread->role == SPOOL_THREAD_WORKER };
 	struct spool_cursor cursor;
 	const struct spool_record *head;
+	enum thread_use helper;
 
 	if (thread->role == SPOOL_THREAD_MAIN ||
 	    conversion->placement->main_thread == THREAD_HELPER)
@@ -67,6 +79,7 @@ enum thread_use thread_classify(struct conversion *conversion, const struct spoo
 	cursor = spool_cursor_open(conversion->spool, thread->id,
 	                           SPOOL_TYPE_BIT(SPOOL_SAMPLE) | SPOOL_TYPE_BIT(SPOOL_ENTER));
 	while (!is_decided(&evidence) && (head = spool_next(&cursor))) {
+		evidence.has_events |= head->type == SPOOL_ENTER;
 		if (head->type == SPOOL_ENTER)
 			evidence.active =
 				origin_of(&evidence, ((const struct spool_enter *)head)->path) ==
@@ -81,6 +94,7 @@ enum thread_use thread_classify(struct conversion *conversion, const struct spoo
 		if (!evidence.program && !is_decided(&evidence))
 			evidence.program = origin_of(&evidence, sighting->path) == CODE_USER;
 	spool_cursor_close(&cursor);
+	helper = is_dormant(&evidence, thread) ? THREAD_DORMANT : THREAD_HELPER;
 	map_free(&evidence.origins);
 
 	if (is_decided(&evidence) || calls_reach_user(conversion, thread) ||
@@ -91,5 +105,5 @@ enum thread_use thread_classify(struct conversion *conversion, const struct spoo
 	     (evidence.library_ns && thread->pooled_cpu >= WORK_MIN_NS)) &&
 	    evidence.library_ns >= (thread->end - thread->begin) / 100 * WORK_MIN_PERCENT)
 		return THREAD_LIBRARY_POOL;
-	return THREAD_HELPER;
+	return helper;
 }

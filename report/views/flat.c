@@ -207,7 +207,9 @@ static void note_helper_threads(struct report *report, const struct profile *pro
 	uint64_t cpu = 0;
 
 	vec_each (thread, &profile->threads) {
-		count += thread->helper;
+		count += thread->helper ? 1 + profile->trace->locations.items[thread->location]
+		                                          .later_threads
+		                        : 0;
 		cpu += thread->helper ? thread->cpu : 0;
 	}
 	if (count)

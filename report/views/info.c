@@ -185,6 +185,53 @@ static void add_last_seen(struct table *table, const struct profile *profile,
 	table_text(table, thread->last_function);
 }
 
+static void add_host_ranks(struct table *table, const char *host, const uint32_t *ranks,
+                           size_t count)
+{
+	const char *list = "";
+
+	for (size_t first = 0, end; first < count; first = end) {
+		for (end = first + 1; end < count && ranks[end] == ranks[end - 1] + 1;)
+			end++;
+		list = pool_format(&table->texts, end - first > 1 ? "%s%s%u-%u" : "%s%s%u", list,
+		                   first ? "," : "", ranks[first], ranks[end - 1]);
+	}
+	table_text(table, host);
+	table_text(table, list);
+}
+
+/* The ranks are written as --ranks takes them. With one host, text has it among the facts. */
+static struct table hosts_table(const struct subject *subject, bool is_text)
+{
+	struct table table = { .key = "hosts", .fixed = true, .top = THREADS_OF_TEXT };
+	VEC(VEC(uint32_t)) ranks = { 0 };
+	struct pool hosts = { 0 };
+
+	add_columns(&table, { "host", "Host", UNIT_TEXT, COLUMN_LABEL, 0 },
+	            { "ranks", "Ranks", UNIT_TEXT, COLUMN_OVERHANG, 0 });
+	vec_each (process, &subject->profile->trace->processes) {
+		uint32_t host;
+
+		if (!*process->host || !input_has_rank(subject->input, process->rank))
+			continue;
+		host = pool_id(&hosts, process->host);
+		vec_extend(&ranks, host + 1);
+		if (!ranks.items[host].count || *vec_last(&ranks.items[host]) != process->rank)
+			vec_push(&ranks.items[host], process->rank);
+	}
+	vec_each (own, &ranks) {
+		if (ranks.count > 1 || !is_text)
+			add_host_ranks(
+				&table,
+				pool_intern(&table.texts, pool_text(&hosts, own - ranks.items)),
+				own->items, own->count);
+		vec_free(own);
+	}
+	vec_free(&ranks);
+	pool_free(&hosts);
+	return table;
+}
+
 static struct table threads_table(const struct profile *profile)
 {
 	const struct trace *trace = profile->trace;
@@ -192,12 +239,19 @@ static struct table threads_table(const struct profile *profile)
 	unsigned last = trace->complete ? COLUMN_EXTRA : 0;
 	unsigned overview = trace->complete ? 0 : COLUMN_EXTRA;
 	struct table table = { .key = "threads", .top = THREADS_OF_TEXT };
+	bool is_shared = false, has_hosts = false;
 
+	vec_each (process, &trace->processes)
+		has_hosts |= strcmp(process->host, trace->processes.items->host) != 0;
+	vec_each (location, &trace->locations)
+		is_shared |= location->later_threads > 0;
 	add_columns(
 		&table, { "rank", "Rank", UNIT_NUMBER, COLUMN_LABEL, 0 },
+		{ "host", "Host", UNIT_TEXT, has_hosts ? COLUMN_ELASTIC : COLUMN_EXTRA, 0 },
 		{ "pid", "Pid", UNIT_NUMBER, COLUMN_IF_ANY, 0 },
 		{ "thread", "Thread", UNIT_NUMBER, COLUMN_LABEL, 0 },
 		{ "name", "Name", UNIT_TEXT, COLUMN_LABEL | COLUMN_ELASTIC, 0 },
+		{ "threads", "Threads", UNIT_COUNT, is_shared ? 0 : COLUMN_EXTRA, 0 },
 		{ "helper", "Helper", UNIT_FLAG, COLUMN_IF_ANY, 0 },
 		{ "wall_s", "Seconds", UNIT_TIME, overview, 0 },
 		{ "cpu_s", "Sampled CPU", UNIT_TIME, COLUMN_IF_ANY | overview, 0 },
@@ -213,9 +267,11 @@ static struct table threads_table(const struct profile *profile)
 		const struct process *process = &trace->processes.items[location->process];
 
 		table_integer(&table, process->rank);
+		table_text(&table, process->host);
 		table_integer(&table, process->pid ? process->pid : NOT_MEASURED);
 		table_integer(&table, location->number);
 		table_text(&table, location->name);
+		table_integer(&table, location->later_threads + 1);
 		table_integer(&table, thread->helper);
 		table_integer(&table, thread->wall);
 		table_integer(&table, trace->sample_period ? thread->cpu : NOT_MEASURED);
@@ -239,6 +295,9 @@ static int run(struct report *report, struct error *error)
 	table = facts_table(&subject, document->options.format == FORMAT_TEXT);
 	if (document_table(document, &table, error) ||
 	    print_programs(document, subject.profile, error))
+		return -1;
+	table = hosts_table(&subject, document->options.format == FORMAT_TEXT);
+	if (document_table(document, &table, error))
 		return -1;
 	table = devices_table(&subject);
 	if (document_table(document, &table, error))

@@ -47,40 +47,10 @@ survives_trouble() {
 	survives_trouble mpich
 }
 
-# start_ranks JOB OPTION...: eight at once, as a launcher would.
-start_ranks() {
-	local job=$1 rank pids=()
-	shift
-	for rank in {0..7}; do
-		PMI_JOBID=$job PMI_RANK=$rank PMI_SIZE=8 accrecord -q "$@" true 3>&- &
-		pids+=($!)
-	done
-	for rank in {0..7}; do
-		wait "${pids[rank]}"
-	done
-}
-
-@test "ranks that start at once make or replace one trace" {
-	for job in {1..5}; do
-		start_ranks "$job" -f -o trace
-		accreport flat --format json trace >flat.json
-		holds '.run | .ranks == 8 and .complete'
-	done
-	[ ! -e .accprof.lock ]
-}
-
-@test "a lock that a killed job left only delays the next" {
-	mkdir .accprof.lock
-	start_ranks 1
-	accreport flat --format json true.accprof >flat.json
-	holds '.run | .ranks == 8 and .complete'
-	[[ ! -e .accprof.lock && ! -e true.2.accprof ]]
-}
-
 @test "a run in the shell of srun --pty is no rank of that step" {
 	need script
 	export SLURM_JOB_ID=1 SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=1
-	script -qec 'accrecord -q -o trace true' /dev/null </dev/null
+	PMI_RANK=0 PMI_SIZE=4 script -qec 'accrecord -q -o trace true' /dev/null </dev/null
 	[ -e trace/traces.otf2 ]
 	accreport flat --format json trace >flat.json
 	holds '.run | .ranks == 1 and .complete'

@@ -81,3 +81,18 @@ team_is_accounted_for() {
 	export KMP_BLOCKTIME=0
 	team_is_accounted_for
 }
+
+@test "threads that follow one another share locations, and are all counted" {
+	compile lives sampling/short_lives.c -fopenmp
+	accrecord -q -o trace ./lives threads 400 500 >truth.txt
+	[[ $(find trace/traces -type f | wc -l) -le $((2 * (1 + 4))) ]]
+	otf2-print --silent -Werror trace/traces.otf2
+	accreport flat --format json trace >flat.json
+	holds '.run.threads == 401'
+	within "$(jq '[.routines[].wall_s] | add' flat.json)" "$(jq .run.thread_s flat.json)" 0.1
+	accreport info --format json trace >info.json
+	holds '[.threads[].threads] | add == 401' info.json
+	accreport overview --format json trace >overview.json
+	by_timing holds '[.critical_path[] | select(.name == "main") | .critical_s] as $main |
+		($main | add // 0) < ([.critical_path[].critical_s] | add) / 2' overview.json
+}

@@ -75,9 +75,9 @@ static struct trace *define_part(uint32_t rank)
 	                                              .host = trace_text(trace, "node") });
 	vec_push(&trace->devices, (struct device){ 0, 0, trace_text(trace, "GPU"), .uuid = none });
 	vec_push(&trace->locations, (struct location){ LOCATION_THREAD, 0, 0, TRACE_NONE,
-	                                               trace_text(trace, "Master thread"), 0 });
-	vec_push(&trace->locations,
-	         (struct location){ LOCATION_STREAM, 0, 7, 0, trace_text(trace, "CUDA[0:7]"), 0 });
+	                                               trace_text(trace, "Master thread"), 0, 0 });
+	vec_push(&trace->locations, (struct location){ LOCATION_STREAM, 0, 7, 0,
+	                                               trace_text(trace, "CUDA[0:7]"), 0, 0 });
 	for (uint32_t member = 0; member < ranks; member++)
 		vec_push(&world.members, member);
 	vec_push(&trace->communicators, world);

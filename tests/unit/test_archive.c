@@ -67,11 +67,11 @@ static struct trace *example(uint32_t rank, uint32_t shift)
 	vec_push(&trace->devices, (struct device){ 0, 3, trace_text(trace, "H100"),
 	                                           trace_text(trace, "GPU-1"), true, 4096 });
 	vec_push(&trace->locations, (struct location){ LOCATION_THREAD, 0, 0, TRACE_NONE,
-	                                               trace_text(trace, "first"), 0 });
+	                                               trace_text(trace, "first"), 0, 0 });
 	vec_push(&trace->locations, (struct location){ LOCATION_HELPER_THREAD, 0, 4, TRACE_NONE,
-	                                               trace_text(trace, "helper"), 0 });
+	                                               trace_text(trace, "helper"), 0, 0 });
 	vec_push(&trace->locations,
-	         (struct location){ LOCATION_STREAM, 0, 13, 0, trace_text(trace, "stream"), 0 });
+	         (struct location){ LOCATION_STREAM, 0, 13, 0, trace_text(trace, "stream"), 0, 0 });
 	for (uint32_t member = 0; member < 3; member++) {
 		vec_push(&world.members, 2 - member);
 		if ((member == 0) == (rank == 0))

@@ -229,8 +229,12 @@ static void extend_stretch(struct host_thread *thread, bool sampled, uint8_t kin
 static void on_spans(void *state, const struct span *first, const struct span *end)
 {
 	struct host_thread *thread = state;
-	/* Without samples, a pool's threads are idle wherever they are in no region. */
-	bool idles_in_gaps = !thread->is_first && !thread->search->trace->has_contexts;
+	/*
+	 * Without samples, a pool's threads are idle wherever they are in no region. So is a
+	 * location between two of its threads.
+	 */
+	bool idles_in_gaps = !thread->is_first && (!thread->search->trace->has_contexts ||
+	                                           thread->replay->location->later_threads);
 
 	for (const struct span *span = first; span < end; span++) {
 		if (span->begin == span->end)

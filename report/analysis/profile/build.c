@@ -307,7 +307,9 @@ static void add_threads(struct build *build)
 			.last_function = function_below_routine(build, path),
 		};
 
-		build->profile->thread_count += !thread.helper;
+		if (!thread.helper)
+			build->profile->thread_count +=
+				1 + build->trace->locations.items[seen->location].later_threads;
 		vec_push(&build->profile->threads, thread);
 	}
 	vec_sort(&build->profile->threads, compare_threads);
