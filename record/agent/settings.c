@@ -126,7 +126,9 @@ void settings_describe_process(struct spool_header *header)
 		header->rank = place.rank;
 		header->ranks = place.ranks;
 		header->hosts = place.hosts;
-		header->step = step_of_launcher();
+		/* MPICH's launcher names none, and what it inherits may differ from host to host.
+		 */
+		header->step = getenv("MPI_LOCALNRANKS") ? 0 : step_of_launcher();
 	}
 	if (system_read_text("/proc/self/timens_offsets", offsets, sizeof(offsets)) > 0)
 		header->time_namespace = hash_text(offsets);
