@@ -239,13 +239,14 @@ uint32_t process_table_ranks(const struct process_table *table)
 	return by_mpi ? by_mpi : by_launcher;
 }
 
-/* It was not merely asked for its version or its options. */
+/* Not a namesake of the user's that computed, nor one that was only asked for its version. */
 static bool launched_ranks(const struct spooled *process)
 {
 	const char *arguments = strchr(process->header.command, ' ');
 
 	return program_is_parallel_launcher(process->header.program) && !process->header.forked &&
-	       !process->live && arguments && (arguments[1] != '-' || strchr(arguments + 1, ' '));
+	       (process->installed || process->cpu < WORK_NS) && !process->live && arguments &&
+	       (arguments[1] != '-' || strchr(arguments + 1, ' '));
 }
 
 bool process_table_lacks_hosts(const struct process_table *table)
