@@ -66,7 +66,7 @@ static void print_help(const struct option_table *tables)
 	     "Records samples, offloaded regions, GPU work and MPI messages, with no rebuild.\n");
 	for (; tables->options; tables++)
 		options_print(stdout, tables->options);
-	puts("\nUnder MPI: mpirun -np 4 accrecord ./app. Then: accreport flat. More: man "
+	puts("Under MPI: mpirun -np 4 accrecord ./app. Then: accreport flat. More: man "
 	     "accrecord");
 }
 

@@ -93,6 +93,6 @@ team_is_accounted_for() {
 	accreport info --format json trace >info.json
 	holds '[.threads[].threads] | add == 401' info.json
 	accreport overview --format json trace >overview.json
-	by_timing holds '[.critical_path[] | select(.name == "main") | .critical_s] as $main |
-		($main | add // 0) < ([.critical_path[].critical_s] | add) / 2' overview.json
+	by_timing holds '([.critical_path[] | select(.name == "main") | .critical_s] | add // 0) <
+		([.critical_path[].critical_s] | add) / 2' overview.json
 }
