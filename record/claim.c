@@ -5,13 +5,16 @@
  */
 #include <dirent.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "formats/base/clock.h"
 #include "formats/base/files.h"
 #include "formats/base/folders.h"
+#include "formats/base/order.h"
 #include "formats/base/text.h"
 #include "formats/otf2/writer.h"
 #include "record/common/process_state.h"
@@ -23,7 +26,7 @@
 
 /* So that thousands of ranks do not each read all of an earlier run. */
 enum { FILES_FOR_A_RANK = 32 };
-enum { ATTEMPTS = 4 };
+enum { ATTEMPTS = 4, NUMBER_MAX = 100000 };
 
 /* With -f, a job that runs accrecord again gets ID.2 and so on, while ID is not yet finalised. */
 static char *numbered_run(const struct recording *recording, const char *directory, unsigned number)
@@ -68,25 +71,41 @@ static enum claim join_run(struct recording *recording, const char *directory, c
 	return claim;
 }
 
-/* `number` gets that of the run to begin, if this one is absent. */
+/* That of the job's latest run, by a listing that may be some seconds old. */
+static unsigned highest_number(const struct recording *recording, const char *directory)
+{
+	char *nest = run_own_folder(directory, "");
+	DIR *listing = opendir(nest);
+	unsigned long highest = 1;
+
+	for (const struct dirent *entry; listing && (entry = readdir(listing));)
+		if (starts_with(entry->d_name, recording->id) && entry->d_name[RUN_ID_SIZE - 1])
+			highest = MAX(highest, strtoul(entry->d_name + RUN_ID_SIZE, NULL, 10));
+	if (listing)
+		closedir(listing);
+	free(nest);
+	return MIN(highest, NUMBER_MAX);
+}
+
+/* Joins the earliest run that still lacks this rank. Else `number` gets that of the next to begin.
+ */
 static enum claim join_numbered(struct recording *recording, const char *directory,
                                 unsigned *number)
 {
-	enum claim claim = join_run(recording, directory, numbered_run(recording, directory, 1));
-	unsigned next = 2;
+	bool may_repeat = recording->is_rank && recording->force && recording->output;
+	unsigned last = may_repeat ? highest_number(recording, directory) + 1 : 1;
+	enum claim claim = CLAIM_ABSENT;
 
-	*number = claim == CLAIM_ABSENT;
+	*number = 1;
+	for (unsigned next = 1; next <= last && claim != CLAIM_JOINED; next++) {
+		claim = join_run(recording, directory, numbered_run(recording, directory, next));
+		if (claim == CLAIM_REPEATED && may_repeat) {
+			*number = next + 1;
+			last = MAX(last, *number);
+		}
+	}
 	if (claim == CLAIM_ABSENT && !recording->is_rank)
 		return join_run(recording, directory, mem_format("%s/" SPOOL_FOLDER, directory));
-	if (!recording->force || !recording->output)
-		return claim;
-	/* One gap is passed over: the run before may have been finalised since the next began. */
-	for (unsigned gaps = *number; claim != CLAIM_JOINED && gaps < 2; next++) {
-		claim = join_run(recording, directory, numbered_run(recording, directory, next));
-		gaps = claim == CLAIM_ABSENT ? gaps + 1 : 0;
-		if (gaps && !*number)
-			*number = next;
-	}
 	return claim;
 }
 
@@ -170,13 +189,15 @@ static int check_free(const char *directory, struct error *error)
  */
 static int make_staged(const char *directory, const char *staged)
 {
-	bool is_remembered = mkdir(directory, 0777) && errno == EEXIST;
+	int refusal = mkdir(directory, 0777) ? errno : 0;
 	char *beside;
 
 	if (!mkdir(staged, 0777))
 		return 0;
-	if (!is_remembered || errno != ENOENT)
+	if (errno != ENOENT)
 		return errno;
+	if (refusal != EEXIST)
+		return refusal ?: ENOENT;
 	beside = mem_format("%s%s", directory, file_name(staged));
 	if (!mkdir(beside, 0777) && rename(beside, directory))
 		rmdir(beside);
@@ -187,8 +208,10 @@ static int make_staged(const char *directory, const char *staged)
 static int fill_run(const struct recording *recording, const char *run)
 {
 	char *job = mem_format("%s/" SPOOL_JOB_FILE, run);
-	int cause = folder_make(run) ?: file_create(job, recording->id, strlen(recording->id));
+	char *text = mem_format("%s %" PRIu64, recording->id, clock_ns(CLOCK_REALTIME));
+	int cause = folder_make(run) ?: file_create(job, text, strlen(text));
 
+	free(text);
 	free(job);
 	return cause || !recording->force ? cause : folder_create_once(run, RUN_REPLACES_FILE);
 }

@@ -1,10 +1,11 @@
 /* accrecord --gather: moves what hosts recorded on their own disks into one trace. */
+#include <dirent.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "formats/base/files.h"
 #include "formats/base/folders.h"
 #include "formats/base/text.h"
+#include "formats/otf2/writer.h"
 #include "record/common/process_state.h"
 #include "record/directory.h"
 #include "record/finalise/folder.h"
@@ -13,7 +14,6 @@
 #include "record/finalise/replaced.h"
 
 static bool is_wanted;
-static const char *gathered_id;
 
 static const struct option_spec options[] = {
 	{ "gather", 0, NULL, "move the traces named, from hosts' own disks, into one", option_flag,
@@ -21,20 +21,8 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static bool is_any_run(const char *kept)
-{
-	return true;
-}
-
-static bool is_gathered_run(const char *kept)
-{
-	struct run run;
-
-	return run_read(kept, &run) && !strcmp(run.id, gathered_id);
-}
-
-/* All hosts arrive at the same run there, as they have its id. */
-static int claim_target(struct recording *target, const char *source, const struct run *run,
+/* All hosts arrive at the same run there, as they have its id. A finished trace has none. */
+static int claim_target(struct recording *target, const char *source, const char *id,
                         struct error *error)
 {
 	char *from = realpath(source, NULL), *to = realpath(target->output, NULL);
@@ -46,16 +34,23 @@ static int claim_target(struct recording *target, const char *source, const stru
 		return error_set(error,
 		                 "%s cannot be gathered into itself; name a shared folder with -o",
 		                 source);
-	if (!*run->id || (target->run && strcmp(run->id, target->id) != 0))
+	if (target->run && strcmp(id, target->id) != 0)
 		return error_set(error, "%s is from another run; gather the folders of one job",
 		                 source);
 	if (target->run)
 		return 0;
-	memcpy(target->id, run->id, sizeof(target->id));
-	/* A report may have finalised what other hosts had brought so far. */
-	gathered_id = target->id;
-	folder_revive(target->output, is_gathered_run);
+	if (*id)
+		memcpy(target->id, id, sizeof(target->id));
+	else
+		job_identify(target);
 	return directory_claim(target, error);
+}
+
+static int cannot_move(const struct recording *target, const char *source, int cause,
+                       struct error *error)
+{
+	return error_set(error, "cannot move %s into %s: %s; mend that and gather again", source,
+	                 target->directory, strerror(cause));
 }
 
 /* The parts are made here, where the binaries are. Whoever finalises tries again if that fails. */
@@ -76,22 +71,59 @@ static int convert_here(const struct spool_folder *folder, struct error *error)
 	return status;
 }
 
-static int move_run(struct recording *target, struct spool_folder *folder, const struct run *run,
+/* No report finalises the target meanwhile. What -f was to replace on this host goes too. */
+static int move_run(struct recording *target, struct spool_folder *folder, const char *id,
                     struct error *error)
 {
+	bool is_guest = folder_has(folder->path, SPOOL_GUEST_FILE);
+	struct spool_folder there;
 	int cause;
 
-	if (convert_here(folder, error) || claim_target(target, folder->trace, run, error))
+	if (convert_here(folder, error) || claim_target(target, folder->trace, id, error))
 		return -1;
-	if ((cause = folder_collect(folder->path, target->run, true)))
-		return error_set(error, "cannot move %s into %s: %s; mend that and gather again",
-		                 folder->trace, target->directory, strerror(cause));
+	there = folder_of(target->directory, target->run);
+	if (folder_lock(&there, CLAIM_SHARE, error) < 0)
+		return -1;
+	cause = folder_collect(folder->path, target->run, true)
+	                ?: replaced_set_aside(folder->trace, folder->path);
+	folder_unlock(&there);
+	if (cause)
+		return cannot_move(target, folder->trace, cause, error);
 	if (folder_retire(folder, false, error))
 		return -1;
-	if (!folder_has(folder->trace, SPOOL_FOLDER))
+	if (!is_guest && !folder_has(folder->trace, SPOOL_FOLDER)) {
+		replaced_delete(folder->trace);
 		archive_entries_remove(folder->trace);
-	rmdir(folder->trace);
+	}
 	return 0;
+}
+
+/* A job that had only this host has made its archive here. */
+static int move_archive(struct recording *target, const char *source, struct error *error)
+{
+	struct spool_folder there;
+	int cause;
+
+	if (claim_target(target, source, "", error))
+		return -1;
+	cause = replaced_set_aside(target->directory, target->run);
+	for (const char *const *name = archive_entries; !cause && *name; name++) {
+		char *from = mem_format("%s/%s", source, *name);
+		char *to = mem_format("%s/%s", target->directory, *name);
+
+		if (folder_has(source, *name))
+			cause = folder_remove(to) ?: folder_copy(from, to);
+		free(from);
+		free(to);
+	}
+	if (cause) {
+		replaced_restore(target->directory, target->run);
+		return cannot_move(target, source, cause, error);
+	}
+	replaced_delete(target->directory);
+	archive_entries_remove(source);
+	there = folder_of(target->directory, target->run);
+	return folder_retire(&there, false, error);
 }
 
 /* Returns 1 if it moved the source, 0 if there is nothing to move, or -1. */
@@ -101,63 +133,96 @@ static int gather_one(struct recording *target, const char *source, struct error
 	run_list runs;
 	int status = 0;
 
-	folder_revive(source, is_any_run);
 	if (folder_check_links(source, error))
 		return -1;
 	runs = runs_list(source);
 	if (runs.count) {
 		folder = folder_of(source, vec_last(&runs)->path);
 		status = folder_lock(&folder, CLAIM_WHOLE, error);
-		if (status > 0 && move_run(target, &folder, vec_last(&runs), error))
+		if (status > 0 && move_run(target, &folder, vec_last(&runs)->id, error))
 			status = -1;
 		folder_unlock(&folder);
+	} else if (folder_has(source, ARCHIVE_ANCHOR)) {
+		status = move_archive(target, source, error) ? -1 : 1;
 	}
+	if (status > 0)
+		rmdir(source);
 	runs_free(&runs);
 	return status;
 }
 
-static void drop_slashes(char *path)
+static bool holds_run(const char *trace, const char *id)
 {
-	for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
-		path[--length] = '\0';
+	run_list runs = runs_list(trace);
+	bool found = runs.count && !strcmp(vec_last(&runs)->id, id);
+
+	runs_free(&runs);
+	return found;
 }
 
-/* A launcher may start it several times on one host, or on a host that had no rank. */
-static int gather(struct recording *target, struct error *error)
+/* The folder that an operand means: a run's link stands for the trace beside it. Free it. */
+static char *find_source(const char *operand)
 {
-	struct launcher_place place = { 0 };
-	bool is_launched = launcher_place(&place) && place.ranks != 1;
-	char *word;
+	const char *name = file_name(operand);
+	char *home = mem_format("%.*s.", (int)(name - operand), operand), *source = NULL;
+	DIR *listing = starts_with(name, RUN_NAME_LINK) ? opendir(home) : NULL;
+	size_t length = strlen(operand);
 
-	if (!target->command[0])
-		return error_set(error, "--gather needs the folder that the job recorded into");
-	for (char **source = target->command; *source; source++) {
-		int moved;
-
-		drop_slashes(*source);
-		target->output = target->output ?: file_name(*source);
-		if ((moved = gather_one(target, *source, error)) < 0)
-			return -1;
-		if (!moved) {
-			error_format(error, "%s has no unfinished recording in %s", host_name(),
-			             *source);
-			if (!is_launched)
-				return -1;
-			say("%s", error->text);
+	for (const struct dirent *entry; listing && !source && (entry = readdir(listing));) {
+		source = mem_format("%.*s%s", (int)(name - operand), operand, entry->d_name);
+		if (!holds_run(source, name + strlen(RUN_NAME_LINK))) {
+			free(source);
+			source = NULL;
 		}
 	}
+	if (listing)
+		closedir(listing);
+	free(home);
+	while (length > 1 && operand[length - 1] == '/')
+		length--;
+	return source ?: mem_strndup(operand, length);
+}
+
+static int gather_operand(struct recording *target, const char *operand, struct error *error)
+{
+	char *source = find_source(operand);
+	int moved;
+
+	if (!target->output)
+		target->output = mem_strdup(file_name(source));
+	moved = gather_one(target, source, error);
+	if (!moved)
+		say("%s has no recording in %s", host_name(), source);
+	free(source);
+	return moved;
+}
+
+/* Returns the exit status. A launcher may start it on a host that had no rank, or several times. */
+static int instead(struct recording *target, struct error *error)
+{
+	struct launcher_place place = { 0 };
+	bool is_launched;
+	char *word;
+
+	if (!is_wanted)
+		return -1;
+	is_launched = launcher_place(&place) && place.ranks != 1;
+	if (is_launched && (launcher_number("OMPI_COMM_WORLD_LOCAL_RANK") ||
+	                    launcher_number("MPI_LOCALRANKID") || launcher_number("SLURM_LOCALID")))
+		return 0;
+	for (char **operand = target->command; *operand; operand++)
+		if (gather_operand(target, *operand, error) < 0)
+			return STATUS_OWN_FAILURE;
+	if (!target->run && (!is_launched || !target->output)) {
+		error_format(error,
+		             "nothing to gather; name the folder that the job recorded into");
+		return STATUS_OWN_FAILURE;
+	}
 	word = text_shell_path(target->output);
-	if (!target->quiet && !place.rank && target->run)
+	if (!target->quiet && !place.rank)
 		say("next, once all hosts have gathered: accreport flat %s", word);
 	free(word);
 	return 0;
-}
-
-static int instead(struct recording *recording, struct error *error)
-{
-	if (!is_wanted)
-		return -1;
-	return gather(recording, error) ? STATUS_OWN_FAILURE : 0;
 }
 
 const struct extension gather_extension = { .options = { options, &is_wanted },

@@ -211,6 +211,8 @@ int main(int argc, char **argv)
 		return status;
 	preload_forget_outer();
 	recording.is_rank = launcher_place(&recording.place);
+	if (!recording.is_rank && getenv("SLURM_PTY_PORT"))
+		setenv(ENV_SHELL, launcher_slurm_step().name, 1);
 	if ((status = run_program(&recording, &error))) {
 		say("%s", error.text);
 		if (recording.directory)

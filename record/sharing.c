@@ -116,11 +116,28 @@ static void *look(void *unused)
 	return NULL;
 }
 
+/* Where earlier runs have taken other names on some hosts, only the link leads to this one on all.
+ */
+static char *gathering_source(const struct recording *recording)
+{
+	char *path = realpath(recording->output ?: ".", NULL);
+	char *source = recording->output
+	                       ? mem_strdup(path ?: recording->output)
+	                       : mem_format("%s/" RUN_NAME_LINK "%s", path ?: ".", recording->id);
+	char *word = text_shell_path(source), *name = text_shell_path(recording->directory);
+	char *words = recording->output ? mem_strdup(word) : mem_format("-o %s %s", name, word);
+
+	free(name);
+	free(word);
+	free(source);
+	free(path);
+	return words;
+}
+
 static char *gathering_command(const struct recording *recording)
 {
 	const char *hosts = getenv("SLURM_STEP_NODELIST"), *count = getenv("SLURM_STEP_NUM_NODES");
-	char *path = realpath(recording->directory, NULL);
-	char *word = text_shell_path(path ?: recording->directory);
+	char *word = gathering_source(recording);
 	char *list = text_shell_word(hosts ?: ""), *command;
 
 	/* Under mpirun, a step holds only the hosts other than its own. */
@@ -131,7 +148,6 @@ static char *gathering_command(const struct recording *recording)
 		command = mem_format("run on each host: accrecord --gather %s", word);
 	free(list);
 	free(word);
-	free(path);
 	return command;
 }
 

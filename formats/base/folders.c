@@ -140,11 +140,16 @@ int file_link_or_copy(const char *from, const char *to)
 
 static int copy_tree(const char *from, const char *to)
 {
-	DIR *listing = opendir(from);
+	struct stat status;
+	DIR *listing;
 	int failure;
 
-	if (!listing)
-		return errno == ENOTDIR ? copy_file(from, to, O_EXCL) : errno;
+	if (lstat(from, &status))
+		return errno;
+	if (!S_ISDIR(status.st_mode))
+		return S_ISREG(status.st_mode) ? copy_file(from, to, O_EXCL) : ELOOP;
+	if (!(listing = opendir(from)))
+		return errno;
 	failure = make_one(to);
 	for (const struct dirent *entry; !failure && (entry = readdir(listing));) {
 		char *source = mem_format("%s/%s", from, entry->d_name);
@@ -159,20 +164,23 @@ static int copy_tree(const char *from, const char *to)
 	return failure;
 }
 
+int folder_copy(const char *from, const char *to)
+{
+	char *staged = mem_format("%s.copy", to);
+	int failure = folder_remove(staged) ?: copy_tree(from, staged);
+
+	if (!failure && rename(staged, to))
+		failure = errno;
+	folder_remove(staged);
+	free(staged);
+	return failure;
+}
+
 int folder_move(const char *from, const char *to)
 {
-	char *staged;
 	int failure = folder_remove(to);
 
 	if (failure || !rename(from, to))
 		return failure;
-	if (errno != EXDEV)
-		return errno;
-	staged = mem_format("%s.copy", to);
-	failure = folder_remove(staged) ?: copy_tree(from, staged);
-	if (!failure && rename(staged, to))
-		failure = errno;
-	folder_remove(failure ? staged : from);
-	free(staged);
-	return failure;
+	return errno == EXDEV ? folder_copy(from, to) ?: folder_remove(from) : errno;
 }

@@ -32,7 +32,8 @@ int folder_make(const char *path);
 int folder_remove(const char *path);
 int folder_remove_entry(const char *folder, const char *name);
 
-/* Moves a file, or a folder with all in it, also to another file system. It appears whole. */
+/* A file, or a folder with all in it, also to another file system. It appears whole. */
+int folder_copy(const char *from, const char *to);
 int folder_move(const char *from, const char *to);
 
 /* Adds a file's contents to the end of another, which need not exist. */

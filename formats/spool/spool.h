@@ -20,7 +20,9 @@
 #define SPOOL_FOLDER "spool"
 #define SPOOL_KEPT_SUFFIX ".kept" /* of that folder, once it is done with */
 #define SPOOL_RUNS "runs"         /* in that folder: runs that have a folder of their own */
-#define SPOOL_JOB_FILE "job"      /* holds a run's id */
+#define SPOOL_JOB_FILE "job"      /* holds a run's id, a blank, and its date in nanoseconds */
+/* In a run's folder: the archive beside it is another run's, and must stay. */
+#define SPOOL_GUEST_FILE "guest"
 #define SPOOL_SUFFIX ".spool"
 #define SPOOL_PART_SUFFIX ".part"       /* after a spool's name: the archive of that process */
 #define SPOOL_LOG_SUFFIX ".processes"   /* after a host's name */

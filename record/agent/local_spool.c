@@ -1,5 +1,6 @@
 /* Under `accrecord srun`, a host that does not share the trace's folder records on its own disk. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,7 +21,7 @@ static bool is_shared(const char *folder, const char *id)
 	char path[PATH_MAX], found[64];
 
 	snprintf(path, sizeof(path), "%s/" SPOOL_JOB_FILE, folder);
-	return system_read_text(path, found, sizeof(found)) > 0 && !strcmp(found, id);
+	return system_read_text(path, found, sizeof(found)) > 0 && starts_with(found, id);
 }
 
 static void make_folders(char *path)
@@ -33,16 +34,16 @@ static void make_folders(char *path)
 }
 
 /* Returns whether this process made it. */
-static bool create_job_file(const char *folder, int length, const char *id)
+static bool create_file(const char *folder, int length, const char *name, const char *text)
 {
 	char path[PATH_MAX];
 	int file;
 
-	snprintf(path, sizeof(path), "%.*s/" SPOOL_JOB_FILE, length, folder);
+	snprintf(path, sizeof(path), "%.*s/%s", length, folder, name);
 	file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (file < 0)
 		return false;
-	system_call(SYS_write, file, id, strlen(id));
+	system_call(SYS_write, file, text, strlen(text));
 	close(file);
 	return true;
 }
@@ -61,18 +62,23 @@ static void tell(const char *trace, int length)
 		        host, length, trace);
 }
 
-void local_spool_choose(struct agent_settings *settings)
+void local_spool_choose(struct agent_settings *settings, uint64_t launch_date)
 {
 	const char *local = getenv(ENV_LOCAL_SPOOL), *id = local ? file_name(local) : NULL;
 	int trace_length = local ? (int)(id - local) - (int)strlen(BELOW_TRACE) : 0;
-	char path[PATH_MAX];
+	char path[PATH_MAX], job[64];
+	struct stat anchor;
+	bool has_archive;
 
 	if (trace_length <= 0 || strlen(local) >= sizeof(settings->folder) ||
 	    is_shared(settings->folder, id))
 		return;
 	/* A process that starts after the run was finalised must not open it again. */
 	snprintf(path, sizeof(path), "%.*s/traces.otf2", trace_length, local);
-	if (!access(path, F_OK))
+	has_archive = !stat(path, &anchor);
+	if (has_archive &&
+	    anchor.st_mtim.tv_sec * AGENT_SECOND + anchor.st_mtim.tv_nsec > launch_date &&
+	    access(local, F_OK))
 		return;
 	memcpy(path, local, strlen(local) + 1);
 	/* Making folders also refreshes what a network file system's client remembers of them. */
@@ -80,7 +86,11 @@ void local_spool_choose(struct agent_settings *settings)
 	if (is_shared(settings->folder, id))
 		return;
 	memcpy(settings->folder, local, strlen(local) + 1);
-	create_job_file(local, trace_length + (int)strlen("/" SPOOL_FOLDER), "");
-	if (create_job_file(local, (int)strlen(local), id))
-		tell(local, trace_length);
+	create_file(local, trace_length + (int)strlen("/" SPOOL_FOLDER), SPOOL_JOB_FILE, "");
+	snprintf(job, sizeof(job), "%s %" PRIu64, id, launch_date);
+	if (!create_file(local, (int)strlen(local), SPOOL_JOB_FILE, job))
+		return;
+	if (has_archive)
+		create_file(local, (int)strlen(local), SPOOL_GUEST_FILE, "");
+	tell(local, trace_length);
 }

@@ -32,11 +32,13 @@ static void read_launch(struct agent_settings *settings, char *text)
 			return;
 	}
 	gethostname(host, sizeof(host) - 1);
-	settings->is_remote = strcmp(text, host) != 0;
-	settings->launched_pid = settings->is_remote ? 0 : (pid_t)fields[0];
-	settings->launch = settings->is_remote
-	                           ? agent_now() - (agent_read_clock(CLOCK_REALTIME) - fields[2])
-	                           : fields[1];
+	if (!strcmp(text, host)) {
+		settings->launched_pid = (pid_t)fields[0];
+		settings->launch = fields[1];
+	} else {
+		settings->launch = agent_now() - (agent_read_clock(CLOCK_REALTIME) - fields[2]);
+		local_spool_choose(settings, fields[2]);
+	}
 }
 
 bool settings_read(struct agent_settings *settings)
@@ -52,8 +54,6 @@ bool settings_read(struct agent_settings *settings)
 	settings->core_weight = rate ? 0 : number(ENV_CORE_WEIGHT, 1);
 	if (launch)
 		read_launch(settings, launch);
-	if (settings->is_remote)
-		local_spool_choose(settings);
 	settings->delay = number(ENV_DELAY, 0);
 	settings->duration = number(ENV_DURATION, 0);
 	settings->max_size = number(ENV_MAX_SIZE, UINT64_MAX);

@@ -32,7 +32,6 @@ struct agent_settings {
 	pid_t launched_pid;
 	uint64_t delay, duration, max_size;
 	bool paused, summary;
-	bool is_remote; /* accrecord runs on another host */
 };
 
 struct agent_state {
@@ -54,7 +53,7 @@ void clock_start(void);
 /* False without ENV_SPOOL. */
 bool settings_read(struct agent_settings *settings);
 /* local_spool.c: moves `folder` to this host's own disk, if it must. */
-void local_spool_choose(struct agent_settings *settings);
+void local_spool_choose(struct agent_settings *settings, uint64_t launch_date);
 /* A path that leads to the executable. The first call is made as the agent starts. */
 const char *settings_program_file(void);
 /* Fills in what says which process this is. */

@@ -11,6 +11,7 @@
 #define ENV_LOCAL_SPOOL "ACCPROF_LOCAL_SPOOL"
 /* "PID:NS:DATE_NS:HOST": the program's process, and when and where it started */
 #define ENV_LAUNCH "ACCPROF_LAUNCH"
+#define ENV_SHELL "ACCPROF_SHELL" /* "JOB.STEP" of the srun --pty in whose shell accrecord runs */
 #define ENV_APART "ACCPROF_APART" /* the ranks were given traces of their own */
 #define ENV_WORLD "ACCPROF_WORLD" /* a number for the processes of one MPI_Comm_spawn */
 #define ENV_RATE "ACCPROF_RATE"   /* samples a second */

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,10 +24,24 @@ static inline unsigned launcher_number(const char *variable)
 	return text ? strtoul(text, NULL, 10) : 0;
 }
 
+struct launcher_step {
+	char name[32];
+};
+
+static inline struct launcher_step launcher_slurm_step(void)
+{
+	struct launcher_step step;
+
+	snprintf(step.name, sizeof(step.name), "%u.%u", launcher_number("SLURM_JOB_ID"),
+	         launcher_number("SLURM_STEP_ID"));
+	return step;
+}
+
 /*
  * A batch script has a task's variables but no step. The shell of `srun --pty` has both, and a
  * terminal, which the tasks of a further srun lack although they inherit SLURM_PTY_PORT. The first
  * task of `srun --pty -n 4 accrecord` has it too, but no job control has moved it to another group.
+ * The agent takes accrecord's word for it.
  */
 static inline bool launcher_is_slurm_shell(const char *rank_variable)
 {
@@ -34,6 +49,8 @@ static inline bool launcher_is_slurm_shell(const char *rank_variable)
 
 	if (getenv("SLURM_JOB_NAME") && !getenv("SLURM_STEP_ID"))
 		return !strcmp(rank_variable, "SLURM_PROCID");
+	if (getenv(ENV_SPOOL))
+		return !strcmp(getenv(ENV_SHELL) ?: "", launcher_slurm_step().name);
 	if (!getenv("SLURM_PTY_PORT") || (launcher_number("SLURM_STEP_NUM_TASKS") > 1 &&
 	                                  launcher_number("SLURM_TASK_PID") == (unsigned)getpgrp()))
 		return false;

@@ -65,13 +65,11 @@ static void ask_to_gather(struct trace *run, const struct job *job)
 	     *word = text_shell_path(path ?: job->directory);
 
 	run->complete = false;
-	trace_warn(run,
-	           "%s If the hosts do not share this folder, run this on each, from a folder that "
-	           "they do share: accrecord --gather %s",
-	           process_table_ranks(&job->table)
-	                   ? "The job ran on several hosts."
-	                   : "Nothing was recorded from the ranks that the launcher started.",
-	           word);
+	trace_warn(
+		run,
+		"Ranks that the launcher started are missing. If the hosts do not share this "
+		"folder, run this on each, from a folder that they do share: accrecord --gather %s",
+		word);
 	free(word);
 	free(path);
 }
@@ -216,11 +214,11 @@ static int write_and_retire(struct spool_folder *folder, const struct job *job, 
 	left_out = make_and_merge(job, error);
 	if (left_out < 0)
 		return explain_failure(folder, error);
-	if (job->running)
+	if (job->running || job->lacks_hosts)
 		return 0;
 	return folder_retire(folder,
 	                     keep_spools || job->table.problems.count || left_out ||
-	                             job->lacks_hosts || lacks_binaries(&job->table),
+	                             lacks_binaries(&job->table),
 	                     error);
 }
 
@@ -326,18 +324,20 @@ int finalise_trace(const char *directory, struct error *error)
 	run_list runs;
 	int status;
 
-	folder_revive(directory, missing_binaries_restored);
+	folder_revive(directory);
 	if (folder_check_links(directory, error))
 		return -1;
 	runs = runs_list(directory);
 	if (!runs.count) {
 		runs_tidy(directory);
 		status = expect_archive(directory, error);
-	} else if (runs.count > 1 && !folder_has(vec_last(&runs)->path, RUN_REPLACES_FILE)) {
-		status = error_set(error,
-		                   "%s holds this host's share of %zu runs; accrecord --gather "
-		                   "takes out the latest",
-		                   directory, runs.count);
+	} else if ((runs.count > 1 || folder_has(runs.items->path, SPOOL_GUEST_FILE)) &&
+	           !folder_has(vec_last(&runs)->path, RUN_REPLACES_FILE)) {
+		status = error_set(
+			error,
+			"%s holds this host's part of a run beside an earlier one; move it "
+			"out with accrecord --gather",
+			directory);
 	} else {
 		status = finalise_run(directory, vec_last(&runs)->path, NULL, error);
 	}

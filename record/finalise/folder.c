@@ -15,6 +15,7 @@
 #include "formats/base/text.h"
 #include "formats/spool/spool.h"
 #include "record/finalise/endings.h"
+#include "record/finalise/missing_binaries.h"
 #include "record/finalise/runs.h"
 
 #define LOCK_FILE "lock"
@@ -102,13 +103,13 @@ int folder_check_links(const char *trace, struct error *error)
 		odd_entry);
 }
 
-void folder_revive(const char *trace, bool (*is_wanted)(const char *kept))
+void folder_revive(const char *trace)
 {
 	char *path = mem_format("%s/" SPOOL_FOLDER, trace);
 	char *kept = mem_format("%s" SPOOL_KEPT_SUFFIX, path);
 	struct stat status;
 
-	if (!lstat(kept, &status) && S_ISDIR(status.st_mode) && is_wanted(kept))
+	if (!lstat(kept, &status) && S_ISDIR(status.st_mode) && missing_binaries_restored(kept))
 		rename(kept, path);
 	free(kept);
 	free(path);

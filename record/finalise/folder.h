@@ -38,8 +38,8 @@ bool folder_has_finaliser(const struct spool_folder *folder);
 /* Fails if TRACE/spool is or holds anything but plain files and folders. */
 int folder_check_links(const char *trace, struct error *error);
 
-/* Makes TRACE/spool.kept the spool folder again, if `is_wanted` says so of it. */
-void folder_revive(const char *trace, bool (*is_wanted)(const char *kept));
+/* Makes TRACE/spool.kept the spool folder again, if a binary that it lacked is back. */
+void folder_revive(const char *trace);
 
 /*
  * Moves what the ranks recorded into the one folder `to`, with the parts that are finished if

@@ -7,7 +7,7 @@
 #include "record/finalise/conversion.h"
 
 /* Up to so many threads, each keeps a location of its own. */
-enum { SEPARATE_MAX = 16 };
+enum { SEPARATE_MAX = 64 };
 
 struct lane {
 	enum thread_use use;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 
 /* A process on another host is taken to be running if it gave a sign of life this recently. */
 #define FRESH_NS (UINT64_C(10) * 1000000000)
+#define GIVING_UP_NS (UINT64_C(5) * 1000000000)
 #define RANK_LIMIT (UINT32_C(1) << 24)
 
 bool is_this_boot(const struct spool_header *header)
@@ -239,29 +241,46 @@ uint32_t process_table_ranks(const struct process_table *table)
 	return by_mpi ? by_mpi : by_launcher;
 }
 
-/* Not a namesake of the user's that computed, nor one that was only asked for its version. */
-static bool launched_ranks(const struct spooled *process)
+/*
+ * A launcher in whose life no rank began. Not a namesake of the user's that computed, nor one that
+ * gave up at once or was only asked for its version.
+ */
+static bool left_no_rank(const struct spooled *process)
 {
 	const char *arguments = strchr(process->header.command, ' ');
+	bool gave_up =
+		WEXITSTATUS(process->wait_status) && spooled_lifetime(process) < GIVING_UP_NS;
 
-	return program_is_parallel_launcher(process->header.program) && !process->header.forked &&
-	       (process->installed || process->cpu < WORK_NS) && !process->live && arguments &&
-	       (arguments[1] != '-' || strchr(arguments + 1, ' '));
+	return program_is_parallel_launcher(process->header.program) && !process->launcher &&
+	       spooled_rank(process) == TRACE_NONE && process->header.state != SPOOL_REPLACED &&
+	       !process->header.forked && (process->installed || process->cpu < WORK_NS) &&
+	       !gave_up && arguments && (arguments[1] != '-' || strchr(arguments + 1, ' '));
 }
 
 bool process_table_lacks_hosts(const struct process_table *table)
 {
-	bool has_launcher = false, spans_hosts = false;
-	struct map ranks = { 0 };
-	size_t present;
+	VEC(uint32_t) absent = { 0 }; /* for each step on several hosts, how many of its ranks */
+	struct map steps = { 0 }, ranks = { 0 };
+	bool lacks = false;
 
 	vec_each (process, &table->processes) {
-		has_launcher |= launched_ranks(process);
-		spans_hosts |= process->header.hosts > 1;
-		if (spooled_rank(process) != TRACE_NONE)
-			map_put(&ranks, spooled_rank(process), 0);
+		const struct spool_header *header = &process->header;
+		uint32_t step;
+
+		lacks |= left_no_rank(process);
+		if (header->hosts < 2 || header->rank == SPOOL_NO_RANK || header->world)
+			continue;
+		step = map_index(&steps, header->step + map_hash(header->ranks), &absent,
+		                 header->ranks);
+		if (absent.items[step] &&
+		    map_get(&ranks, map_key(step, header->rank)) == MAP_ABSENT)
+			absent.items[step]--;
+		map_put(&ranks, map_key(step, header->rank), 0);
 	}
-	present = ranks.count;
+	vec_each (count, &absent)
+		lacks |= *count > 0;
+	vec_free(&absent);
+	map_free(&steps);
 	map_free(&ranks);
-	return present ? spans_hosts && present < process_table_ranks(table) : has_launcher;
+	return lacks;
 }

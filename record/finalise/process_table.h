@@ -113,8 +113,8 @@ bool process_table_has_live(const struct process_table *table);
 uint32_t process_table_ranks(const struct process_table *table);
 
 /*
- * Whether other hosts may hold more of the run on their own disks: ranks of a job on several hosts
- * are missing, or a launcher ran and no rank is there at all.
+ * Whether other hosts may hold more of the run on their own disks: ranks of a step on several hosts
+ * are missing, or a launcher ran and none of its ranks is there.
  */
 bool process_table_lacks_hosts(const struct process_table *table);
 

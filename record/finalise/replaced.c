@@ -108,10 +108,11 @@ int replaced_set_aside(const char *directory, const char *run)
 	if (!folder_has(run, RUN_REPLACES_FILE))
 		return 0;
 	aside = mem_format("%s/" REPLACED_FOLDER, directory);
+	runs_refresh(directory);
 	runs = runs_list(directory);
 	while (earlier < runs.count && strcmp(runs.items[earlier].path, run) != 0)
 		earlier++;
-	cause = set_aside(directory, aside, runs.items, earlier < runs.count ? earlier : 0)
+	cause = set_aside(directory, aside, runs.items, earlier)
 	                ?: folder_remove_entry(run, RUN_REPLACES_FILE);
 	runs_free(&runs);
 	free(aside);

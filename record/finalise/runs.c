@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/base/folders.h"
@@ -26,22 +25,20 @@ char *run_rank_folder(const char *run, unsigned rank)
 	return mem_format("%s/%u/%u", run, rank >> RUN_GROUP_BITS, rank);
 }
 
-/* It is opened first, which makes a network file system ask its server. */
 bool run_read(const char *folder, struct run *run)
 {
-	char *path = mem_format("%s/" SPOOL_JOB_FILE, folder);
+	char *path = mem_format("%s/" SPOOL_JOB_FILE, folder), text[RUN_ID_SIZE + 24] = "";
 	int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	struct stat status;
 
 	free(path);
 	*run = (struct run){ 0 };
 	if (file < 0)
 		return false;
-	if (read(file, run->id, sizeof(run->id) - 1) > 0 && !fstat(file, &status))
-		run->date =
-			status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec + 1;
-	if (strspn(run->id, "0123456789abcdef") != RUN_ID_SIZE - 1)
-		*run->id = '\0';
+	run->date = read(file, text, sizeof(text) - 1) > 0;
+	if (strspn(text, "0123456789abcdef") == RUN_ID_SIZE - 1 && text[RUN_ID_SIZE - 1] == ' ') {
+		memcpy(run->id, text, RUN_ID_SIZE - 1);
+		run->date += strtoull(text + RUN_ID_SIZE, NULL, 10);
+	}
 	close(file);
 	return true;
 }
@@ -101,6 +98,15 @@ void runs_free(run_list *runs)
 bool run_is_nested(const char *trace, const char *run)
 {
 	return strlen(run) > strlen(trace) + strlen("/" SPOOL_FOLDER);
+}
+
+void runs_refresh(const char *trace)
+{
+	char *nest = run_own_folder(trace, "");
+
+	if (!folder_create_once(nest, ".refresh"))
+		folder_remove_entry(nest, ".refresh");
+	free(nest);
 }
 
 void runs_tidy(const char *trace)

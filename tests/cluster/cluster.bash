@@ -3,7 +3,7 @@
 load ../e2e/common
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
-export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader,tcp UCX_TLS=tcp,self
+export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader,tcp UCX_TLS=self,posix
 
 # Prints why this machine cannot be a cluster, if it cannot.
 obstacle() {

@@ -83,4 +83,6 @@ load cluster
 	need script
 	on head script -qec "srun -N2 -n4 --pty accrecord -q -o trace $RING" /dev/null
 	is_whole_ring trace 4
+	on head script -qec "accrecord -q -o outside srun --pty $RING" /dev/null
+	is_whole_ring outside 1
 }

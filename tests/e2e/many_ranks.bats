@@ -58,10 +58,11 @@ is_whole() {
 	as_rank 1 1 2 accrecord -q uname
 	is_whole true.accprof true 2
 	is_whole uname.accprof uname 2
-	as_rank 2 0 2 accrecord -q -f -o trace true
-	as_rank 2 0 2 accrecord -q -f -o trace uname
-	as_rank 2 1 2 accrecord -q -f -o trace true
-	as_rank 2 1 2 accrecord -q -f -o trace uname
+	for rank in 0 1; do
+		for program in true true true true uname; do
+			as_rank 2 $rank 2 accrecord -q -f -o trace $program
+		done
+	done
 	is_whole trace uname 2
 }
 
@@ -120,6 +121,9 @@ is_whole() {
 	[[ $output == *"(incomplete)"*"--gather $PWD/trace"* ]]
 	run -0 accrecord -o version ./srun --version
 	[[ $output != *incomplete* ]]
+	cp /bin/false srun
+	run -1 accrecord -o failed ./srun -p nosuch ./app
+	[[ $output != *gather* ]]
 }
 
 @test "--gather joins the folders of one job, and refuses another's" {
@@ -129,15 +133,33 @@ is_whole() {
 	run -0 as_rank 1 0 2 accrecord -o a/trace true
 	wait $!
 	[[ $output != *recorded* ]]
-	as_rank 2 0 1 accrecord -q --keep-spool -o other true
+	as_rank 2 0 1 accrecord -q -o other true
 	run -125 accrecord --gather -o all a/trace other
 	[[ $output == *"other is from another run"* ]]
 	run -125 accrecord --gather -o b/trace b/trace
 	[[ $output == *"into itself"* ]]
-	run -0 accrecord --gather -o all b/trace/
+	run -0 accrecord --gather -o all a/trace b/trace/
 	is_whole all true 2
 	is_whole other true 1
 	[[ ! -e a/trace && ! -e b/trace ]]
-	run -125 accrecord --gather -o again all
-	[[ $output == *"no unfinished recording in all"* ]]
+	run -125 accrecord --gather -o again a/trace
+	[[ $output == *"no recording in a/trace"* ]]
+}
+
+@test "--gather moves a finished trace, and replaces one only with -f" {
+	mkdir own
+	accrecord -q -o own/trace uname
+	accrecord -q -o trace true
+	run -125 accrecord --gather own/trace
+	is_whole trace true 1
+	accrecord --gather -f own/trace
+	is_whole trace uname 1
+	[[ ! -e own/trace ]]
+}
+
+@test "--gather leaves no run behind that -f has replaced" {
+	as_rank 1 0 2 accrecord -q -o own true
+	as_rank 2 0 2 accrecord -q -f -o own uname
+	accrecord --gather -o all own
+	[[ ! -e own ]]
 }
