@@ -2,7 +2,8 @@
 #
 # A file in make/optional/ describes a part that needs something the machine may lack. Without it,
 # the file adds the part's sources to SKIPPED_SOURCES and a quoted sentence to LEFT_OUT.
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-unused-parameter -Wno-psabi $(WERROR)
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-unused-parameter -Wno-psabi \
+	-Wno-unknown-pragmas $(WERROR)
 ALL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DACCPROF_VERSION='"$(VERSION)"' -I. -I$(BUILD)/generated \
 	$(LIBRARY_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = $(WARNINGS) -pthread $(CFLAGS) $(SANITIZE)

@@ -20,7 +20,7 @@ system_static = $(wildcard $(filter /usr/lib/%,$(call configured,$(1),--variable
 STATIC_ARCHIVE := -Wl,--gc-sections -l:libarchive.a
 ARCHIVE_LIBS ?= $(if $(call system_static,libarchive,libarchive.a),$(STATIC_ARCHIVE), \
 	$(call configured_or,libarchive,-larchive))
-ICU_LIBS ?= $(if $(call system_static,icu-uc,libicuuc.a),-l:libicuuc.a -l:libstdc++.a -ldl, \
+ICU_LIBS ?= $(if $(call system_static,icu-uc,libicuuc.a),-l:libicuuc.a -l:libstdc++.a, \
 	$(call configured_or,icu-uc,-licuuc))
 
 LIBRARY_CFLAGS := $(OTF2_CFLAGS) \
@@ -28,7 +28,7 @@ LIBRARY_CFLAGS := $(OTF2_CFLAGS) \
 		$(call configured,$(package),--cflags))
 LIBRARY_LIBS := $(OTF2_LIBS) $(ARCHIVE_LIBS) $(ICU_LIBS) $(call configured_or,jansson,-ljansson) \
 	$(call configured_or,libzstd,-lzstd) $(call configured_or,zlib,-lz) \
-	$(call configured_or,libdw,-ldw -lelf) -liberty -lm
+	$(call configured_or,libdw,-ldw -lelf) -liberty -lm -ldl -lrt
 
 # A library outside the system's folders must be found again without LD_LIBRARY_PATH.
 comma := ,

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "formats/base/files.h"
 #include "record/common/resolve_protocol.h"
 #include "record/recording.h"
 #include "record/symbols/symbols.h"
@@ -12,7 +13,7 @@
 /* The job's pipes must close when the job ends, whenever this process does. */
 static void drop_inherited_descriptors(void)
 {
-	closefrom(STDERR_FILENO);
+	descriptors_close_from(STDERR_FILENO);
 	open("/dev/null", O_WRONLY);
 }
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "formats/base/files.h"
 #include "record/common/process_state.h"
 #include "record/relay.h"
 
@@ -65,7 +66,7 @@ struct witness witness_start(pid_t program)
 	if (!witness.pid) {
 		take_own_name();
 		dup2(ends[1], STDIN_FILENO);
-		closefrom(STDIN_FILENO + 1);
+		descriptors_close_from(STDIN_FILENO + 1);
 		serve(STDIN_FILENO, recorder, program);
 	}
 	close(ends[1]);

@@ -1,5 +1,6 @@
 #include "formats/base/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -70,6 +71,25 @@ char *installation_path(const char *relative)
 
 	free(command);
 	return path;
+}
+
+void descriptors_close_from(int first)
+{
+	DIR *listing = opendir("/proc/self/fd");
+	const struct dirent *entry;
+
+	if (!listing) {
+		for (long fd = first, limit = sysconf(_SC_OPEN_MAX); fd < limit; fd++)
+			close((int)fd);
+		return;
+	}
+	while ((entry = readdir(listing))) {
+		long fd = strtol(entry->d_name, NULL, 10);
+
+		if (*entry->d_name != '.' && fd >= first && fd != dirfd(listing))
+			close((int)fd);
+	}
+	closedir(listing);
 }
 
 int scratch_open(int *fd)

@@ -25,6 +25,9 @@ bool path_lies_in(const char *path, const char *folder);
 /* Whether the path is a symbolic link to anything but a place in the folder. */
 bool link_leads_out(const char *path, const char *folder);
 
+/* Closes `first` and all above it, as closefrom() does from glibc 2.34. */
+void descriptors_close_from(int first);
+
 /* $TMPDIR, or /tmp. */
 const char *scratch_folder(void);
 

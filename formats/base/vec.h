@@ -43,7 +43,7 @@ __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *capacity, s
 #define vec_last(v) (&(v)->items[(v)->count - 1])
 
 #define vec_each(item, v)                                                                          \
-	for (__typeof__(&*(v)->items) item = (v)->items; item && item < (v)->items + (v)->count;   \
+	for (__typeof__(*(v)->items) *item = (v)->items; item && item < (v)->items + (v)->count;   \
 	     item++)
 
 #define vec_sort(v, compare)                                                                       \

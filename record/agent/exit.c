@@ -137,6 +137,6 @@ static void on_return_from_main(void *unused)
 /* A return from main bypasses the wrapper, but runs that thread's destructors first of all. */
 static __attribute__((constructor)) void follow_main(void)
 {
-	if (gettid() == getpid())
+	if (system_call(SYS_gettid) == getpid())
 		__cxa_thread_atexit_impl(on_return_from_main, NULL, &__dso_handle);
 }

@@ -25,7 +25,13 @@ AGENT_EXPORT int clock_gettime(clockid_t clock, struct timespec *now)
 	return REAL(clock_gettime)(clock, now);
 }
 
-AGENT_EXPORT int gettimeofday(struct timeval *now, void *zone)
+#if __GLIBC_PREREQ(2, 31)
+typedef void time_zone;
+#else
+typedef struct timezone time_zone;
+#endif
+
+AGENT_EXPORT int gettimeofday(struct timeval *now, time_zone *zone)
 {
 	gate_count_time_requests(agent_thread, 1);
 	return REAL(gettimeofday)(now, zone);

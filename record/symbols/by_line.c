@@ -181,13 +181,11 @@ bool symbols_at_line(struct symbols *symbols, const char *file, uint32_t line, c
 	}
 	if (!best)
 		return false;
-	*frame = (struct symbol_frame){
-		.region = symbols_region_of_node(module, best->function),
-		.file = path,
-		.line = line_of_directive(&module->sources, best->function->unit,
-		                          best->function->unit->language,
-		                          (struct position){ path, line }),
-	};
+	*frame = (struct symbol_frame){ .region = symbols_region_of_node(module, best->function),
+		                        .file = path };
+	frame->line =
+		line_of_directive(&module->sources, best->function->unit,
+	                          best->function->unit->language, (struct position){ path, line });
 	return frame->region != TRACE_NONE;
 }
 

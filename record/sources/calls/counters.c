@@ -4,7 +4,11 @@
 #include "record/agent/exports.h"
 #include "record/sources/calls/timing.h"
 
+#ifdef __x86_64__ /* where "general-regs-only" needs GCC 9 */
+#define INTEGER_REGISTERS_ONLY __attribute__((target("no-sse")))
+#else
 #define INTEGER_REGISTERS_ONLY __attribute__((target("general-regs-only")))
+#endif
 
 enum { BUCKET_BITS = 12 };
 

@@ -28,7 +28,7 @@ static __attribute__((noinline)) void count_new(uintptr_t address)
 }
 
 /* The first call of a function on a thread runs C library code, which may use any vector. */
-static __attribute__((used, target("general-regs-only"))) void count(uintptr_t address)
+static __attribute__((used, target("no-sse"))) void count(uintptr_t address)
 {
 	static int has_xsave = -1;
 	_Alignas(64) uint64_t area[VECTOR_STATE_SIZE / sizeof(uint64_t)];

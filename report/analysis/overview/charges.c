@@ -40,12 +40,12 @@ static enum path_class class_of(const struct path *path)
 
 void charge_classify(const struct path_charge *charge, struct class_times *classes)
 {
-	enum path_class main = class_of(charge->path);
+	enum path_class usual = class_of(charge->path);
 	enum path_class aside = charge->path->on_device ? CLASS_GPU_CALLS
-	                        : main == CLASS_HOST    ? CLASS_WAITING
-	                                                : main;
+	                        : usual == CLASS_HOST   ? CLASS_WAITING
+	                                                : usual;
 
-	classes->of[main] += charge->critical - charge->aside;
+	classes->of[usual] += charge->critical - charge->aside;
 	classes->of[aside] += charge->aside;
 }
 
