@@ -39,7 +39,7 @@ static pid_t follow(pid_t child, uint64_t time)
 		return child;
 	if (child)
 		process_event(SPOOL_PROCESS_STARTED, child, time, 0, NULL);
-	else
+	else if (!agent_is_own_process()) /* libutil's forkpty has come through our fork already */
 		agent_restart();
 	errno = saved_errno;
 	return child;

@@ -135,11 +135,12 @@ void *system_function(const char *name)
 {
 	void *function = NULL;
 
-	/* The vDSO comes right after the program. */
+	/* The vDSO comes right after the program. In glibc 2.17 neither has a name. */
 	for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
 		if (address_in(object, "gnu_get_libc_version"))
 			return function ?: address_in(object, name);
-		if (!strcmp(object->l_name, "linux-vdso.so.1"))
+		if (!strcmp(object->l_name, "linux-vdso.so.1") ||
+		    (object->l_prev && !*object->l_name))
 			function = address_in(object, name);
 	}
 	return function;

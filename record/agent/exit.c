@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "record/agent/dynamic_symbols.h"
 #include "record/agent/real.h"
 #include "record/agent/state.h"
 #include "record/common/system_call.h"
@@ -17,7 +18,6 @@
 enum { FLUSH_SECONDS = 2, FINISHING_HANDLERS = 4 };
 
 extern void *__dso_handle;
-int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
 
 /* Each of these names its process, since a child inherits them. */
 static _Atomic pid_t patient_process, exiting_process, failing_process;
@@ -137,6 +137,9 @@ static void on_return_from_main(void *unused)
 /* A return from main bypasses the wrapper, but runs that thread's destructors first of all. */
 static __attribute__((constructor)) void follow_main(void)
 {
-	if (system_call(SYS_gettid) == getpid())
-		__cxa_thread_atexit_impl(on_return_from_main, NULL, &__dso_handle);
+	int (*at_thread_exit)(void (*destructor)(void *), void *object, void *library) =
+		system_function("__cxa_thread_atexit_impl"); /* from glibc 2.18 */
+
+	if (at_thread_exit && system_call(SYS_gettid) == getpid())
+		at_thread_exit(on_return_from_main, NULL, &__dso_handle);
 }

@@ -1,6 +1,7 @@
 #include <sys/param.h>
 
 #include "record/agent/helper.h"
+#include "record/agent/sample_signal.h"
 #include "record/agent/sources.h"
 #include "record/agent/watcher.h"
 
@@ -25,6 +26,8 @@ static atomic_bool has_quick_ticks;
 
 static void tick(void)
 {
+	/* Before glibc 2.34, dlmopen loads a second libpthread, which takes the signal. */
+	sample_signal_claim();
 	if (*agent_gate.attached)
 		sources_tick();
 	if (!threads_lock())

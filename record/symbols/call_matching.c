@@ -114,7 +114,7 @@ static bool only_leads_to(const struct matching *matching, uint32_t from, uint32
 static uint32_t match_by_sequel(const struct matching *matching, const struct placed_call *stray,
                                 struct range scope)
 {
-	uint32_t next = stray->next, before;
+	uint32_t next = stray->next, before = 0;
 
 	if (next == TRACE_NONE || next == stray->given || next == 0 ||
 	    matching->steps[next].kind == STEP_CLOSES ||
