@@ -12,6 +12,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 include make/libraries.mk
 include $(sort $(wildcard make/optional/*.mk))
+include make/glibc.mk
 include make/build.mk
 include $(sort $(wildcard make/targets/*.mk))
 

@@ -164,7 +164,7 @@ static int finalise(const struct recording *recording, struct error *error)
 /* The program's status stands whatever happens to the trace, unless an option asks otherwise. */
 static int conclude(const struct recording *recording)
 {
-	const char *obstacle = program_obstacle(recording->program);
+	const char *obstacle = preload_obstacle() ?: program_obstacle(recording->program);
 	struct error error;
 	int made;
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "formats/base/files.h"
@@ -10,22 +11,18 @@
 #include "formats/spool/spool.h"
 #include "record/common/environment.h"
 #include "record/common/program.h"
-
-#define AGENT_NAME "libaccprof-agent.so"
-#define TOOL_NAME "libaccprof-tool.so"
+#include "record/trial_load.h"
 
 /* Variables that name one of our libraries. One with a separator is a list, to which we add. */
 static const struct {
 	const char *name, *separator, *library;
 } loaders[] = {
-	{ "LD_PRELOAD", ":", AGENT_NAME },
-	{ "ACC_PROFLIB", ";", TOOL_NAME },
-	{ "OMP_TOOL_LIBRARIES", ":", TOOL_NAME },
-	{ "CUDA_INJECTION64_PATH", NULL, TOOL_NAME },
+	{ "LD_PRELOAD", ":", FILTER_NAME },           { "ACC_PROFLIB", ";", TOOL_NAME },
+	{ "OMP_TOOL_LIBRARIES", ":", TOOL_NAME },     { "CUDA_INJECTION64_PATH", NULL, TOOL_NAME },
 	{ "NVTX_INJECTION64_PATH", NULL, TOOL_NAME },
 };
 
-static char *link_folder, *link_path;
+static char *link_folder, *link_path, *obstacle;
 
 static void set_number(const char *name, uint64_t value)
 {
@@ -51,38 +48,65 @@ static void add_to(const char *name, const char *separator, const char *value)
 	}
 }
 
-/* LD_PRELOAD cannot quote, so an installation under such a path is reached through a link. */
-static int link_libraries(const char *folder, struct error *error)
+/*
+ * LD_PRELOAD cannot quote, so an installation under such a path is reached through a link. Returns
+ * what stood in the way, or NULL.
+ */
+static char *link_libraries(const char *folder)
 {
 	link_folder = mem_format("%s/accprof-XXXXXX", scratch_folder());
 	if (mkdtemp(link_folder)) {
 		link_path = mem_format("%s/lib", link_folder);
 		if (!symlink(folder, link_path))
-			return 0;
+			return NULL;
 	}
-	return error_set(error,
-	                 "cannot link to the recorder in %s: %s; set TMPDIR, or install accprof "
-	                 "under a path without blanks or colons",
-	                 scratch_folder(), strerror(errno));
+	return mem_format("cannot link to the recorder in %s: %s; set TMPDIR, or install accprof "
+	                  "under a path without blanks or colons",
+	                  scratch_folder(), strerror(errno));
 }
 
-static int name_libraries(struct error *error)
+/* Why the libraries do not load on this host, or NULL. The agent is first, as the others load it.
+ */
+static char *try_libraries(const char *folder)
+{
+	char *paths[] = { mem_format("%s/" AGENT_NAME, folder), mem_format("%s/" TOOL_NAME, folder),
+		          mem_format("%s/" FILTER_NAME, folder), NULL };
+	char *cause = trial_load(paths), *sentence = NULL;
+	struct statvfs mount;
+
+	if (cause && !statvfs(folder, &mount) && mount.f_flag & ST_NOEXEC)
+		sentence = mem_format(
+			"%s is on a file system that is mounted noexec; install accprof on another",
+			folder);
+	else if (cause)
+		sentence = mem_format("the recorder does not load (%s); install accprof again, or "
+		                      "copy all of a bundle that was made for this kind of machine",
+		                      cause);
+	for (char **path = paths; *path; path++)
+		free(*path);
+	free(cause);
+	return sentence;
+}
+
+static void name_libraries(void)
 {
 	char *folder = installation_path("lib/accprof");
-	int result = strpbrk(folder, " :;") ? link_libraries(folder, error) : 0;
 
-	for (size_t i = 0; !result && i < COUNT_OF(loaders); i++) {
+	obstacle = try_libraries(folder);
+	if (!obstacle && strpbrk(folder, " :;"))
+		obstacle = link_libraries(folder);
+	for (size_t i = 0; !obstacle && i < COUNT_OF(loaders); i++) {
 		char *path = mem_format("%s/%s", link_path ?: folder, loaders[i].library);
 
-		if (access(path, R_OK))
-			result =
-				error_set(error, "%s/%s is missing; build or install accprof again",
-			                  folder, loaders[i].library);
 		add_to(loaders[i].name, loaders[i].separator, path);
 		free(path);
 	}
 	free(folder);
-	return result;
+}
+
+const char *preload_obstacle(void)
+{
+	return obstacle;
 }
 
 void preload_forget_outer(void)
@@ -118,7 +142,8 @@ int preload_prepare(const struct recording *recording, struct error *error)
 	set_number(ENV_SUMMARY, recording->summary);
 	/* AddressSanitizer would refuse to run after any preloaded library. */
 	add_to("ASAN_OPTIONS", ":", "verify_asan_link_order=0");
-	return name_libraries(error);
+	name_libraries();
+	return 0;
 }
 
 void preload_clean_up(void)

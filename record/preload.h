@@ -9,6 +9,9 @@ void preload_forget_outer(void);
 int preload_prepare(const struct recording *recording, struct error *error);
 void preload_clean_up(void);
 
+/* Why preload_prepare() left the agent out, so that the program ran without it. Or NULL. */
+const char *preload_obstacle(void);
+
 /* The command to run. Open MPI's launcher gets options that take the variables to other nodes. */
 char **preload_command(const struct recording *recording);
 

@@ -99,6 +99,9 @@ enum spool_process_event_kind {
 	SPOOL_PROCESS_SPAWNED,     /* MPI started `pid` processes of `name`, as the world `value` */
 };
 
+/* The `value` of a start that the process logs itself, on finding that the agent did not load. */
+enum { SPOOL_RUNS_WITHOUT_AGENT = 1 };
+
 /*
  * A process log, HOST.processes, is a series of these. All processes of a host append to it what
  * they know of each other, so that one that left no spool, or did not close it, is accounted for.

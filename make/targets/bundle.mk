@@ -1,19 +1,14 @@
-# An installation with every library that it needs but the C library, for a machine that lacks them.
+# An installation with the libraries that it needs, for any machine with glibc BUNDLE_GLIBC or later.
 BUNDLE := $(BUILD)/bundle
-BUNDLED_LIBRARIES := lib/accprof/bundled
-C_LIBRARY := /(libc|libm|libdl|librt|libpthread|ld-linux[^/]*)\.so
+BUNDLE_STUBS := $(BUILD)/glibc-$(BUNDLE_GLIBC)
 
-# The commands are linked again with an RPATH, which unlike a RUNPATH also serves the libraries.
+# What libdw needs in turn, should it have to be linked statically.
+BUNDLE_LIBS = $(LIBRARY_LIBS) $(call configured,libdw,--static --libs)
+
 .PHONY: bundle
-bundle: all $(ARCHIVES)
+bundle: all $(BUNDLE_STUBS)/libc.so
 	@rm -rf $(BUNDLE)
 	@$(MAKE) -s install PREFIX=$(abspath $(BUNDLE)) DESTDIR= >/dev/null
-	@mkdir -p $(BUNDLE)/$(BUNDLED_LIBRARIES)
-	@for part in $(COMMANDS:$(BUILD)/bin/acc%=%); do \
-		$(CC) $(ALL_LDFLAGS) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../$(BUNDLED_LIBRARIES)' \
-			$(BUILD)/obj/$$part/main.o $(ARCHIVES) $(LIBRARY_LIBS) \
-			-o $(BUNDLE)/bin/acc$$part || exit; \
-	done
-	@ldd $(COMMANDS) | awk '$$2 == "=>" { print $$3 }' | sort -u | grep -Ev '$(C_LIBRARY)' | \
-		xargs cp -L -t $(BUNDLE)/$(BUNDLED_LIBRARIES)
-	@echo "Bundled in $(BUNDLE); copy it to any machine whose glibc is as new as this one's"
+	@packaging/bundle $(BUILD) $(BUNDLE_GLIBC) '$(CC) -L$(BUNDLE_STUBS) $(ALL_LDFLAGS)' \
+		'$(BUNDLE_LIBS)' || { rm -rf $(BUNDLE); exit 1; }
+	@echo "Bundled in $(BUNDLE); copy it to any machine with glibc $(BUNDLE_GLIBC) or later"

@@ -1,5 +1,7 @@
 /* Puts the agent's variables back for a program that is started without them, as by `env -i`. */
 #include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,14 +19,14 @@ enum { KEPT_MAX = 48, KEPT_SIZE = 16384 };
 static struct {
 	char *entries[KEPT_MAX];
 	size_t count;
-	const char *agent_path;
+	char filter_path[PATH_MAX];
 } kept;
 
-/* The tool library's path begins like the agent's. */
+/* The paths of all our libraries begin alike. */
 static bool names_our_library(const char *entry)
 {
-	return memmem(entry, strlen(entry), kept.agent_path,
-	              strlen(kept.agent_path) - strlen(".so"));
+	return memmem(entry, strlen(entry), kept.filter_path,
+	              strlen(kept.filter_path) - strlen(FILTER_NAME) + strlen(LIBRARY_PREFIX));
 }
 
 static bool is_ours(const char *entry)
@@ -48,7 +50,8 @@ void child_environment_start(void)
 
 	if (!dladdr(&kept, &own))
 		return;
-	kept.agent_path = own.dli_fname;
+	snprintf(kept.filter_path, sizeof(kept.filter_path), "%.*s" FILTER_NAME,
+	         (int)(basename(own.dli_fname) - own.dli_fname), own.dli_fname);
 	forget_launched_pid();
 	for (char **entry = environ; *entry && kept.count < KEPT_MAX; entry++) {
 		size_t size = strlen(*entry) + 1;
@@ -78,7 +81,7 @@ static bool is_complete(char *const *given)
 	/* A spool other than ours means that an accrecord further down has taken over. */
 	if (spool && strcmp(spool + strlen(ENV_SPOOL "="), agent.settings.folder) != 0)
 		return true;
-	return !kept.count || (spool && preload && strstr(preload, kept.agent_path));
+	return !kept.count || (spool && preload && strstr(preload, kept.filter_path));
 }
 
 size_t child_environment_room(char *const *given)
@@ -90,7 +93,7 @@ size_t child_environment_room(char *const *given)
 		return 1;
 	while (given && given[count])
 		count++;
-	text = strlen(preload ? preload : PRELOAD) + strlen(kept.agent_path) + 2;
+	text = strlen(preload ? preload : PRELOAD) + strlen(kept.filter_path) + 2;
 	return count + kept.count + 2 + text / sizeof(char *) + 1;
 }
 
@@ -110,7 +113,7 @@ char *const *child_environment(char *const *given, char **room)
 	next[0] = (char *)(next + 2);
 	next[1] = NULL;
 	text = stpcpy(next[0], preload ? preload : PRELOAD);
-	if (!strstr(next[0], kept.agent_path))
-		stpcpy(stpcpy(text, preload ? ":" : ""), kept.agent_path);
+	if (!strstr(next[0], kept.filter_path))
+		stpcpy(stpcpy(text, preload ? ":" : ""), kept.filter_path);
 	return room;
 }

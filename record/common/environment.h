@@ -5,6 +5,12 @@
 #define DEFAULT_RATE 250
 #define MAX_RATE 10000
 
+/* The libraries in PREFIX/lib/accprof. LD_PRELOAD names the filter, which brings the agent. */
+#define LIBRARY_PREFIX "libaccprof-"
+#define AGENT_NAME LIBRARY_PREFIX "agent.so"
+#define FILTER_NAME LIBRARY_PREFIX "preload.so"
+#define TOOL_NAME LIBRARY_PREFIX "tool.so"
+
 #define ENV_PREFIX "ACCPROF_"
 #define ENV_SPOOL "ACCPROF_SPOOL"   /* absolute folder; without it the agent does nothing */
 #define ENV_LAUNCH "ACCPROF_LAUNCH" /* "PID:NS": the program's process, and when it started */

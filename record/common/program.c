@@ -68,7 +68,10 @@ int program_find(const char *name, char **path, struct error *error)
 	return cause == ENOENT || cause == ENOTDIR ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
-enum linkage { NOT_ELF, DYNAMIC, STATIC, NARROW };
+enum linkage { NOT_ELF, DYNAMIC, STATIC, NARROW, FOREIGN, MUSL };
+
+/* The linker's name for the header of this command. */
+extern const Elf64_Ehdr __ehdr_start;
 
 /* Of the files that run with no loader, only the loader has a library's name. */
 static bool has_soname(Elf *elf, const GElf_Phdr *dynamic)
@@ -83,21 +86,33 @@ static bool has_soname(Elf *elf, const GElf_Phdr *dynamic)
 	return false;
 }
 
+static bool names_musl(Elf *elf, const GElf_Phdr *loader)
+{
+	Elf_Data *path =
+		elf_getdata_rawchunk(elf, (int64_t)loader->p_offset, loader->p_filesz, ELF_T_BYTE);
+
+	return path && memmem(path->d_buf, path->d_size, "ld-musl", strlen("ld-musl"));
+}
+
 static enum linkage read_linkage(Elf *elf)
 {
 	size_t count = 0;
+	GElf_Ehdr header;
 	GElf_Phdr part;
 
 	if (!elf || elf_kind(elf) != ELF_K_ELF)
 		return NOT_ELF;
 	if (gelf_getclass(elf) != ELFCLASS64)
 		return NARROW;
+	if (gelf_getehdr(elf, &header) && header.e_machine != __ehdr_start.e_machine)
+		return FOREIGN;
 	elf_getphdrnum(elf, &count);
-	for (size_t i = 0; i < count; i++)
-		if (gelf_getphdr(elf, i, &part) &&
-		    (part.p_type == PT_INTERP ||
-		     (part.p_type == PT_DYNAMIC && has_soname(elf, &part))))
+	for (size_t i = 0; i < count && gelf_getphdr(elf, i, &part); i++) {
+		if (part.p_type == PT_INTERP)
+			return names_musl(elf, &part) ? MUSL : DYNAMIC;
+		if (part.p_type == PT_DYNAMIC && has_soname(elf, &part))
 			return DYNAMIC;
+	}
 	return STATIC;
 }
 
@@ -137,6 +152,12 @@ const char *program_obstacle(const char *path)
 		       "without -static";
 	if (linkage == NARROW)
 		return "it is a 32-bit program; build it for 64 bits";
+	if (linkage == FOREIGN)
+		return "it is built for another kind of processor; record it with an accprof that "
+		       "was built for that kind";
+	if (linkage == MUSL)
+		return "it uses the C library musl, and the recorder needs glibc; link it with "
+		       "glibc";
 	if (linkage == DYNAMIC && gains_privilege(path))
 		return "it is setuid, setgid or has capabilities, so the loader refuses the "
 		       "recorder; record a plain copy of it";

@@ -165,9 +165,11 @@ static void describe_unrecorded(struct trace *run, const struct process_table *t
 			continue;
 		obstacle = program_obstacle(process->name);
 		/* One that ended within moments may have failed to load, or was killed first. */
-		if (obstacle || process->end >= process->begin + WORK_NS)
+		if (obstacle || process->lacks_agent || process->end >= process->begin + WORK_NS)
 			trace_warn(run, "%s ran, but was not recorded: %s.", process->name,
-			           obstacle ?: "the recorder was not loaded into it");
+			           obstacle
+			                   ?: "the recorder was not loaded into it; check that its "
+			                      "host can read and run all of accprof's lib/accprof");
 	}
 	vec_each (command, &table->lost_spawns)
 		trace_warn(run,

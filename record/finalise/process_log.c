@@ -44,6 +44,7 @@ static void take_start(struct log_reader *reader, const struct spool_process_eve
 	} else if (*name) { /* a parent may log the fork after its child has logged the exec */
 		known->name = name;
 	}
+	unrecorded_of(reader, event->pid)->lacks_agent |= event->value == SPOOL_RUNS_WITHOUT_AGENT;
 }
 
 static void take_end(struct log_reader *reader, const struct spool_process_event *event)

@@ -39,6 +39,7 @@ struct unrecorded {
 	uint32_t pid;
 	uint64_t begin, end; /* the end is 0 if unknown */
 	bool live;
+	bool lacks_agent; /* by its own report */
 };
 
 /* A process whose children used more CPU time than the recorded ones account for. */

@@ -70,7 +70,7 @@ survives() {
 }
 
 @test "the build fails if a signal handler reaches the C library" {
-	cp -r "$ROOT"/{Makefile,make,formats,record,scripts} .
+	cp -r "$ROOT"/{Makefile,make,formats,packaging,record,scripts} .
 	sed -i 's/system_call(SYS_munmap, memory, size)/munmap(memory, size)/' record/agent/memory.c
 	MAKEFLAGS='' run ! make -j2 BUILD=build CFLAGS=-O1 SANITIZE='' build/lib/accprof/libaccprof-agent.so
 	[[ $output == *"undefined reference to \`munmap'"* ]]

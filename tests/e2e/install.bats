@@ -88,6 +88,28 @@ commands_work() {
 	done
 }
 
+@test "the bundle works wherever it is copied, and needs no more than glibc 2.28" {
+	make_here bundle
+	cp -r "$BUILD/bundle" copy
+	commands_work "$WORK/copy"
+	newest=$(find copy/{bin,lib} -type f -exec objdump -T {} + | grep -o 'GLIBC_[0-9.]*' |
+		sort -V | tail -n 1)
+	printf '%s\n' "$newest" GLIBC_2.28 | sort -VC
+	ldd copy/bin/* | awk '$2 == "=>" && $3 !~ /accprof.bundled/ { print $1 }' >from-system
+	run -1 grep -Ev '^lib(c|m|dl|rt|pthread|gcc_s)\.so' from-system
+}
+
+@test "a bundle that would not start on glibc 2.28 is refused" {
+	echo '#include <unistd.h>
+		int gettid(void); int newer(void) { return gettid(); }' >newer.c
+	gcc -shared -fPIC -Wl,-z,defs newer.c -o libnewer-site.so || skip "this glibc is older than 2.30"
+	mkdir build
+	cp -a "$BUILD"/{obj,bin,lib,libraries-found} build
+	run ! make_here bundle BUILD="$WORK/build" -o all \
+		LDFLAGS="-L$WORK -Wl,--no-as-needed -lnewer-site -Wl,--as-needed"
+	[[ $output == *"libnewer-site.so needs GLIBC_2.30"*BUNDLE_GLIBC* && ! -e build/bundle ]]
+}
+
 @test "the module file finds its installation, also through a link" {
 	need modulecmd
 	make_here install PREFIX="$WORK/prefix"

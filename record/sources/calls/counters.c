@@ -1,14 +1,9 @@
+/* Compiled for integer registers only, since the hooks of -pg come here without saving others. */
 #include "record/sources/calls/counters.h"
 
 #include "record/agent/dynamic_symbols.h"
 #include "record/agent/exports.h"
 #include "record/sources/calls/timing.h"
-
-#ifdef __x86_64__ /* where "general-regs-only" needs GCC 9 */
-#define INTEGER_REGISTERS_ONLY __attribute__((target("no-sse")))
-#else
-#define INTEGER_REGISTERS_ONLY __attribute__((target("general-regs-only")))
-#endif
 
 enum { BUCKET_BITS = 12 };
 
@@ -34,20 +29,18 @@ static void start(bool forked)
 
 AGENT_SOURCE(calls) = { .thread_state_size = sizeof(struct thread_calls), .start = start };
 
-/* Without thread_state(), which cannot be inlined into a function with fewer registers. */
-INTEGER_REGISTERS_ONLY AGENT_INLINE struct thread_calls *calls_of(struct thread *thread)
+AGENT_INLINE struct thread_calls *calls_of(struct thread *thread)
 {
-	return (void *)((char *)thread + calls.thread_state_offset);
+	return thread_state(thread, &calls);
 }
 
-INTEGER_REGISTERS_ONLY AGENT_INLINE struct counter **bucket_of(struct thread *thread,
-                                                               uintptr_t address)
+AGENT_INLINE struct counter **bucket_of(struct thread *thread, uintptr_t address)
 {
 	return &calls_of(thread)
 	                ->buckets[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
 }
 
-INTEGER_REGISTERS_ONLY AGENT_INLINE struct counter *find(uintptr_t address)
+AGENT_INLINE struct counter *find(uintptr_t address)
 {
 	struct thread *thread = agent_thread;
 	struct counter *counter = thread ? *bucket_of(thread, address) : NULL;
@@ -85,11 +78,11 @@ static struct counter *add(uintptr_t address, bool by_mcount)
 	return counter;
 }
 
-INTEGER_REGISTERS_ONLY bool calls_count_known(uintptr_t address)
+bool calls_count_known(uintptr_t address)
 {
 	struct counter *counter = find(address);
 
-	if (counter && agent_gate.recording) /* likewise agent_recording() */
+	if (counter && agent_recording())
 		counter->record.count++;
 	return counter;
 }
