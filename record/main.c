@@ -169,7 +169,7 @@ static bool has_recording(const struct recording *recording)
 /* The program's status stands whatever happens to the trace, unless an option asks otherwise. */
 static int conclude(const struct recording *recording)
 {
-	const char *obstacle = program_obstacle(recording->program);
+	const char *obstacle = preload_obstacle() ?: program_obstacle(recording->program);
 	struct error error;
 	int made;
 
