@@ -19,6 +19,10 @@ const struct field archive_fields[FIELD_COUNT] = {
 	[FIELD_STALL] = { "stall", "why the kernel's warps stood there", TYPE_UINT },
 	[FIELD_FIRST_PART] = { "first_part", "1 if the kernel's earlier shares end here",
 	                       TYPE_UINT },
+	[FIELD_LOOK_BACK] = { "look_back",
+	                      "from now on an entry without attributes has those of the entry so "
+	                      "many before it",
+	                      TYPE_UINT },
 #define X(id, name, type, description) [ATTR_##id] = { name, description, TYPE_##type },
 	ATTRIBUTES(X)
 #undef X

@@ -79,6 +79,30 @@ static inline uint32_t take_context(struct reading *reading, struct cursor *fiel
 	                         : TRACE_NONE;
 }
 
+/* Returns the context, which for TRACE_NONE comes from the earlier entry too. */
+static inline uint32_t expand_entry(struct reading *reading, uint32_t context)
+{
+	uint64_t distance = reading_extra(reading, FIELD_LOOK_BACK);
+
+	if (!reading->history && !distance)
+		return context;
+	if (!reading->history)
+		reading->history = history_new();
+	return history_expand(reading->history, distance, context, &reading->attributes);
+}
+
+/* In our own archives the RMA records of a copy say nothing new, unless they are all there is. */
+static void begin_bare_copy(struct reading *reading)
+{
+	const struct context *contexts = reading->archive->trace->contexts.items;
+	uint32_t context = reading->stack.count ? TRACE_NONE : expand_entry(reading, TRACE_NONE);
+
+	if (context == TRACE_NONE)
+		return;
+	nesting_enter(reading, contexts[context].region, context);
+	reading->in_bare_copy = true;
+}
+
 static inline bool decode_context_change(struct reading *reading, bool enter, struct cursor *cursor)
 {
 	const struct archive *archive = reading->archive;
@@ -90,7 +114,8 @@ static inline bool decode_context_change(struct reading *reading, bool enter, st
 	if (!archive->native)
 		(enter ? foreign_enter : foreign_leave)(reading, context);
 	else if (enter)
-		nesting_enter(reading, archive->trace->contexts.items[context].region, context);
+		nesting_enter(reading, archive->trace->contexts.items[context].region,
+		              expand_entry(reading, context));
 	else
 		nesting_leave(reading, archive->trace->contexts.items[context].region);
 	return true;
@@ -203,11 +228,14 @@ static __attribute__((noinline)) void decode_other(struct reading *reading, uint
 	case RECORD_RMA_GET:
 		if (!reading->archive->native)
 			decode_transfer(reading, type == RECORD_RMA_PUT, fields);
+		else
+			begin_bare_copy(reading);
 		break;
 	case RECORD_RMA_COMPLETE_BLOCKING:
 	case RECORD_RMA_COMPLETE_NON_BLOCKING:
-		if (!reading->archive->native)
+		if (!reading->archive->native || reading->in_bare_copy)
 			nesting_end_transfer(reading);
+		reading->in_bare_copy = false;
 		break;
 	case RECORD_TEAM_BEGIN:
 		nesting_begin_team(reading);
@@ -351,6 +379,7 @@ void reading_run(struct reading *reading, const struct read_monitor *monitor)
 	nesting_finish(reading);
 	reading->outcome.last_time = reading->time;
 	local_definitions_free(&reading->local);
+	free(reading->history);
 }
 
 static const char *peek_program(const struct archive *archive,

@@ -6,6 +6,7 @@
 #define ACCPROF_OTF2_READING_H
 
 #include "formats/otf2/local_definitions.h"
+#include "formats/otf2/look_back.h"
 #include "formats/otf2/record_file.h"
 
 enum { KNOWN_IDS = 1024 };
@@ -42,6 +43,9 @@ struct reading {
 	struct attributes attributes;
 	uint64_t extras[READ_FIELD_COUNT - ATTR_COUNT];
 	bool has_extras;
+
+	struct history *history; /* from the first `look_back` on */
+	bool in_bare_copy;       /* one that has only its RMA records */
 
 	VEC(struct frame) stack;
 	uint64_t entries;

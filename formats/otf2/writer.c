@@ -3,11 +3,13 @@
 #include <sys/param.h>
 
 #include "formats/otf2/library.h"
+#include "formats/otf2/look_back.h"
 #include "formats/otf2/write_definitions.h"
 
 struct open_region {
 	uint32_t region, context;
 	bool transfer; /* it holds an RMA operation */
+	bool bare;     /* and that is all that is written of it */
 };
 
 struct archive_writer {
@@ -25,6 +27,8 @@ struct archive_writer {
 	uint64_t time, transfers;
 	bool begun;
 	VEC(struct open_region) open;
+	uint64_t full_entries;   /* those with attributes, until the history starts */
+	struct history *history; /* or NULL */
 };
 
 static void check(struct archive_writer *writer, OTF2_ErrorCode code)
@@ -124,39 +128,76 @@ static uint32_t add_context(struct archive_writer *writer, uint32_t region)
 static void begin_transfer(struct archive_writer *writer, const struct attributes *attributes)
 {
 	uint64_t direction = attribute_or(attributes, ATTR_DIRECTION, DIRECTION_ON_DEVICE);
-	uint64_t bytes = attribute_or(attributes, ATTR_BYTES, 0), id = ++writer->transfers;
+	uint64_t bytes = attribute_or(attributes, ATTR_BYTES, 0);
 	uint32_t window = current_location(writer)->process;
 	uint32_t own_rank = writer->layout.places.items[writer->location].window_rank;
 
+	/* A stream's copies follow each other, so they can share the shortest matching id. */
+	writer->transfers = writer->history ? 0 : writer->transfers + 1;
 	if (direction == DIRECTION_TO_HOST)
-		put(writer, RmaPut, window, 0, bytes, id);
+		put(writer, RmaPut, window, 0, bytes, writer->transfers);
 	else
 		put(writer, RmaGet, window, direction == DIRECTION_TO_DEVICE ? 0 : own_rank, bytes,
-		    id);
+		    writer->transfers);
+}
+
+static struct abbreviation abbreviate(struct archive_writer *writer, uint32_t context,
+                                      const struct attributes *attributes)
+{
+	if (!writer->history) {
+		if (!writer->options.abbreviate || !attributes || !attributes->present ||
+		    writer->full_entries++ < LOOK_BACK_AFTER)
+			return (struct abbreviation){ 0 };
+		writer->history = history_new();
+	}
+	return history_abbreviate(writer->history, context, attributes);
+}
+
+static void enter_context(struct archive_writer *writer, struct open_region *open,
+                          const struct attributes *attributes)
+{
+	struct abbreviation omitted;
+	uint32_t distance;
+
+	if (open->context == TRACE_NONE)
+		open->context = add_context(writer, open->region);
+	omitted = abbreviate(writer, open->context, attributes);
+	if (omitted.distance)
+		add_field(writer, FIELD_LOOK_BACK, omitted.distance);
+	if (!omitted.attributes)
+		add_attributes(writer, attributes);
+	open->bare = open->transfer && omitted.context && !writer->open.count;
+	if (open->bare)
+		return;
+	distance = unwind_to(writer, open->context);
+	put(writer, CallingContextEnter, open->context, MAX(distance, 2));
 }
 
 static void on_enter(void *user, const struct entry *entry)
 {
 	struct archive_writer *writer = user;
-	struct open_region open = { .region = entry->region, .context = entry->context };
+	struct open_region open = {
+		.region = entry->region,
+		.context = entry->context,
+		.transfer = writer->trace->regions.items[entry->region].role == REGION_COPY &&
+		            current_location(writer)->kind == LOCATION_STREAM,
+	};
 
 	move_to(writer, entry->time);
-	add_attributes(writer, entry->attributes);
 	if (writer->options.form == ARCHIVE_ENTER_LEAVE) {
+		add_attributes(writer, entry->attributes);
 		put(writer, Enter, open.region);
 	} else {
-		uint32_t distance;
-
-		if (open.context == TRACE_NONE)
-			open.context = add_context(writer, open.region);
-		distance = unwind_to(writer, open.context);
-		put(writer, CallingContextEnter, open.context, MAX(distance, 2));
+		enter_context(writer, &open, entry->attributes);
 	}
-	open.transfer = writer->trace->regions.items[open.region].role == REGION_COPY &&
-	                current_location(writer)->kind == LOCATION_STREAM;
 	if (open.transfer)
 		begin_transfer(writer, entry->attributes);
 	vec_push(&writer->open, open);
+}
+
+static void end_transfer(struct archive_writer *writer)
+{
+	put(writer, RmaOpCompleteBlocking, current_location(writer)->process, writer->transfers);
 }
 
 static void on_leave(void *user, uint64_t time, const struct attributes *attributes)
@@ -168,11 +209,12 @@ static void on_leave(void *user, uint64_t time, const struct attributes *attribu
 		return;
 	open = writer->open.items[--writer->open.count];
 	move_to(writer, time);
-	if (open.transfer)
-		put(writer, RmaOpCompleteBlocking, current_location(writer)->process,
-		    writer->transfers);
+	if (open.transfer && !open.bare)
+		end_transfer(writer);
 	add_attributes(writer, attributes);
-	if (writer->options.form == ARCHIVE_ENTER_LEAVE) {
+	if (open.bare) {
+		end_transfer(writer);
+	} else if (writer->options.form == ARCHIVE_ENTER_LEAVE) {
 		put(writer, Leave, open.region);
 	} else {
 		put(writer, CallingContextLeave, open.context);
@@ -336,6 +378,7 @@ static void free_writer(struct archive_writer *writer)
 	layout_free(&writer->layout);
 	map_free(&writer->added_contexts);
 	vec_free(&writer->open);
+	free(writer->history);
 	free(writer);
 }
 
@@ -373,6 +416,9 @@ void archive_writer_begin(struct archive_writer *writer, uint32_t location)
 	writer->context = TRACE_NONE;
 	writer->time = 0;
 	writer->begun = false;
+	writer->full_entries = 0;
+	free(writer->history);
+	writer->history = NULL;
 	draft_run(&writer->draft, open_event_file, writer);
 }
 

@@ -14,7 +14,7 @@
 
 #include "formats/model/trace.h"
 
-#define ARCHIVE_FORMAT_VERSION 1
+#define ARCHIVE_FORMAT_VERSION 2
 #define ARCHIVE_NAME "traces"
 #define ARCHIVE_DRAFT ".draft" /* where in the directory it is until it is whole */
 #define ARCHIVE_ANCHOR ARCHIVE_NAME ".otf2"
@@ -29,6 +29,7 @@ struct archive_options {
 	enum archive_form form;
 	bool part;       /* for archive_merge: one process, whose rank may be TRACE_NONE */
 	bool foreign;    /* not our own recording: it is read back with format_version 0 */
+	bool abbreviate; /* the entries of long locations; see look_back.h */
 	uint64_t origin; /* is read back as time 0 */
 	/*
 	 * By communicator, or NULL: when its first send is. ViTE aborts on a receive before that,

@@ -111,8 +111,8 @@ overwrite() {
 
 @test "a newer format version is refused" {
 	gen_recording trace 100 1 >/dev/null
-	sed -i 's/FORMAT_VERSION\x001/FORMAT_VERSION\x002/' trace/traces.otf2
-	refused "is in trace format 2, and this accprof reads up to 1; use a newer accprof"
+	sed -i 's/FORMAT_VERSION\x002/FORMAT_VERSION\x003/' trace/traces.otf2
+	refused "is in trace format 3, and this accprof reads up to 2; use a newer accprof"
 }
 
 @test "a file-size limit while writing an archive is one line, and leaves nothing" {

@@ -234,3 +234,12 @@ same_figures() {
 		END { printf "%.9f", sum / 1e9 }')
 	near "$(jq '[.routines[].wall_s] | add' flat.json)" "$total" 0.0001
 }
+
+# Recorded from tests/programs/region_loop.f90 over the stand-in CUDA.
+# LOOK_BACK_AFTER was lowered to 20, so that most entries of so small a trace are abbreviated.
+@test "a stored trace of format version 2 opens whole" {
+	accreport flat --format json "$ROOT/tests/traces/version-2.tar.zst" >flat.json
+	holds '.run | .complete and .warnings == []'
+	holds '.routines[] | select(.name == "tiny") |
+		[.regions, .kernels, .bytes_to_device / 800, .bytes_to_host / 800] | all(. == 100)'
+}

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "formats/base/temporary.h"
+#include "formats/otf2/look_back.h"
 #include "formats/otf2/merge.h"
 #include "formats/otf2/reader.h"
 #include "formats/otf2/writer.h"
@@ -218,7 +219,7 @@ static void every_field_is_read_back(void **state)
 	describe_run(trace);
 	write_example("a/b", trace, 5, 0, false);
 	archive = open_archive("a/b/traces.otf2");
-	assert_int_equal(archive_trace(archive)->format_version, 1);
+	assert_int_equal(archive_trace(archive)->format_version, 2);
 	assert_int_equal(archive_trace(archive)->duration, 1005);
 	transcript_of_definitions(&expected, trace);
 	transcript_of_definitions(&actual, archive_trace(archive));
@@ -348,11 +349,82 @@ static void a_failed_write_is_reported_and_leaves_nothing(void **state)
 	}
 }
 
+/*
+ * Kernels and copies in turns of a loop, whose length changes. With `noise`, one in so many entries
+ * departs from its turn in some way.
+ */
+static void play_loop(uint32_t noise, const struct event_sink *sink, void *user)
+{
+	static const uint32_t periods[] = { 4, 1, 7, 1023, 1024 };
+	uint64_t correlation = 0, random = 1;
+
+	for (uint64_t i = 0; i < 10 * LOOK_BACK_AFTER; i++) {
+		uint32_t step = i % periods[i / (2 * LOOK_BACK_AFTER)], departure;
+		struct attributes attributes = { 0 };
+		struct entry entry = { 2 * i, step % 3 ? COPY : KERNEL, TRACE_NONE, &attributes,
+			               false };
+
+		random = map_hash(random + i);
+		departure = noise && random % noise == 0 ? 1 + (random >> 32) % 5 : 0;
+		attribute_set(&attributes, ATTR_CORRELATION, correlation += 1 + step % 2);
+		attribute_set(&attributes, ATTR_CAUSE, step % 2 ? SUB : WAIT);
+		attribute_set(&attributes, ATTR_BYTES, step % 512 + (departure == 1));
+		attribute_set(&attributes, ATTR_HOST_ADDRESS,
+		              departure == 2 ? random : 4096 - 8 * i);
+		if (departure == 3 || step == 5)
+			entry.attributes = NULL;
+		if (departure == 4)
+			entry.region = entry.region == COPY ? KERNEL : COPY;
+		sink->enter(user, &entry);
+		sink->leave(user, 2 * i + 1, departure == 5 ? &attributes : NULL);
+	}
+}
+
+/* Gives what the stream reads as, and returns its size. */
+static uint64_t write_loop(uint32_t noise, bool abbreviate, struct transcript *transcript)
+{
+	struct trace *trace = example(0, 0);
+	struct location_outcome outcome;
+	struct archive_writer *writer;
+	struct archive *archive;
+	uint64_t size;
+
+	assert_false(archive_writer_open("loop", trace,
+	                                 &(struct archive_options){ .abbreviate = abbreviate },
+	                                 &writer, &error));
+	archive_writer_begin(writer, STREAM);
+	play_loop(noise, &archive_sink, writer);
+	assert_false(archive_writer_end(writer, &error) || archive_writer_close(writer, &error));
+	archive = open_archive("loop/traces.otf2");
+	transcript_begin(transcript, archive_trace(archive), 0);
+	archive_read_location(archive, STREAM, &transcript_sink, transcript, NULL, &outcome);
+	assert_true(outcome.whole && !outcome.fault);
+	size = archive_location_bytes(archive, STREAM);
+	archive_close(archive);
+	trace_free(trace);
+	return size;
+}
+
+static void abbreviated_entries_read_as_those_in_full(void **state)
+{
+	static const uint32_t noises[] = { 0, 50, 2 };
+
+	for (size_t i = 0; i < COUNT_OF(noises); i++) {
+		struct transcript expected, actual;
+		uint64_t full = write_loop(noises[i], false, &expected);
+		uint64_t abbreviated = write_loop(noises[i], true, &actual);
+
+		assert_same_transcripts(&actual, &expected);
+		assert_in_range(abbreviated, 1, noises[i] ? full : full * 2 / 3);
+	}
+}
+
 int main(void)
 {
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, leave_folder)
 	const struct CMUnitTest tests[] = {
 		IN_FOLDER(every_field_is_read_back),
+		IN_FOLDER(abbreviated_entries_read_as_those_in_full),
 		IN_FOLDER(a_merge_unifies_by_content_and_aligns_clocks),
 		IN_FOLDER(drift_stretches_a_part),
 		IN_FOLDER(ranks_may_be_missing_shared_or_absent),
