@@ -74,7 +74,12 @@ char *installation_path(const char *relative)
 
 int scratch_open(int *fd)
 {
-	char *path = mem_format("%s/accprof-XXXXXX", scratch_folder());
+	return scratch_open_in(scratch_folder(), fd);
+}
+
+int scratch_open_in(const char *folder, int *fd)
+{
+	char *path = mem_format("%s/accprof-XXXXXX", folder);
 	int failure = 0;
 
 	*fd = mkostemp(path, O_CLOEXEC);

@@ -28,8 +28,9 @@ bool link_leads_out(const char *path, const char *folder);
 /* $TMPDIR, or /tmp. */
 const char *scratch_folder(void);
 
-/* Opens a file without a name in that folder. */
+/* Opens a file without a name in that folder, or in another. */
 int scratch_open(int *fd);
+int scratch_open_in(const char *folder, int *fd);
 
 /* Sets the message for an errno of such a file, and returns -1. */
 int scratch_error(int failure, struct error *error);

@@ -41,6 +41,7 @@ struct sorter {
 	VEC(struct sort_batch *) idle;
 	VEC(struct run) runs;
 	VEC(struct run *) heap;
+	const char *folder; /* of the scratch file; NULL for the usual one */
 	int fd, failure;
 	uint64_t file_size;
 	size_t window_size;
@@ -135,8 +136,10 @@ static uint8_t *pack(uint8_t *packed, struct sort_record *record, struct sort_re
 	for (size_t i = 0; i < WORDS; i++) {
 		uint64_t change = *word_of(record, i) - *word_of(previous, i);
 		uint64_t folded = change << 1 ^ -(change >> 63), bytes = htole64(folded);
-		uint32_t length = (63 - __builtin_clzll(folded | 1)) / 8 + (folded != 0);
+		uint32_t length = (63 - __builtin_clzll(folded | 1)) / 8 + 1;
 
+		if (!change)
+			continue;
 		memcpy(at, &bytes, sizeof(bytes));
 		at += length;
 		lengths |= length << 4 * i;
@@ -157,8 +160,10 @@ static uint8_t *unpack(uint8_t *packed, struct sort_record *record)
 		unsigned length = lengths >> 4 * i & 15;
 		uint64_t folded;
 
+		if (!length)
+			continue;
 		memcpy(&folded, packed, sizeof(folded));
-		folded = le64toh(folded) & ((UINT64_C(1) << 4 * length << 4 * length) - 1);
+		folded = le64toh(folded) & UINT64_MAX >> (64 - 8 * length);
 		*word_of(record, i) += folded >> 1 ^ -(folded & 1);
 		packed += length;
 	}
@@ -206,7 +211,7 @@ static void spill(struct sort_batch *batch)
 
 	pthread_mutex_lock(&sorter->lock);
 	if (!sorter->failure && sorter->fd < 0)
-		sorter->failure = scratch_open(&sorter->fd);
+		sorter->failure = scratch_open_in(sorter->folder ?: scratch_folder(), &sorter->fd);
 	if (!sorter->failure)
 		sorter->failure = file_write_all(sorter->fd, sorted.window, size);
 	if (!sorter->failure)
@@ -296,6 +301,42 @@ const struct sort_record *sorter_next(struct sorter *sorter)
 	return sorter->heap.count ? &sorter->heap.items[0]->first : NULL;
 }
 
+void sort_queue_add(struct sort_queue *queue, const struct sort_record *record)
+{
+	if (!queue->sorter) {
+		queue->sorter = sorter_new();
+		queue->sorter->folder = queue->folder;
+		queue->batch = sorter_borrow(queue->sorter);
+	}
+	sorter_add(queue->batch, record);
+}
+
+static void end_adding(struct sort_queue *queue)
+{
+	if (queue->batch)
+		sorter_give_back(queue->batch);
+	queue->batch = NULL;
+}
+
+const struct sort_record *sort_queue_next(struct sort_queue *queue)
+{
+	end_adding(queue);
+	return queue->sorter ? sorter_next(queue->sorter) : NULL;
+}
+
+int sort_queue_close(struct sort_queue *queue, struct error *error)
+{
+	int status;
+
+	if (!queue->sorter)
+		return 0;
+	end_adding(queue);
+	status = error ? sorter_check(queue->sorter, error) : 0;
+	sorter_free(queue->sorter);
+	queue->sorter = NULL;
+	return status;
+}
+
 /* A batch that is not full is the last. */
 static void send_all(struct sorter *sorter, struct mpi_job *mpi)
 {
@@ -342,5 +383,8 @@ void sorter_gather(struct sorter *sorter, struct mpi_job *mpi)
 
 int sorter_check(const struct sorter *sorter, struct error *error)
 {
+	if (sorter->failure && sorter->folder)
+		return error_set(error, "cannot use a scratch file in %s: %s", sorter->folder,
+		                 strerror(sorter->failure));
 	return sorter->failure ? scratch_error(sorter->failure, error) : 0;
 }

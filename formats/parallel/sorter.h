@@ -34,4 +34,17 @@ const struct sort_record *sorter_next(struct sorter *sorter);
 /* Fails if records were lost because the scratch file failed. */
 int sorter_check(const struct sorter *sorter, struct error *error);
 
+/* A sorter for one thread. A zeroed one is empty, and costs nothing until it is added to. */
+struct sort_queue {
+	const char *folder; /* for the scratch file, if not $TMPDIR */
+	struct sorter *sorter;
+	struct sort_batch *batch;
+};
+
+void sort_queue_add(struct sort_queue *queue, const struct sort_record *record);
+const struct sort_record *sort_queue_next(struct sort_queue *queue); /* as sorter_next() */
+
+/* Empties it, for another use. Fails as sorter_check() does, unless `error` is NULL. */
+int sort_queue_close(struct sort_queue *queue, struct error *error);
+
 #endif
