@@ -44,14 +44,21 @@ static const struct layout layouts[SPOOL_TYPE_LIMIT] = {
 	[SPOOL_HOLDING] = { sizeof(struct spool_holding), TAIL_ATTRIBUTES, true },
 };
 
-static bool tail_is_sound(enum tail tail, const void *start, size_t size)
+/* Whether there is a value for each bit. */
+static inline bool attributes_fit(const uint64_t *words, size_t size)
+{
+	uint64_t left = size ? *words : 0;
+
+	for (size_t count = size / sizeof(*words); left && count > 1; count--)
+		left &= left - 1;
+	return !left;
+}
+
+static inline bool tail_is_sound(enum tail tail, const void *start, size_t size)
 {
 	if (tail == TAIL_TEXT)
 		return memchr(start, '\0', size) != NULL;
-	if (tail == TAIL_ATTRIBUTES && size)
-		return (size_t)__builtin_popcountll(*(const uint64_t *)start) <
-		       size / sizeof(uint64_t);
-	return true;
+	return tail != TAIL_ATTRIBUTES || attributes_fit(start, size);
 }
 
 static bool weights_fit(const struct weights *weights, uint64_t limit)
@@ -105,17 +112,31 @@ static bool fields_are_sound(const struct spool_header *header, const void *reco
 	}
 }
 
-static bool is_sound(const struct spool_header *header, const struct spool_record *head)
+static inline bool fits_layout(const struct spool_header *header, const struct spool_record *head,
+                               const struct layout *layout)
 {
-	const struct layout *layout = &layouts[head->type];
-
 	if (!layout->size || head->size < layout->size)
 		return false;
 	if (layout->timed && *(const uint64_t *)(head + 1) > header->alive + SILENCE_MAX_NS)
 		return false;
 	return tail_is_sound(layout->tail, (const char *)head + layout->size,
-	                     head->size - layout->size) &&
-	       fields_are_sound(header, head);
+	                     head->size - layout->size);
+}
+
+static __attribute__((noinline)) bool other_is_sound(const struct spool_header *header,
+                                                     const struct spool_record *head)
+{
+	return fits_layout(header, head, &layouts[head->type]) && fields_are_sound(header, head);
+}
+
+/* Most records are entries and leaves, so the compiler is given their layouts. */
+static inline bool is_sound(const struct spool_header *header, const struct spool_record *head)
+{
+	if (head->type == SPOOL_LEAVE)
+		return fits_layout(header, head, &layouts[SPOOL_LEAVE]);
+	if (head->type == SPOOL_ENTER)
+		return fits_layout(header, head, &layouts[SPOOL_ENTER]);
+	return other_is_sound(header, head);
 }
 
 /* The first extent whose stream is not below `stream`. */
@@ -148,7 +169,7 @@ struct spool_cursor spool_cursor_open(const struct spool *spool, uint32_t stream
 }
 
 /* Reads rather than maps: memory stays flat, and a file that shrinks raises no SIGBUS. */
-static bool load_next_extent(struct spool_cursor *cursor)
+static __attribute__((noinline)) bool load_next_extent(struct spool_cursor *cursor)
 {
 	while (cursor->extent < cursor->extent_end) {
 		const struct spool_extent *extent = &cursor->spool->extents.items[cursor->extent++];

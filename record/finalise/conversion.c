@@ -109,10 +109,15 @@ static int write_threads(struct conversion *conversion, struct error *error)
 static int write_part(struct conversion *conversion, const char *path, const char *directory,
                       struct error *error)
 {
-	const struct archive_options options = { .form = ARCHIVE_CALLING_CONTEXTS, .part = true };
+	const struct archive_options options = { .form = ARCHIVE_CALLING_CONTEXTS,
+		                                 .part = true,
+		                                 .abbreviate = true };
 
 	if (archive_writer_open(directory, conversion->trace, &options, &conversion->writer, error))
 		return -1;
+	/* On a compute node /tmp may be small, or be memory. */
+	conversion->gpu = gpu_load(conversion, directory);
+	device_memory_find_peaks(conversion);
 	if (write_threads(conversion, error) || gpu_write(conversion->gpu, error) ||
 	    device_memory_write_tracks(conversion, error) ||
 	    missing_binaries_save(conversion->symbols, path, error)) {
@@ -144,8 +149,6 @@ int convert_spool(const char *path, const struct placement *placement, const cha
 	load_switches(&conversion);
 	communicators_define(spool, trace, &conversion.communicators);
 	communicators_shift(trace, placement->first_rank);
-	conversion.gpu = gpu_load(&conversion);
-	device_memory_find_peaks(&conversion);
 
 	status = write_part(&conversion, path, directory, error);
 

@@ -61,9 +61,12 @@ void communicators_define(const struct spool *spool, struct trace *trace, struct
 /* For a world that MPI_Comm_spawn made, whose ranks start at `first_rank` in the trace. */
 void communicators_shift(struct trace *trace, uint32_t first_rank);
 
-/* Kernels, copies and memsets: loaded first, told their causes, and written last. */
-struct gpu_work *gpu_load(struct conversion *conversion);
-void gpu_free(struct gpu_work *gpu);
+/*
+ * Kernels, copies and memsets: loaded first, told their causes, and written last. In between they
+ * wait in files in the folder `scratch`.
+ */
+struct gpu_work *gpu_load(struct conversion *conversion, const char *scratch);
+void gpu_free(struct gpu_work *gpu); /* accepts NULL */
 
 /* A host call with these attributes, a correlation among them, returned at that time. */
 void gpu_caused(struct gpu_work *gpu, uint64_t time, uint32_t context,

@@ -69,6 +69,7 @@ struct kernel_parts {
 	VEC(struct sampled_device) devices;
 	VEC(struct kernel) kernels;
 	struct map device_index, kernel_index; /* by ordinal; by device and symbol's id */
+	struct map symbols;                    /* that id, by region */
 };
 
 static int compare_rounds(const void *left, const void *right)
@@ -127,6 +128,7 @@ void kernel_parts_free(struct kernel_parts *parts)
 	vec_free(&parts->devices);
 	map_free(&parts->device_index);
 	map_free(&parts->kernel_index);
+	map_free(&parts->symbols);
 	device_code_free(parts->code);
 	free(parts);
 }
@@ -138,8 +140,14 @@ static uint64_t key_of(struct kernel_parts *parts, uint32_t ordinal, const char 
 
 static uint64_t key_of_launch(struct kernel_parts *parts, const struct launch *launch)
 {
-	return key_of(parts, launch->device,
-	              parts->conversion->trace->regions.items[launch->region].symbol);
+	struct trace *trace = parts->conversion->trace;
+	uint32_t symbol = map_get(&parts->symbols, launch->region);
+
+	if (symbol == MAP_ABSENT) {
+		symbol = pool_id(&trace->strings, trace->regions.items[launch->region].symbol);
+		map_put(&parts->symbols, launch->region, symbol);
+	}
+	return map_key(launch->device, symbol);
 }
 
 static struct kernel *kernel_at(const struct kernel_parts *parts, uint64_t key)

@@ -26,6 +26,7 @@ struct sites {
 	struct map entries[2];       /* (region id, path) -> context; likewise */
 	struct map nested_entries;   /* (region id, enclosing context) -> context */
 	struct map gpu_regions;      /* region id -> region */
+	struct map variable_names;   /* a name's address -> its id in the trace */
 };
 
 /* Score-P's name for a directive, and the runtime's functions that a compiler calls for it. */
@@ -84,6 +85,7 @@ void sites_free(struct sites *sites)
 	}
 	map_free(&sites->nested_entries);
 	map_free(&sites->gpu_regions);
+	map_free(&sites->variable_names);
 	free(sites);
 }
 
@@ -328,12 +330,23 @@ uint32_t sites_entry(struct sites *sites, const struct spool_enter *enter, uint3
 	return context;
 }
 
+/* Names stay where they are, so the address saves hashing one at every copy. */
+static uint32_t id_of_name(struct sites *sites, const char *name)
+{
+	uint32_t id = map_get(&sites->variable_names, (uintptr_t)name);
+
+	if (id == MAP_ABSENT) {
+		id = pool_id(&sites->trace->strings, name);
+		map_put(&sites->variable_names, (uintptr_t)name, id);
+	}
+	return id;
+}
+
 void sites_attributes(struct sites *sites, struct attributes *attributes)
 {
 #define X(id, name, type, text) | (uint64_t)(ATTRIBUTE_##type == ATTRIBUTE_STRING) << ATTR_##id
 	const uint64_t strings = 0 ATTRIBUTES(X);
 #undef X
-	struct pool *pool = &sites->trace->strings;
 	const char *text;
 
 	if (attribute_has(attributes, ATTR_CAUSE))
@@ -343,13 +356,13 @@ void sites_attributes(struct sites *sites, struct attributes *attributes)
 		enum attribute key = __builtin_ctzll(left);
 
 		text = spool_text(sites->spool, attributes->values[key]);
-		attributes->values[key] = pool_id(pool, text);
+		attributes->values[key] = id_of_name(sites, text);
 		if (!*text)
 			attributes->present &= ~(UINT64_C(1) << key);
 	}
 	if (!attribute_has(attributes, ATTR_VARIABLE) &&
 	    attributes->present & (ATTR_BIT(HOST_ADDRESS) | ATTR_BIT(CLAUSE)) &&
 	    (text = variables_name(sites->variables, attributes)))
-		attribute_set(attributes, ATTR_VARIABLE, pool_id(pool, text));
+		attribute_set(attributes, ATTR_VARIABLE, id_of_name(sites, text));
 	attributes->present &= ~ATTR_BIT(CLAUSE);
 }

@@ -229,11 +229,16 @@ static void take_watched(struct timeline *timeline, uint64_t until, uint32_t seq
 	}
 }
 
-static void catch_up(struct timeline *timeline, uint64_t time)
+static inline void catch_up(struct timeline *timeline, uint64_t time)
 {
-	take_watched(timeline, time, 0);
+	const struct spool_sample *watched = next_watched(timeline);
+
+	/* The tests spare the calls, as nearly always nothing lies between two events. */
+	if (watched && watched->time <= time)
+		take_watched(timeline, time, 0);
 	end_gpu_startup(timeline);
-	apply_switches(timeline, time);
+	if (timeline->next_switch < timeline->conversion->switches.count)
+		apply_switches(timeline, time);
 	advance(timeline, time);
 }
 

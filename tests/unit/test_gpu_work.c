@@ -160,6 +160,83 @@ static void migrations_go_to_the_running_kernel_or_else_to_the_host(void **state
 	archive_close(archive);
 }
 
+enum { MANY = 30000 };
+
+/* Piece N, from 1, begins at N microseconds. Its size, address and caller follow from N too. */
+static void check_piece(void *user, const struct entry *entry)
+{
+	uint64_t number = entry->time / 1000, *sums = user;
+	const struct attributes *attributes = entry->attributes;
+
+	assert_int_equal(attribute_or(attributes, ATTR_CORRELATION, 0), 1 + number * 7 % MANY);
+	assert_int_equal(attribute_or(attributes, ATTR_BYTES, 0), number % 3 ? number : number / 2);
+	assert_int_equal(attribute_or(attributes, ATTR_DEVICE_ADDRESS, 0), UINT64_MAX / number);
+	assert_int_equal(attribute_or(attributes, ATTR_QUEUE, 9), number % 4);
+	*sums += number;
+}
+
+/* Neither the spool's order, nor that of the correlations, nor that of the calls is that of time.
+ */
+static void more_work_than_a_sorter_holds_is_joined_and_given_lanes(void **state)
+{
+	struct spool_builder spool = builder_new(100 * MS);
+	uint32_t copy = builder_region(&spool, REGION_COPY, "copy");
+	uint32_t driver = builder_region(&spool, REGION_GPU_API, "cu");
+	uint32_t caller = builder_frame(&spool, 0, solve);
+	struct location_outcome outcome;
+	struct archive *archive;
+
+	for (uint64_t number = MANY; number; number--) {
+		struct attributes own = *just(ATTR_CORRELATION, 1 + number * 7 % MANY), known = own;
+
+		attribute_set(&own, ATTR_BYTES, number);
+		builder_work(&spool, copy, number * 1000, number * 1000 + 1500, &own);
+		attribute_set(&known, ATTR_DEVICE_ADDRESS, UINT64_MAX / number);
+		attribute_set(&known, ATTR_QUEUE, number % 4);
+		if (number % 3 == 0)
+			attribute_set(&known, ATTR_BYTES, number / 2);
+		builder_enter(&spool, MANY - number, driver, caller, &known);
+		builder_leave(&spool, MANY - number, driver);
+	}
+	builder_save(&spool, "trace", "a");
+	archive = finalised();
+	assert_int_equal(archive_trace(archive)->locations.count, 3);
+	/* Each overlaps the next, so the odd ones have the first lane and the even ones the second.
+	 */
+	for (uint32_t lane = 0; lane < 2; lane++) {
+		uint64_t sum = 0;
+
+		archive_read_location(archive, 1 + lane,
+		                      &(struct event_sink){ .enter = check_piece }, &sum, NULL,
+		                      &outcome);
+		assert_int_equal(sum, MANY / 2 * (MANY / 2 + lane));
+	}
+	archive_close(archive);
+}
+
+/* The kernel that ends last is the cause, though a shorter one and a migration came in between. */
+static void a_migration_goes_to_the_longest_kernel_of_its_own_device(void **state)
+{
+	struct spool_builder spool = builder_new(20 * MS);
+	uint32_t kernel = builder_region(&spool, REGION_KERNEL, "k");
+	uint32_t pages = builder_region(&spool, REGION_COPY, "pages");
+	struct archive *archive;
+
+	call(&spool, 0, solve, just(ATTR_CORRELATION, 1));
+	call(&spool, 0, print, just(ATTR_CORRELATION, 2));
+	builder_work(&spool, pages, 2 * MS, 3 * MS, just(ATTR_COPY_ORIGIN, 2))->stream = 0;
+	builder_work(&spool, pages, 6 * MS, 7 * MS, just(ATTR_COPY_ORIGIN, 2))->stream = 0;
+	builder_work(&spool, kernel, 1 * MS, 9 * MS, just(ATTR_CORRELATION, 1));
+	builder_work(&spool, kernel, 4 * MS, 8 * MS, just(ATTR_CORRELATION, 2));
+	builder_work(&spool, kernel, 1 * MS, 15 * MS, just(ATTR_CORRELATION, 2))->device = 1;
+	builder_save(&spool, "trace", "a");
+	archive = finalised();
+	assert_events(archive, 1,
+	              "2 enter pages cause=solve/cu copy_origin=2\n3 leave\n"
+	              "6 enter pages cause=solve/cu copy_origin=2\n7 leave\n");
+	archive_close(archive);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -169,6 +246,8 @@ int main(void)
 		in_scratch(impossible_times_count_as_launches_only),
 		in_scratch(the_cause_decides_whether_work_was_recorded),
 		in_scratch(migrations_go_to_the_running_kernel_or_else_to_the_host),
+		in_scratch(a_migration_goes_to_the_longest_kernel_of_its_own_device),
+		in_scratch(more_work_than_a_sorter_holds_is_joined_and_given_lanes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
