@@ -1,5 +1,6 @@
 #include "convert/pgi/activity.h"
 
+#include "convert/pgi/host_calls.h"
 #include "formats/base/order.h"
 #include "formats/base/text.h"
 
@@ -17,8 +18,8 @@ struct walk {
 	activity_visitor *visit;
 	void *user;
 	VEC(struct open_region) open; /* by depth */
-	VEC(struct host_call) calls;
-	struct map call_of_correlation;
+	bool has_streams;
+	struct host_calls calls;
 };
 
 /* GCC's runtime reports no events inside a directive, so its driver calls stand for them. */
@@ -104,21 +105,17 @@ static void join(struct walk *walk, struct activity *activity)
 {
 	uint64_t correlation = attribute_or(activity->attributes, ATTR_CORRELATION, 0);
 	bool has_correlation = attribute_has(activity->attributes, ATTR_CORRELATION);
-	uint32_t index;
 
 	if (walk->location->kind != LOCATION_STREAM) {
 		activity->joined = true;
-		if (has_correlation) {
-			map_put(&walk->call_of_correlation, correlation, walk->calls.count);
-			vec_push(&walk->calls, activity->call);
-		}
+		if (has_correlation && walk->has_streams)
+			host_calls_add(&walk->calls, correlation, &activity->call);
 		return;
 	}
-	index = has_correlation ? map_get(&walk->call_of_correlation, correlation) : MAP_ABSENT;
-	activity->joined = index != MAP_ABSENT;
-	activity->call = activity->joined ? walk->calls.items[index]
-	                                  : (struct host_call){ .start = activity->start,
-		                                                .end = activity->end };
+	activity->joined = has_correlation && host_calls_take(&walk->calls, &activity->call);
+	if (!activity->joined)
+		activity->call =
+			(struct host_call){ .start = activity->start, .end = activity->end };
 }
 
 /* PGI's tools knew no row for start-up: it is part of the directive that set it off. */
@@ -165,26 +162,70 @@ static void on_leave(void *user, const struct frame *frame, uint64_t time,
 	walk->visit(walk->user, &activity);
 }
 
-bool activities_visit(struct input *input, struct path_tree *paths, uint32_t process,
-                      activity_visitor *visit, void *user)
+/* Follows on_enter(), and names the work that join() will ask about, in the same order. */
+static void announce_work(void *user, const struct frame *frame, uint64_t time,
+                          const struct attributes *attributes)
 {
-	static const struct subscriber subscriber = { .enter = on_enter, .leave = on_leave };
-	struct walk walk = { .paths = paths, .visit = visit, .user = user };
+	struct walk *walk = user;
+	struct attributes *all = &walk->open.items[frame->depth].attributes;
 
+	attributes_merge(all, attributes);
+	if (attribute_has(all, ATTR_CORRELATION))
+		host_calls_add_work(&walk->calls, all->values[ATTR_CORRELATION]);
+}
+
+/* Replays either the streams of the process, or its other locations. */
+static void replay_locations(struct input *input, struct path_tree *paths, uint32_t process,
+                             bool streams, const struct subscriber *subscriber, struct walk *walk)
+{
 	vec_each (index, &input->selected) {
 		struct replay *replay;
 
-		if (input->trace->locations.items[*index].process != process)
+		walk->location = &input->trace->locations.items[*index];
+		if (walk->location->process != process ||
+		    (walk->location->kind == LOCATION_STREAM) != streams)
 			continue;
 		replay = replay_new(input->trace, paths, *index);
-		walk.location = replay->location;
-		replay_subscribe(replay, &subscriber, &walk);
+		replay_subscribe(replay, subscriber, walk);
 		replay_run(replay, input);
 	}
+}
+
+static bool has_selected(const struct input *input, uint32_t process, bool only_streams)
+{
+	vec_each (index, &input->selected) {
+		const struct location *location = &input->trace->locations.items[*index];
+
+		if (location->process == process &&
+		    (!only_streams || location->kind == LOCATION_STREAM))
+			return true;
+	}
+	return false;
+}
+
+bool process_is_selected(const struct input *input, uint32_t process)
+{
+	return has_selected(input, process, false);
+}
+
+int activities_visit(struct input *input, struct path_tree *paths, uint32_t process,
+                     activity_visitor *visit, void *user, struct error *error)
+{
+	static const struct subscriber visiting = { .enter = on_enter, .leave = on_leave };
+	static const struct subscriber announcing = { .enter = on_enter, .leave = announce_work };
+	struct walk walk = { .paths = paths,
+		             .visit = visit,
+		             .user = user,
+		             .has_streams = has_selected(input, process, true) };
+	int failed;
+
+	replay_locations(input, paths, process, false, &visiting, &walk);
+	replay_locations(input, paths, process, true, &announcing, &walk);
+	failed = host_calls_join(&walk.calls, error);
+	if (!failed)
+		replay_locations(input, paths, process, true, &visiting, &walk);
 	vec_free(&walk.open);
-	vec_free(&walk.calls);
-	map_free(&walk.call_of_correlation);
-	return walk.location;
+	return host_calls_close(&walk.calls, failed ? NULL : error) ?: failed;
 }
 
 uint32_t activity_device(const struct trace *trace, const struct activity *activity)

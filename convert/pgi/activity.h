@@ -38,9 +38,12 @@ struct activity {
 
 typedef void activity_visitor(void *user, const struct activity *activity);
 
-/* Visits activities as they end: thread by thread, then stream by stream. False if not selected. */
-bool activities_visit(struct input *input, struct path_tree *paths, uint32_t process,
-                      activity_visitor *visit, void *user);
+/* Whether any of its locations is. */
+bool process_is_selected(const struct input *input, uint32_t process);
+
+/* Visits activities as they end: thread by thread, then stream by stream. */
+int activities_visit(struct input *input, struct path_tree *paths, uint32_t process,
+                     activity_visitor *visit, void *user, struct error *error);
 
 static inline const char *origin_routine_name(const struct origin *origin)
 {

@@ -3,9 +3,9 @@
 
 #include "convert/format.h"
 #include "convert/pgi/activity.h"
-#include "formats/base/order.h"
 #include "formats/base/print.h"
 #include "formats/base/text.h"
+#include "formats/parallel/sorter.h"
 #include "formats/pgi/quantity.h"
 
 enum { LAUNCHES = 1, TRANSFERS = 2, WAITS = 4, REGIONS = 8, MEMORY = 16, EVERYTHING = 31 };
@@ -13,15 +13,26 @@ enum { LAUNCHES = 1, TRANSFERS = 2, WAITS = 4, REGIONS = 8, MEMORY = 16, EVERYTH
 /* Among lines of one instant, a region's end comes before the next one's start. */
 enum precedence { LEAVING, ENTERING, INSIDE, LEAVING_AT_ONCE };
 
+/* What a line has in its middle. */
+enum { SHOWS_SHAPE = 1, SHOWS_ADDRESS = 2, SHOWS_BYTES = 4 };
+
+/* A line. Its numbers may be new each time, so they stay out of its two texts, which are shared. */
 struct notice {
-	uint64_t time;
-	uint32_t precedence, sequence;
-	char *text;
+	const char *start, *end; /* `end` may be NULL */
+	unsigned shows;
+	union {
+		uint64_t grid, address;
+	};
+	union {
+		uint64_t block, bytes;
+	};
 };
 
 struct notifier {
 	const struct trace *trace;
-	VEC(struct notice) notices;
+	struct pool texts;
+	struct sort_queue notices;
+	uint64_t count;
 };
 
 static uint64_t wanted = EVERYTHING;
@@ -54,28 +65,41 @@ static struct place_text place_of(const struct notifier *notifier, const struct 
 	return place;
 }
 
+static void add_notice(struct notifier *notifier, uint64_t time, enum precedence precedence,
+                       struct notice notice)
+{
+	sort_queue_add(&notifier->notices,
+	               &(struct sort_record){ { time, precedence, notifier->count++, notice.shows },
+	                                      { (uintptr_t)notice.start, (uintptr_t)notice.end,
+	                                        notice.address, notice.bytes } });
+}
+
+static struct notice notice_of(const struct sort_record *record)
+{
+	return (struct notice){ .start = (const char *)(uintptr_t)record->value[0],
+		                .end = (const char *)(uintptr_t)record->value[1],
+		                .shows = record->key[3],
+		                .address = record->value[2],
+		                .bytes = record->value[3] };
+}
+
+/* Takes a text from malloc. */
 static void add(struct notifier *notifier, uint64_t time, enum precedence precedence, char *text)
 {
-	vec_push(&notifier->notices,
-	         (struct notice){ time, precedence, notifier->notices.count, text });
+	add_notice(notifier, time, precedence,
+	           (struct notice){ .start = intern_owned(&notifier->texts, text) });
 }
 
 static void add_launch(struct notifier *notifier, const struct activity *activity)
 {
-	uint64_t grid = attribute_or(activity->attributes, ATTR_GRID, 1);
-	uint64_t block = attribute_or(activity->attributes, ATTR_BLOCK, 1);
-	uint64_t gangs = (uint64_t)shape_axis(grid, 0) * shape_axis(grid, 1) * shape_axis(grid, 2);
+	const struct attributes *attributes = activity->attributes;
 
-	if (!attribute_has(activity->attributes, ATTR_GRID))
-		add(notifier, activity->call.start, INSIDE,
-		    mem_format("launch CUDA kernel  %s", place_of(notifier, activity).text));
-	else
-		add(notifier, activity->call.start, INSIDE,
-		    mem_format("launch CUDA kernel  %s num_gangs=%" PRIu64
-		               " num_workers=%u vector_length=%u grid=%s block=%s",
-		               place_of(notifier, activity).text, gangs, shape_axis(block, 1),
-		               shape_axis(block, 0), shape_text(grid, grid).text,
-		               shape_text(block, block).text));
+	add_notice(notifier, activity->call.start, INSIDE,
+	           (struct notice){ .start = pool_format(&notifier->texts, "launch CUDA kernel  %s",
+	                                                 place_of(notifier, activity).text),
+	                            .shows = attribute_has(attributes, ATTR_GRID) ? SHOWS_SHAPE : 0,
+	                            .grid = attribute_or(attributes, ATTR_GRID, 1),
+	                            .block = attribute_or(attributes, ATTR_BLOCK, 1) });
 }
 
 static void add_transfer(struct notifier *notifier, const struct activity *activity)
@@ -83,12 +107,15 @@ static void add_transfer(struct notifier *notifier, const struct activity *activ
 	const char *variable =
 		pool_text(&notifier->trace->strings,
 	                  attribute_or(activity->attributes, ATTR_VARIABLE, TRACE_NONE));
+	const char *start = pool_format(
+		&notifier->texts, "%s CUDA data  %s%s%s",
+		activity_transfer(activity) == DIRECTION_TO_DEVICE ? "upload" : "download",
+		place_of(notifier, activity).text, *variable ? " variable=" : "", variable);
 
-	add(notifier, activity->call.start, INSIDE,
-	    mem_format("%s CUDA data  %s%s%s bytes=%" PRIu64,
-	               activity_transfer(activity) == DIRECTION_TO_DEVICE ? "upload" : "download",
-	               place_of(notifier, activity).text, *variable ? " variable=" : "", variable,
-	               attribute_or(activity->attributes, ATTR_BYTES, 0)));
+	add_notice(notifier, activity->call.start, INSIDE,
+	           (struct notice){ .start = start,
+	                            .shows = SHOWS_BYTES,
+	                            .bytes = attribute_or(activity->attributes, ATTR_BYTES, 0) });
 }
 
 static void add_region(struct notifier *notifier, const struct activity *activity)
@@ -120,17 +147,18 @@ static void add_wait(struct notifier *notifier, const struct activity *activity)
 
 static void add_memory(struct notifier *notifier, const struct activity *activity, const char *verb)
 {
-	char address[40] = "", bytes[40] = "";
+	const struct attributes *attributes = activity->attributes;
 
-	if (attribute_has(activity->attributes, ATTR_DEVICE_ADDRESS))
-		snprintf(address, sizeof(address), "devaddr=0x%" PRIx64 " ",
-		         activity->attributes->values[ATTR_DEVICE_ADDRESS]);
-	if (attribute_has(activity->attributes, ATTR_BYTES))
-		snprintf(bytes, sizeof(bytes), "bytes=%" PRIu64 " ",
-		         activity->attributes->values[ATTR_BYTES]);
-	add(notifier, activity->start, INSIDE,
-	    mem_format("%-6s CUDA data  %s%s%s", verb, address, bytes,
-	               place_of(notifier, activity).text));
+	add_notice(notifier, activity->start, INSIDE,
+	           (struct notice){
+			   .start = pool_format(&notifier->texts, "%-6s CUDA data ", verb),
+			   .end = pool_format(&notifier->texts, " %s",
+	                                      place_of(notifier, activity).text),
+			   .shows = (attribute_has(attributes, ATTR_DEVICE_ADDRESS) ? SHOWS_ADDRESS
+	                                                                            : 0) |
+	                            (attribute_has(attributes, ATTR_BYTES) ? SHOWS_BYTES : 0),
+			   .address = attribute_or(attributes, ATTR_DEVICE_ADDRESS, 0),
+			   .bytes = attribute_or(attributes, ATTR_BYTES, 0) });
 }
 
 static void add_host_event(struct notifier *notifier, const struct activity *activity)
@@ -170,15 +198,37 @@ static void collect(void *user, const struct activity *activity)
 	}
 }
 
-static int by_time(const void *left, const void *right)
+static void print_notice(FILE *out, struct notice notice)
 {
-	const struct notice *a = left, *b = right;
+	uint64_t grid = notice.grid, block = notice.block;
+	char middle[256] = "";
+	int length = 0;
 
-	if (a->time != b->time)
-		return ORDER(a->time, b->time);
-	if (a->precedence != b->precedence)
-		return ORDER(a->precedence, b->precedence);
-	return ORDER(a->sequence, b->sequence);
+	if (notice.shows & SHOWS_SHAPE)
+		snprintf(middle, sizeof(middle),
+		         " num_gangs=%" PRIu64 " num_workers=%u vector_length=%u grid=%s block=%s",
+		         (uint64_t)shape_axis(grid, 0) * shape_axis(grid, 1) * shape_axis(grid, 2),
+		         shape_axis(block, 1), shape_axis(block, 0), shape_text(grid, grid).text,
+		         shape_text(block, block).text);
+	if (notice.shows & SHOWS_ADDRESS)
+		length = snprintf(middle, sizeof(middle), " devaddr=0x%" PRIx64, notice.address);
+	if (notice.shows & SHOWS_BYTES)
+		snprintf(middle + length, sizeof(middle) - length, " bytes=%" PRIu64, notice.bytes);
+	print_line(out, "%s%s%s", notice.start, middle, notice.end ?: "");
+}
+
+static int print_process(FILE *out, struct input *input, struct path_tree *paths, uint32_t process,
+                         uint64_t *lines, struct error *error)
+{
+	struct notifier notifier = { .trace = input->trace };
+	int failed = activities_visit(input, paths, process, collect, &notifier, error);
+	const struct sort_record *record;
+
+	while (!failed && (record = sort_queue_next(&notifier.notices)))
+		print_notice(out, notice_of(record));
+	*lines += notifier.count;
+	pool_free(&notifier.texts);
+	return sort_queue_close(&notifier.notices, failed ? NULL : error) ?: failed;
 }
 
 static int convert(struct conversion *conversion, struct error *error)
@@ -186,25 +236,18 @@ static int convert(struct conversion *conversion, struct error *error)
 	struct input *input = conversion->input;
 	FILE *out = output_stream(conversion->output);
 	struct path_tree *paths;
-	size_t lines = 0;
+	uint64_t lines = 0;
+	int failed = 0;
 
 	if (!trace_tells(input->trace, TELLS_ORDER))
 		return error_set(error, "%s holds totals, not events; try --to pgi-time",
 		                 input->path);
 	paths = path_tree_new(input->trace, (struct path_rules){ 0 });
-	for (uint32_t process = 0; process < input->trace->processes.count; process++) {
-		struct notifier notifier = { .trace = input->trace };
-
-		activities_visit(input, paths, process, collect, &notifier);
-		vec_sort(&notifier.notices, by_time);
-		vec_each (notice, &notifier.notices) {
-			print_line(out, "%s", notice->text);
-			free(notice->text);
-		}
-		lines += notifier.notices.count;
-		vec_free(&notifier.notices);
-	}
+	for (uint32_t process = 0; process < input->trace->processes.count && !failed; process++)
+		failed = print_process(out, input, paths, process, &lines, error);
 	path_tree_free(paths);
+	if (failed)
+		return -1;
 	if (!lines)
 		trace_warn(input->trace, "The trace has no OpenACC or GPU events of these kinds.");
 	return input_conclude(input, error);

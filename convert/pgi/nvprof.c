@@ -4,6 +4,7 @@
 #include "convert/format.h"
 #include "convert/pgi/activity.h"
 #include "convert/pgi/cpu_profile.h"
+#include "convert/pgi/nvprof_traces.h"
 #include "formats/base/order.h"
 #include "formats/base/pool.h"
 #include "formats/base/print.h"
@@ -25,7 +26,7 @@ struct collector {
 	struct pool names;
 	VEC(struct device_summary) summaries;
 	struct map row_of_name;
-	VEC(struct nvprof_event) traces[SUMMARY_OPENACC + 1];
+	struct nvprof_traces traces;
 	bool seen[SUMMARY_SECTIONS];
 };
 
@@ -123,7 +124,9 @@ static void add_gpu_work(struct collector *collector, const struct activity *act
 		        collector->wanted->per_gpu ? activity->location->device : HOST_ROWS,
 		        SUMMARY_GPU, event.name, event.duration, activity->count);
 	if (collector->wanted->gpu_trace)
-		vec_push(&collector->traces[SUMMARY_GPU], event);
+		nvprof_traces_add(&collector->traces, SUMMARY_GPU, &event);
+	if (event.is_kernel)
+		nvprof_traces_add_launched(&collector->traces, &event);
 }
 
 static void add_api_call(struct collector *collector, const struct activity *activity)
@@ -135,7 +138,7 @@ static void add_api_call(struct collector *collector, const struct activity *act
 		add_row(collector, HOST_ROWS, SUMMARY_API, event.name, event.duration,
 		        activity->count);
 	if (collector->wanted->api_trace)
-		vec_push(&collector->traces[SUMMARY_API], event);
+		nvprof_traces_add(&collector->traces, SUMMARY_API, &event);
 }
 
 /* "acc_enqueue_launch@a.f90:36 (sub_36_gpu)" */
@@ -173,7 +176,7 @@ static void add_openacc(struct collector *collector, const struct activity *acti
 		        inclusive ? SUMMARY_OPENACC_INCLUSIVE : SUMMARY_OPENACC, event.name,
 		        inclusive ? event.duration : exclusive, activity->count);
 	if (collector->wanted->openacc_trace)
-		vec_push(&collector->traces[SUMMARY_OPENACC], event);
+		nvprof_traces_add(&collector->traces, SUMMARY_OPENACC, &event);
 }
 
 static void collect(void *user, const struct activity *activity)
@@ -202,33 +205,6 @@ static void collect(void *user, const struct activity *activity)
 		            activity->exclusive);
 }
 
-static int by_start(const void *left, const void *right)
-{
-	const struct nvprof_event *a = left, *b = right;
-
-	return a->start != b->start ? ORDER(a->start, b->start) : ORDER(b->duration, a->duration);
-}
-
-/* The text trace names a launch's kernel: "cuLaunchKernel (sub_36_gpu [112])". */
-static void name_launches(struct collector *collector)
-{
-	struct map kernels = { 0 };
-
-	vec_each (work, &collector->traces[SUMMARY_GPU])
-		if (work->is_kernel && work->correlation)
-			map_put(&kernels, work->correlation,
-			        pool_id(&collector->names, work->name));
-	vec_each (call, &collector->traces[SUMMARY_API]) {
-		uint32_t kernel = map_get(&kernels, call->correlation);
-
-		if (kernel != MAP_ABSENT)
-			call->name = pool_format(&collector->names, "%s (%s [%" PRIu64 "])",
-			                         call->name, pool_text(&collector->names, kernel),
-			                         call->correlation);
-	}
-	map_free(&kernels);
-}
-
 static void print_absences(FILE *out, const struct collector *collector,
                            const struct printouts *wanted)
 {
@@ -238,11 +214,11 @@ static void print_absences(FILE *out, const struct collector *collector,
 		fputs("No API activities were profiled.\n", out);
 }
 
-static void print_tables(FILE *out, const char *prefix, struct collector *collector,
-                         const struct printouts *wanted)
+static int print_tables(FILE *out, const char *prefix, struct collector *collector,
+                        struct error *error)
 {
+	const struct printouts *wanted = collector->wanted;
 	const struct nvprof_style style = { wanted->csv, wanted->unit ? wanted->unit : "auto" };
-	const bool traces[] = { wanted->gpu_trace, wanted->api_trace, wanted->openacc_trace };
 	size_t tables = 0;
 
 	vec_each (table, &collector->summaries) {
@@ -253,58 +229,47 @@ static void print_tables(FILE *out, const char *prefix, struct collector *collec
 			           collector->trace->devices.items[table->device].ordinal);
 		summary_write(out, &table->summary, &style);
 	}
-	if (!wanted->csv)
-		name_launches(collector);
-	for (size_t i = 0; i < COUNT_OF(traces); i++) {
-		if (!traces[i] || !collector->traces[i].count)
-			continue;
-		fputs(tables++ ? "\n" : "", out);
-		vec_sort(&collector->traces[i], by_start);
-		(i == SUMMARY_GPU ? gpu_trace_write : host_trace_write)(
-			out, collector->traces[i].items, collector->traces[i].count, &style);
-	}
+	return nvprof_traces_print(&collector->traces, out, tables, &style, error);
 }
 
 static void collector_free(struct collector *collector)
 {
 	vec_each (table, &collector->summaries)
 		vec_free(&table->summary.rows);
-	for (size_t i = 0; i < COUNT_OF(collector->traces); i++)
-		vec_free(&collector->traces[i]);
+	nvprof_traces_free(&collector->traces);
 	vec_free(&collector->summaries);
 	map_free(&collector->row_of_name);
 	pool_free(&collector->names);
 }
 
-/* False if the process was not selected. */
-static bool print_process(FILE *out, struct input *input, struct path_tree *paths,
-                          struct short_paths *files, uint32_t process,
-                          const struct printouts *wanted)
+static int print_process(FILE *out, struct input *input, struct path_tree *paths,
+                         struct short_paths *files, uint32_t process,
+                         const struct printouts *wanted, struct error *error)
 {
-	struct printouts needed = *wanted;
-	struct collector collector = { .trace = input->trace, .wanted = &needed, .files = files };
+	struct collector collector = { .trace = input->trace,
+		                       .wanted = wanted,
+		                       .files = files,
+		                       .traces.names_launches = wanted->api_trace && !wanted->csv };
 	const struct trace *trace = input->trace;
 	const char *command = *trace->command ? trace->command : input->name;
 	const struct process *own = &trace->processes.items[process];
 	uint32_t pid = own->pid ? own->pid : own->rank;
 	char prefix[24] = "========";
-	bool selected;
+	int failed = activities_visit(input, paths, process, collect, &collector, error);
 
-	needed.gpu_trace |= wanted->api_trace;
-	selected = activities_visit(input, paths, process, collect, &collector);
 	if (wanted->pid || trace->processes.count > 1)
 		snprintf(prefix, sizeof(prefix), "==%" PRIu32 "==", pid);
-	if (selected && wanted->pid)
+	if (!failed && wanted->pid)
 		print_line(out, "%s PGPROF is profiling process %" PRIu32 ", command: %s", prefix,
 		           pid, command);
-	if (selected) {
+	if (!failed) {
 		print_line(out, "%s Profiling application: %s", prefix, command);
 		print_line(out, "%s Profiling result:", prefix);
 		print_absences(out, &collector, wanted);
-		print_tables(out, prefix, &collector, wanted);
+		failed = print_tables(out, prefix, &collector, error);
 	}
 	collector_free(&collector);
-	return selected;
+	return failed;
 }
 
 /* pgprof's defaults: everything is summarised unless something in particular is asked for. */
@@ -337,9 +302,11 @@ static int convert(struct conversion *conversion, struct error *error)
 	files = short_paths_of_trace(input->trace);
 	paths = path_tree_new(input->trace, (struct path_rules){ 0 });
 	for (uint32_t process = 0; process < input->trace->processes.count && !failed; process++)
-		if (print_process(out, input, paths, &files, process, &wanted) &&
-		    option_is(wanted.cpu, "on"))
-			failed = cpu_profile_print(out, input, process, &wanted, error);
+		if (process_is_selected(input, process))
+			failed =
+				print_process(out, input, paths, &files, process, &wanted, error) ||
+				(option_is(wanted.cpu, "on") &&
+			         cpu_profile_print(out, input, process, &wanted, error));
 	path_tree_free(paths);
 	short_paths_free(&files);
 	if (failed)

@@ -244,14 +244,15 @@ static int from_trace(struct input *input, FILE *out, struct error *error)
 	struct trace *trace = input->trace;
 	struct path_tree *paths = path_tree_new(trace, (struct path_rules){ 0 });
 	uint64_t foreign_kernels = 0, blocks = 0;
+	int failed = 0;
 
-	for (uint32_t process = 0; process < trace->processes.count; process++) {
+	for (uint32_t process = 0; process < trace->processes.count && !failed; process++) {
 		struct collector collector = { .trace = trace };
 		struct timing_block block;
 
-		activities_visit(input, paths, process, collect, &collector);
+		failed = activities_visit(input, paths, process, collect, &collector, error);
 		block = make_block(&collector);
-		if (block.routines.count)
+		if (block.routines.count && !failed)
 			timing_write(out, &block);
 		blocks += block.routines.count > 0;
 		foreign_kernels += collector.foreign_kernels;
@@ -260,6 +261,8 @@ static int from_trace(struct input *input, FILE *out, struct error *error)
 		map_free(&collector.spot_of_line);
 	}
 	path_tree_free(paths);
+	if (failed)
+		return -1;
 	if (!blocks)
 		trace_warn(trace, "No OpenACC or OpenMP target region was recorded, so there is no "
 		                  "timing data.");

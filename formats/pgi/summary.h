@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "formats/base/vec.h"
+#include "formats/pgi/quantity.h"
 
 enum summary_section {
 	SUMMARY_GPU,
@@ -50,9 +51,22 @@ struct nvprof_event {
 	uint32_t ordinal, stream;
 };
 
-void gpu_trace_write(FILE *out, const struct nvprof_event *events, size_t count,
-                     const struct nvprof_style *style);
-void host_trace_write(FILE *out, const struct nvprof_event *events, size_t count,
-                      const struct nvprof_style *style);
+/* A column of times. Without a unit of its own, each value carries one. */
+struct time_column {
+	struct unit_of_measure unit;
+	int width;
+};
+
+struct trace_writer {
+	FILE *out;
+	bool csv, is_gpu;
+	struct time_column start, duration; /* every trace begins with these */
+};
+
+/* The latest start and the longest duration among the rows decide the units. */
+struct trace_writer trace_write_header(FILE *out, bool is_gpu, uint64_t latest, uint64_t longest,
+                                       const struct nvprof_style *style);
+void trace_write_row(const struct trace_writer *writer, const struct nvprof_event *event);
+void trace_write_footer(const struct trace_writer *writer);
 
 #endif

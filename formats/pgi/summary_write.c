@@ -8,12 +8,6 @@
 
 enum { TIME_WIDTH = 8, FIXED_TIME_WIDTH = 12 };
 
-/* A column of times. Without a unit of its own, each value carries one. */
-struct time_column {
-	struct unit_of_measure unit;
-	int width;
-};
-
 const char *summary_section_name(enum summary_section section)
 {
 	static const char *const names[SUMMARY_SECTIONS] = { "GPU activities", "API calls",
@@ -146,13 +140,6 @@ void summary_write(FILE *out, struct summary *summary, const struct nvprof_style
 		                  columns, style->csv);
 }
 
-/* The Start and Duration columns, with which every trace begins. */
-struct trace_writer {
-	FILE *out;
-	bool csv;
-	struct time_column start, duration;
-};
-
 static void write_two(const struct trace_writer *writer, const char *start, const char *duration)
 {
 	if (writer->csv)
@@ -160,36 +147,6 @@ static void write_two(const struct trace_writer *writer, const char *start, cons
 	else
 		fprintf(writer->out, "%*s  %*s", writer->start.width, start, writer->duration.width,
 		        duration);
-}
-
-static void write_event_times(const struct trace_writer *writer, const struct nvprof_event *event)
-{
-	write_two(writer, time_cell(&writer->start, event->start).text,
-	          time_cell(&writer->duration, event->duration).text);
-}
-
-/* Writes the header, given what follows Start and Duration in it and in the row of units. */
-static struct trace_writer begin_trace(FILE *out, const struct nvprof_event *events, size_t count,
-                                       const struct nvprof_style *style, const char *titles,
-                                       const char *units)
-{
-	struct trace_writer writer = { .out = out, .csv = style->csv };
-	uint64_t latest = 0, longest = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		latest = MAX(latest, events[i].start);
-		longest = MAX(longest, events[i].duration);
-	}
-	writer.start = time_column(style, latest);
-	writer.duration = time_column(style, longest);
-	write_two(&writer, style->csv ? "\"Start\"" : "Start",
-	          style->csv ? "\"Duration\"" : "Duration");
-	fprintf(out, "%s\n", titles);
-	if (writer.start.unit.size) {
-		write_two(&writer, writer.start.unit.name, writer.duration.unit.name);
-		fprintf(out, "%s\n", style->csv ? units : "");
-	}
-	return writer;
 }
 
 static void write_csv_ending(FILE *out, const struct nvprof_event *event)
@@ -200,22 +157,6 @@ static void write_csv_ending(FILE *out, const struct nvprof_event *event)
 		fprintf(out, ",%" PRIu64 "\n", event->correlation);
 	else
 		fputs(",\n", out);
-}
-
-void host_trace_write(FILE *out, const struct nvprof_event *events, size_t count,
-                      const struct nvprof_style *style)
-{
-	struct trace_writer writer =
-		begin_trace(out, events, count, style,
-	                    style->csv ? ",\"Name\",\"Correlation_ID\"" : "  Name", ",,");
-
-	for (const struct nvprof_event *event = events; event < events + count; event++) {
-		write_event_times(&writer, event);
-		if (style->csv)
-			write_csv_ending(out, event);
-		else
-			print_line(out, "  %s", event->name);
-	}
 }
 
 static double throughput(const struct nvprof_event *event)
@@ -277,30 +218,57 @@ static void write_gpu_text(FILE *out, const struct nvprof_event *event)
 	           event->name, correlation);
 }
 
-void gpu_trace_write(FILE *out, const struct nvprof_event *events, size_t count,
-                     const struct nvprof_style *style)
+/* What follows Start and Duration in the header. */
+static const char *further_titles(bool is_gpu, bool csv)
 {
-	static const char csv_titles[] =
-		",\"Grid X\",\"Grid Y\",\"Grid Z\",\"Block X\",\"Block Y\",\"Block Z\","
-		"\"Registers Per Thread\",\"Static SMem\",\"Dynamic SMem\",\"Size\",\"Throughput\","
-		"\"SrcMemType\",\"DstMemType\",\"Device\",\"Context\",\"Stream\",\"Name\","
-		"\"Correlation_ID\"";
-	static const char text_titles[] =
-		"            Grid Size      Block Size     Regs*    SSMem*    DSMem*      Size"
-		"  Throughput  SrcMemType  DstMemType           Device   Context    Stream  Name";
-	struct trace_writer writer =
-		begin_trace(out, events, count, style, style->csv ? csv_titles : text_titles,
-	                    ",,,,,,,,KB,KB,KB,GB/s,,,,,,,");
+	if (!is_gpu)
+		return csv ? ",\"Name\",\"Correlation_ID\"" : "  Name";
+	if (csv)
+		return ",\"Grid X\",\"Grid Y\",\"Grid Z\",\"Block X\",\"Block Y\",\"Block Z\","
+		       "\"Registers Per Thread\",\"Static SMem\",\"Dynamic "
+		       "SMem\",\"Size\",\"Throughput\","
+		       "\"SrcMemType\",\"DstMemType\",\"Device\",\"Context\",\"Stream\",\"Name\","
+		       "\"Correlation_ID\"";
+	return "            Grid Size      Block Size     Regs*    SSMem*    DSMem*      Size"
+	       "  Throughput  SrcMemType  DstMemType           Device   Context    Stream  Name";
+}
 
-	for (const struct nvprof_event *event = events; event < events + count; event++) {
-		write_event_times(&writer, event);
-		(style->csv ? write_gpu_csv : write_gpu_text)(out, event);
+struct trace_writer trace_write_header(FILE *out, bool is_gpu, uint64_t latest, uint64_t longest,
+                                       const struct nvprof_style *style)
+{
+	struct trace_writer writer = { out, style->csv, is_gpu, time_column(style, latest),
+		                       time_column(style, longest) };
+	const char *further_units = is_gpu ? ",,,,,,,,KB,KB,KB,GB/s,,,,,,," : ",,";
+
+	write_two(&writer, style->csv ? "\"Start\"" : "Start",
+	          style->csv ? "\"Duration\"" : "Duration");
+	fprintf(out, "%s\n", further_titles(is_gpu, style->csv));
+	if (writer.start.unit.size) {
+		write_two(&writer, writer.start.unit.name, writer.duration.unit.name);
+		fprintf(out, "%s\n", style->csv ? further_units : "");
 	}
-	if (!style->csv)
+	return writer;
+}
+
+void trace_write_row(const struct trace_writer *writer, const struct nvprof_event *event)
+{
+	write_two(writer, time_cell(&writer->start, event->start).text,
+	          time_cell(&writer->duration, event->duration).text);
+	if (writer->is_gpu)
+		(writer->csv ? write_gpu_csv : write_gpu_text)(writer->out, event);
+	else if (writer->csv)
+		write_csv_ending(writer->out, event);
+	else
+		print_line(writer->out, "  %s", event->name);
+}
+
+void trace_write_footer(const struct trace_writer *writer)
+{
+	if (writer->is_gpu && !writer->csv)
 		fputs("\nRegs: Registers that each thread of the kernel uses.\n"
 		      "SSMem: Shared memory of each block that was fixed at compile time.\n"
 		      "DSMem: Shared memory of each block that the launch asked for.\n"
 		      "SrcMemType: The kind of memory that a copy reads.\n"
 		      "DstMemType: The kind of memory that a copy writes.\n",
-		      out);
+		      writer->out);
 }
