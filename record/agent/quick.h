@@ -31,7 +31,7 @@ AGENT_INLINE uint32_t quick_path(struct thread *thread)
 	return quick_path_for(thread, __builtin_return_address(0));
 }
 
-/* The two that start with "repeat" call nothing, and return false if the event is no repeat. */
+/* Those that start with "repeat" call nothing, and return false if the event is no repeat. */
 AGENT_INLINE bool repeat_enter(struct thread *thread, uint64_t time, enum region_role role,
                                uint32_t region, uint32_t path)
 {
@@ -70,7 +70,7 @@ AGENT_INLINE void quick_leave(struct thread *thread, uint64_t time)
  * The words are put together in registers. Reading them from the struct would wait for all earlier
  * stores, among them MPI's to a cache line that another core holds.
  */
-AGENT_INLINE void quick_message(struct thread *thread, uint64_t time, struct message message)
+AGENT_INLINE bool repeat_message(struct thread *thread, uint64_t time, struct message message)
 {
 	const uint64_t words[sizeof(message) / sizeof(uint64_t)] = {
 		message.kind | (uint64_t)message.operation << 16 |
@@ -82,12 +82,8 @@ AGENT_INLINE void quick_message(struct thread *thread, uint64_t time, struct mes
 		message.repeat,
 	};
 
-	if (!stream_repeat(&thread->stream, SPOOL_MESSAGE, 0, time, words,
-	                   sizeof(words) / sizeof(*words))) {
-		struct message in_memory = message;
-
-		agent_emit_message(thread, time, &in_memory);
-	}
+	return stream_repeat(&thread->stream, SPOOL_MESSAGE, 0, time, words,
+	                     sizeof(words) / sizeof(*words));
 }
 
 #endif

@@ -69,6 +69,7 @@ repeats_are_exact() {
 		backwards 12000 12000 36000 36000 0 0
 		first 12000 12000 96000 96000 0 0
 		second 24000 24000 192000 192000 0 0
+		together 240 240 240 240 240 360
 		varied 12000 12000 36000 36000 0 0
 	END
 	pairs >pairs.txt
@@ -79,7 +80,7 @@ repeats_are_exact() {
 	for library in openmpi mpich; do
 		mpi_compile $library repeats mpi_repeats.c
 		repeats_are_exact $library
-		[[ $(xargs <pairs.txt) == "0 1 48000 324000 1 0 12000 36000" ]]
+		[[ $(xargs <pairs.txt) == "0 1 48120 324120 1 0 12120 36120" ]]
 		nothing_is_amiss
 	done
 	ACCPROF_BUFFERED=1 repeats_are_exact mpich

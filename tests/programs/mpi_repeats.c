@@ -1,6 +1,7 @@
 /*
  * Two ranks repeat MPI_Send and MPI_Recv over many chunks of spool, changing one thing at a time:
  * the caller at the same depth, the size, the tag, the type, the communicator and the peer.
+ * They do the same with MPI_Sendrecv and MPI_Allreduce.
  */
 #include <mpi.h>
 #include <stdio.h>
@@ -38,6 +39,15 @@ ROUTINE static void backwards(MPI_Comm reversed)
 	PASS(1, 3, MPI_CHAR, 0, reversed);
 }
 
+ROUTINE static void together(int round, MPI_Comm comm)
+{
+	char sum[8];
+
+	wrong += MPI_Allreduce(buffer, sum, round % 4, MPI_BYTE, MPI_BOR, comm);
+	wrong += MPI_Sendrecv(buffer, round % 3, MPI_CHAR, !rank, 0, sum, 8, MPI_CHAR, !rank, 0,
+	                      MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 ROUTINE static void in_vain(void)
 {
 	MPI_Status status = { .MPI_SOURCE = 7 };
@@ -63,6 +73,8 @@ int main(int argc, char **argv)
 			routines[i](round);
 	for (int round = 0; round < ROUNDS; round++)
 		backwards(reversed);
+	for (int round = 0; round < 120; round++)
+		together(round, round % 5 ? MPI_COMM_WORLD : reversed);
 	for (int round = 0; round < 10; round++)
 		in_vain();
 	if (wrong)

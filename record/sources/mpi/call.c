@@ -3,53 +3,28 @@
 
 #include <stdio.h>
 
-#include "record/agent/quick.h"
-
-void call_supply_status(struct call *call)
+void call_leave_in_full(uint64_t time, bool has_bytes, uint64_t bytes)
 {
-	if (call_has(call, 's') && *call_argument(call, 's') == mpi.abi.status_ignore)
-		*call_argument(call, 's') = (mpi_word)call->scratch;
-}
+	struct thread *thread = agent_enter();
+	struct attributes results;
 
-void call_enter(struct call *call)
-{
-	uint32_t path;
-
-	if (call->entered || !agent_recording() || !agent_enter())
+	if (!thread)
 		return;
-	path = quick_path_for(call->thread, call->caller);
-	call->begin = call->end = quick_clock_now(call->clock);
-	if (call->kind->flags & CALL_POLL)
-		agent_end_polling(call->thread, call->begin, path);
-	call->entered = quick_enter(call->thread, call->begin, REGION_MPI_CALL, call->region, path);
-	agent_leave(call->thread);
+	results.present = 0;
+	if (has_bytes)
+		attribute_set(&results, ATTR_BYTES, bytes);
+	agent_emit_leave(thread, time, &results);
+	agent_leave(thread);
 }
 
-void call_leave(struct call *call)
+void call_emit_in_full(uint64_t time, struct message message)
 {
-	if (!call->entered || !agent_enter())
+	struct thread *thread = agent_enter();
+
+	if (!thread)
 		return;
-	if (call->results.present)
-		agent_emit_leave(call->thread, call->end, &call->results);
-	else
-		quick_leave(call->thread, call->end);
-	agent_leave(call->thread);
-}
-
-static bool is_posting(enum message_kind kind)
-{
-	return kind == MESSAGE_SEND || kind == MESSAGE_ISEND || kind == MESSAGE_IRECEIVE_POSTED ||
-	       kind == MESSAGE_COLLECTIVE_BEGIN || kind == MESSAGE_ICOLLECTIVE_POSTED;
-}
-
-void call_emit(struct call *call, const struct message *message)
-{
-	if (call->kind->flags & CALL_POLL)
-		call_enter(call);
-	if (!call->entered || !agent_enter())
-		return;
-	quick_message(call->thread, is_posting(message->kind) ? call->begin : call->end, *message);
-	agent_leave(call->thread);
+	agent_emit_message(thread, time, &message);
+	agent_leave(thread);
 }
 
 static void show_successful_poll(struct call *call)
@@ -94,7 +69,8 @@ static void note_access(struct call *call)
 {
 	bool empty = call_has(call, 'n') && !call_count(call, 'n');
 
-	attribute_set(&call->results, ATTR_BYTES, empty ? 0 : accessed_bytes(call));
+	call->has_bytes = true;
+	call->bytes = empty ? 0 : accessed_bytes(call);
 }
 
 /* One-sided communication and file access. */

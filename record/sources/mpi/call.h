@@ -2,12 +2,12 @@
 #ifndef ACCPROF_MPI_CALL_H
 #define ACCPROF_MPI_CALL_H
 
-#include "record/agent/agent.h"
-#include "record/agent/quick_clock.h"
+#include "record/agent/quick.h"
 #include "record/sources/mpi/library.h"
 
 #define CALL_ARGUMENTS_MAX 13
 #define CALL_LETTERS 64
+#define CALL_SCRATCH_WORDS 64
 
 enum call_flag {
 	CALL_LARGE = 1,      /* counts are MPI_Count */
@@ -59,7 +59,8 @@ struct spare_ids {
 
 struct call {
 	const struct call_kind *kind;
-	const uint8_t *positions; /* by letter: its argument, from 1 */
+	const uint8_t
+		*positions; /* by letter: its argument, from 1. NULL if `kind` is a constant */
 	mpi_word *arguments;
 	struct thread *thread;
 	struct quick_clock *clock;
@@ -68,14 +69,16 @@ struct call {
 	uint32_t region;
 	bool entered;
 	uint64_t begin, end;
-	struct attributes results; /* for the leave */
+	bool has_bytes;
+	uint64_t bytes; /* for the leave */
 
 	/* What a shape keeps from before the call, which overwrites handles. */
 	struct request *matched;
 	uint64_t horizon;
 	size_t request_count;
-	void *requests, *allocated;
-	uint64_t scratch[64];
+	mpi_word *requests;
+	void *spawn, *allocated;
+	uint64_t *scratch; /* CALL_SCRATCH_WORDS; apart, so that the rest can stay in registers */
 };
 
 /*
@@ -106,7 +109,7 @@ struct shape {
 	X(spawn)                                                                                   \
 	X(destroy)
 
-#define X(name) extern const struct shape shape_##name;
+#define X(name) extern AGENT_HIDDEN const struct shape shape_##name;
 SHAPES(X)
 #undef X
 
@@ -115,15 +118,28 @@ static inline const char *call_name(const struct call *call)
 	return call->kind->profiling_name + 1;
 }
 
+/* Of the argument with that letter, from 1; 0 if there is none. */
+static inline int call_position(const struct call *call, char letter)
+{
+	int position = 0;
+
+	if (call->positions)
+		return call->positions[letter % CALL_LETTERS];
+#pragma GCC unroll 13
+	for (int i = 0; i < CALL_ARGUMENTS_MAX; i++)
+		position = call->kind->signature[i] == letter ? i + 1 : position;
+	return position;
+}
+
 static inline bool call_has(const struct call *call, char letter)
 {
-	return call->positions[letter % CALL_LETTERS];
+	return call_position(call, letter);
 }
 
 /* The argument with that letter in the signature, which must have one. */
 static inline mpi_word *call_argument(const struct call *call, char letter)
 {
-	return &call->arguments[call->positions[letter % CALL_LETTERS] - 1];
+	return &call->arguments[call_position(call, letter) - 1];
 }
 
 static inline int call_int(const struct call *call, char letter)
@@ -159,11 +175,64 @@ static inline bool call_flag_is_set(const struct call *call)
 }
 
 /* Gives the call a status to fill in, if it takes one and the program ignores it. */
-void call_supply_status(struct call *call);
+static inline void call_supply_status(struct call *call)
+{
+	if (call_has(call, 's') && *call_argument(call, 's') == mpi.abi.status_ignore)
+		*call_argument(call, 's') = (mpi_word)call->scratch;
+}
+
 /* Enters the call's region, unless that is done. A poll needs this once it has succeeded. */
-void call_enter(struct call *call);
-void call_leave(struct call *call);
+static inline void call_enter(struct call *call)
+{
+	uint32_t path;
+
+	if (call->entered || !agent_recording() || !agent_enter())
+		return;
+	path = quick_path_for(call->thread, call->caller);
+	call->begin = call->end = quick_clock_now(call->clock);
+	if (call->kind->flags & CALL_POLL)
+		agent_end_polling(call->thread, call->begin, path);
+	call->entered = quick_enter(call->thread, call->begin, REGION_MPI_CALL, call->region, path);
+	agent_leave(call->thread);
+}
+
+/* What the next two do if the event is no repeat. */
+void call_leave_in_full(uint64_t time, bool has_bytes, uint64_t bytes);
+void call_emit_in_full(uint64_t time, struct message message);
+
+static inline void call_leave(struct call *call)
+{
+	bool written;
+
+	if (!call->entered || !guard_take(call->thread))
+		return;
+	written = !call->has_bytes && repeat_leave(call->thread, call->end);
+	guard_release(call->thread);
+	if (!written)
+		call_leave_in_full(call->end, call->has_bytes, call->bytes);
+}
+
+static inline bool is_posting(enum message_kind kind)
+{
+	return kind == MESSAGE_SEND || kind == MESSAGE_ISEND || kind == MESSAGE_IRECEIVE_POSTED ||
+	       kind == MESSAGE_COLLECTIVE_BEGIN || kind == MESSAGE_ICOLLECTIVE_POSTED;
+}
+
 /* Records a message at the call's begin or its end, as its kind demands. */
-void call_emit(struct call *call, const struct message *message);
+static inline void call_emit(struct call *call, const struct message *message)
+{
+	uint64_t time;
+	bool written;
+
+	if (call->kind->flags & CALL_POLL)
+		call_enter(call);
+	if (!call->entered || !guard_take(call->thread))
+		return;
+	time = is_posting(message->kind) ? call->begin : call->end;
+	written = repeat_message(call->thread, time, *message);
+	guard_release(call->thread);
+	if (!written)
+		call_emit_in_full(time, *message);
+}
 
 #endif

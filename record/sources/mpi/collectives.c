@@ -5,6 +5,7 @@
  */
 #include "record/sources/mpi/communicators.h"
 #include "record/sources/mpi/requests.h"
+#include "record/sources/mpi/wrappers.h"
 
 /* The letters that describe one side's buffer. */
 struct side {
@@ -138,8 +139,6 @@ static void measure_rootless(const struct call *call, const struct mpi_communica
                              struct message *message)
 {
 	switch (message->operation) {
-	case OPERATION_BARRIER:
-		break;
 	case OPERATION_ALLGATHER:
 	case OPERATION_ALLGATHERV:
 		message->bytes = own_bytes(call, &sending, communicator->rank);
@@ -159,11 +158,19 @@ static void measure_rootless(const struct call *call, const struct mpi_communica
 		message->bytes_received = block_bytes(call, &sending, communicator->rank);
 		break;
 	default:
-		message->bytes = message->bytes_received = block_bytes(call, &sending, 0);
+		break; /* a barrier */
 	}
 }
 
-static void record_collective(struct call *call)
+/* The call comes as a copy, so that an inlined wrapper can keep its own in registers. */
+static __attribute__((noinline)) struct message
+measured(struct call call, const struct mpi_communicator *communicator, struct message message)
+{
+	(call_has(&call, 'd') ? measure_rooted : measure_rootless)(&call, communicator, &message);
+	return message;
+}
+
+static FLATTENED void record_collective(struct call *call)
 {
 	const struct mpi_communicator *communicator =
 		communicator_for_message(call_handle(call, 'c'));
@@ -172,10 +179,11 @@ static void record_collective(struct call *call)
 	if (!communicator)
 		return;
 	message.communicator = communicator->id;
-	if (call_has(call, 'd'))
-		measure_rooted(call, communicator, &message);
+	if (message.operation == OPERATION_ALLREDUCE || message.operation == OPERATION_SCAN ||
+	    message.operation == OPERATION_EXSCAN)
+		message.bytes = message.bytes_received = block_bytes(call, &sending, 0);
 	else
-		measure_rootless(call, communicator, &message);
+		message = measured(*call, communicator, message);
 
 	if (call_has(call, 'r')) {
 		message.kind = MESSAGE_ICOLLECTIVE_POSTED;
@@ -189,3 +197,5 @@ static void record_collective(struct call *call)
 }
 
 const struct shape shape_collective = { .after = record_collective };
+
+INLINED_WRAPPERS(Allreduce, shape_collective)

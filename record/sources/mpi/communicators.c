@@ -184,7 +184,7 @@ static const struct mpi_communicator *find(mpi_word handle)
 	return define(handle, handle, 3, "");
 }
 
-const struct mpi_communicator *communicator_for_message(mpi_word handle)
+const struct mpi_communicator *communicator_look_up(mpi_word handle)
 {
 	const struct mpi_communicator *communicator = find(handle);
 

@@ -17,18 +17,24 @@ struct mpi_communicator {
 /* Defines the predefined communicators. */
 void communicators_start(void);
 
-/* For a valid handle. If its messages cannot be recorded, counts one as lost and returns NULL. */
-const struct mpi_communicator *communicator_for_message(mpi_word handle);
-
 extern AGENT_HIDDEN const struct mpi_communicator *world_communicator;
+
+const struct mpi_communicator *communicator_look_up(mpi_word handle);
+
+/* For a valid handle. If its messages cannot be recorded, counts one as lost and returns NULL. */
+static inline const struct mpi_communicator *communicator_for_message(mpi_word handle)
+{
+	const struct mpi_communicator *world = world_communicator;
+
+	return world && world->id && handle == world->entry.handle ? world
+	                                                           : communicator_look_up(handle);
+}
 
 /* Likewise, but only its id, or 0. */
 static inline uint32_t communicator_id(mpi_word handle)
 {
-	const struct mpi_communicator *found = world_communicator;
+	const struct mpi_communicator *found = communicator_for_message(handle);
 
-	if (!found || !found->id || handle != found->entry.handle)
-		found = communicator_for_message(handle);
 	return found ? found->id : 0;
 }
 

@@ -4,6 +4,29 @@
 #include <stdlib.h>
 
 #include "formats/base/map.h"
+#include "record/sources/mpi/library.h"
+
+/*
+ * A lock waits for all earlier stores, among them MPI's to a cache line that another core holds. So
+ * none is taken while only one thread calls MPI. Returns whether one was.
+ */
+static inline bool lock(struct handles *handles)
+{
+	struct thread *only = atomic_load_explicit(&mpi.only_thread, memory_order_relaxed);
+
+	if (only && only == agent_thread)
+		return false;
+	if (only)
+		mpi.only_thread = NULL;
+	pthread_mutex_lock(&handles->lock);
+	return true;
+}
+
+static inline void unlock(struct handles *handles, bool locked)
+{
+	if (locked)
+		pthread_mutex_unlock(&handles->lock);
+}
 
 static struct handle_entry **bucket_of(const struct handles *handles, mpi_word handle)
 {
@@ -11,7 +34,7 @@ static struct handle_entry **bucket_of(const struct handles *handles, mpi_word h
 }
 
 /* Splits each chain in two, keeping its order. Without memory the chains just get longer. */
-static void grow(struct handles *handles)
+static __attribute__((noinline)) void grow(struct handles *handles)
 {
 	size_t old_count = handles->bucket_count;
 	struct handle_entry **buckets = calloc(2 * old_count, sizeof(*buckets));
@@ -38,15 +61,15 @@ static void grow(struct handles *handles)
 void handles_add(struct handles *handles, mpi_word handle, struct handle_entry *entry)
 {
 	struct handle_entry **bucket;
+	bool locked = lock(handles);
 
-	pthread_mutex_lock(&handles->lock);
 	if (++handles->count > handles->bucket_count)
 		grow(handles);
 	bucket = bucket_of(handles, handle);
 	*entry = (struct handle_entry){ *bucket, handle, handles_horizon(handles) + 1 };
 	*bucket = entry;
 	atomic_store_explicit(&handles->serial, entry->serial, memory_order_relaxed);
-	pthread_mutex_unlock(&handles->lock);
+	unlock(handles, locked);
 }
 
 static struct handle_entry **link_to(const struct handles *handles, mpi_word handle,
@@ -62,24 +85,24 @@ static struct handle_entry **link_to(const struct handles *handles, mpi_word han
 void *handles_find(struct handles *handles, mpi_word handle)
 {
 	struct handle_entry *entry;
+	bool locked = lock(handles);
 
-	pthread_mutex_lock(&handles->lock);
 	entry = *link_to(handles, handle, HANDLES_NOW);
-	pthread_mutex_unlock(&handles->lock);
+	unlock(handles, locked);
 	return entry;
 }
 
 void *handles_take(struct handles *handles, mpi_word handle, uint64_t horizon)
 {
 	struct handle_entry **link, *entry;
+	bool locked = lock(handles);
 
-	pthread_mutex_lock(&handles->lock);
 	link = link_to(handles, handle, horizon);
 	entry = *link;
 	if (entry) {
 		*link = entry->next;
 		handles->count--;
 	}
-	pthread_mutex_unlock(&handles->lock);
+	unlock(handles, locked);
 	return entry;
 }

@@ -5,6 +5,8 @@
 
 #include "record/sources/mpi/communicators.h"
 
+enum { THREAD_MULTIPLE = 3 }; /* in both families */
+
 struct mpi_library mpi;
 
 static pthread_mutex_t state_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -64,8 +66,10 @@ static void attach(void)
 {
 	mpi_word world = mpi.abi.handles[MPI_HANDLE_COMM_WORLD];
 	char fact[sizeof(version) + 16];
-	int ranks;
+	int ranks, level;
 
+	if (!mpi.Query_thread(&level) && level < THREAD_MULTIPLE)
+		mpi.only_thread = agent_thread;
 	mpi.Comm_rank(world, &mpi.rank);
 	mpi.Comm_size(world, &ranks);
 	agent_set_mpi_rank(mpi.rank, ranks);

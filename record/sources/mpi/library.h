@@ -9,6 +9,7 @@
 
 #define LIBRARY_QUERIES(X)                                                                         \
 	X(Initialized, int *)                                                                      \
+	X(Query_thread, int *)                                                                     \
 	X(Comm_rank, mpi_word, int *)                                                              \
 	X(Comm_size, mpi_word, int *)                                                              \
 	X(Comm_test_inter, mpi_word, int *)                                                        \
@@ -38,6 +39,9 @@ struct mpi_library {
 	_Atomic enum library_state state;
 	struct mpi_abi abi;
 	int rank;
+	/* The thread that began MPI, until another calls it. NULL if threads may call it at once.
+	 */
+	struct thread *_Atomic only_thread;
 #define X(name, ...) int (*name)(__VA_ARGS__);
 	LIBRARY_QUERIES(X)
 #undef X

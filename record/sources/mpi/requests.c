@@ -1,36 +1,16 @@
 #include "record/sources/mpi/requests.h"
 
+#include "record/sources/mpi/wrappers.h"
+
+/* Fills our own statuses, so that one the library leaves alone does not pass for a message. */
+#define UNTOUCHED UINT64_C(0xfefefefefefefefe)
+
 struct handles open_requests = HANDLES_INITIALIZER(open_requests);
 _Atomic uint64_t last_request_id;
 /* Until the program cancels something, no status needs to be asked about it. */
 static atomic_bool any_cancelled;
 
-static void post(struct call *call, struct request *request)
-{
-	request->message.request = call->entered ? request_give_id(request, call->spare_ids) : 0;
-	call_emit(call, &request->message);
-}
-
-struct request *request_new(struct call *call, const struct message *posting)
-{
-	struct request *request = request_allocate(*posting);
-
-	if (!request)
-		return NULL;
-	request->persistent = call->kind->flags & CALL_PERSISTENT;
-	request->is_exchange = call_has(call, 'd') && call_has(call, 'o');
-	if (!request->persistent)
-		post(call, request);
-	return request;
-}
-
-void request_follow(const struct call *call, struct request *request)
-{
-	if (request)
-		handles_add(&open_requests, call_pointed_handle(call, 'r'), &request->entry);
-}
-
-bool request_was_cancelled(const struct request *request, const void *status)
+static bool was_cancelled(const struct request *request, const void *status)
 {
 	int cancelled = 0;
 
@@ -38,50 +18,69 @@ bool request_was_cancelled(const struct request *request, const void *status)
 	       !mpi.Test_cancelled(status, &cancelled) && cancelled;
 }
 
+/* Turns a copy of the posting into the completion. False if there is none to record. */
+static bool conclude(const struct request *request, const void *status, struct message *message)
+{
+	if (was_cancelled(request, status)) {
+		message->kind = MESSAGE_CANCELLED;
+	} else if (message->kind == MESSAGE_ISEND) {
+		message->kind = MESSAGE_ISEND_COMPLETE;
+	} else if (message->kind == MESSAGE_ICOLLECTIVE_POSTED) {
+		message->kind = MESSAGE_ICOLLECTIVE_COMPLETE;
+	} else if (status && message_read_status(message, status) &&
+	           (message->bytes || !request->is_exchange)) {
+		message->kind = MESSAGE_IRECEIVE;
+	} else {
+		agent_lose(SPOOL_LOSS_MPI_UNTRACKED, 1);
+		return false;
+	}
+	return true;
+}
+
 void request_complete(struct call *call, struct request *request, const void *status)
 {
-	struct message message;
+	struct message message = request->message;
+	struct spare_ids *spare = call->spare_ids;
 
-	if (!request_conclude(request, status, &message))
+	request->message.request = 0;
+	if (!message.request || !conclude(request, status, &message))
 		return;
 	call_emit(call, &message);
-	if (call->entered)
-		request_spare_id(request, message.request, call->spare_ids);
+	/* An id from another thread stays taken: readers join by it. */
+	if (call->entered && request->poster == spare && spare->count < COUNT_OF(spare->ids))
+		spare->ids[spare->count++] = message.request;
 }
 
 /* Copies the handles, and supplies the statuses that the program ignores. */
-static void save_requests(struct call *call)
+static FLATTENED void save_requests(struct call *call)
 {
 	int count = call_has(call, 'n') ? call_int(call, 'n') : 1;
-	int letter = call_has(call, 'S') ? 'S' : 's';
+	char letter = call_has(call, 'S') ? 'S' : 's';
 	bool ignored =
 		call_has(call, letter) && *call_argument(call, letter) == mpi.abi.status_ignore;
-	size_t handle_bytes, status_bytes;
-	char *memory = (char *)call->scratch;
+	size_t status_count = !ignored ? 0 : letter == 'S' ? count : 1, size;
+	struct mpi_status *statuses = (struct mpi_status *)call->scratch;
 
-	call->request_count = 0;
 	if (count <= 0 || !call_pointer(call, 'q'))
 		return;
-	handle_bytes = count * mpi.abi.handle_size;
-	status_bytes = ignored ? (letter == 'S' ? count : 1) * sizeof(struct mpi_status) : 0;
-	if (status_bytes + handle_bytes > sizeof(call->scratch))
-		memory = call->allocated = malloc(status_bytes + handle_bytes);
-	if (!memory) {
+	size = status_count * sizeof(*statuses) + count * sizeof(mpi_word);
+	if (size > CALL_SCRATCH_WORDS * sizeof(*call->scratch))
+		statuses = call->allocated = malloc(size);
+	if (!statuses) {
 		agent_lose(SPOOL_LOSS_MPI_UNTRACKED, count);
 		return;
 	}
-	if (ignored) {
-		memset(memory, STATUS_UNTOUCHED, status_bytes);
-		*call_argument(call, letter) = (mpi_word)memory;
+	call->requests = (mpi_word *)(statuses + status_count);
+	/* One loop, which the compiler cannot turn into calls of memset and memcpy. */
+	for (size_t i = 0; i < (size_t)count; i++) {
+		call->requests[i] = mpi_abi_handle_at(&mpi.abi, call_pointer(call, 'q'), i);
+		if (i < status_count)
+			statuses[i] = (struct mpi_status){ { UNTOUCHED, UNTOUCHED, UNTOUCHED } };
 	}
-	call->requests = memcpy(memory + status_bytes, call_pointer(call, 'q'), handle_bytes);
+	if (ignored)
+		*call_argument(call, letter) = (mpi_word)statuses;
 	call->request_count = count;
 	call->horizon = handles_horizon(&open_requests);
-}
-
-static mpi_word handle_before(const struct call *call, size_t index)
-{
-	return mpi_abi_handle_at(&mpi.abi, call->requests, index);
 }
 
 static mpi_word handle_after(const struct call *call, size_t index)
@@ -93,7 +92,7 @@ static struct request *take(const struct call *call, size_t index)
 {
 	if (index >= call->request_count)
 		return NULL;
-	return handles_take(&open_requests, handle_before(call, index), call->horizon);
+	return handles_take(&open_requests, call->requests[index], call->horizon);
 }
 
 /* Open MPI may give a persistent request a new handle as it starts it. */
@@ -103,7 +102,8 @@ static void start_all(struct call *call)
 		struct request *request = take(call, i);
 
 		if (request) {
-			post(call, request);
+			request->poster = call->spare_ids;
+			request->message.request = request_post(call, request->message);
 			handles_add(&open_requests, handle_after(call, i), &request->entry);
 		}
 	}
@@ -125,7 +125,7 @@ static void complete_one(struct call *call, size_t index, size_t status_index)
 		free(request);
 }
 
-static void complete(struct call *call)
+static FLATTENED void complete(struct call *call)
 {
 	if (!call->request_count || !call_flag_is_set(call))
 		return;
@@ -143,12 +143,12 @@ static void complete(struct call *call)
 }
 
 /* Forgets the requests whose handles the call freed, with no status to tell what they received. */
-static void release(struct call *call)
+static FLATTENED void release(struct call *call)
 {
 	for (size_t i = 0; i < call->request_count; i++) {
 		struct request *request;
 
-		if (handle_before(call, i) == handle_after(call, i))
+		if (call->requests[i] == handle_after(call, i))
 			continue;
 		request = take(call, i);
 		if (request)
@@ -159,6 +159,9 @@ static void release(struct call *call)
 
 const struct shape shape_complete = { save_requests, complete, .failed = release };
 const struct shape shape_release = { .before = save_requests, .after = release };
+
+INLINED_WRAPPERS(Wait, shape_complete)
+INLINED_WRAPPERS(Waitall, shape_complete)
 
 static void note_cancel(struct call *call)
 {

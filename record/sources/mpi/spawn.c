@@ -139,7 +139,7 @@ static void add_worker(struct spawn *spawn, const struct call *call, int index)
 
 static void spawn_free(struct call *call)
 {
-	struct spawn *spawn = call->requests;
+	struct spawn *spawn = call->spawn;
 
 	if (!spawn)
 		return;
@@ -149,7 +149,7 @@ static void spawn_free(struct call *call)
 	free(spawn->commands);
 	free(spawn->arguments);
 	free(spawn);
-	call->requests = NULL;
+	call->spawn = NULL;
 }
 
 /* The agent's variables. What else is preloaded here was most likely the launcher's to give. */
@@ -198,7 +198,7 @@ static void before(struct call *call)
 	struct spawn *spawn =
 		is_valid_root(call) ? spawn_new(multiple ? call_int(call, 'k') : 1) : NULL;
 
-	call->requests = spawn;
+	call->spawn = spawn;
 	if (!spawn || !spawn->variables || !spawn->commands || !spawn->arguments) {
 		spawn_free(call);
 		return;
@@ -215,7 +215,7 @@ static void before(struct call *call)
 
 static void after(struct call *call)
 {
-	const struct spawn *spawn = call->requests;
+	const struct spawn *spawn = call->spawn;
 
 	for (int i = 0; spawn && i < spawn->count; i++)
 		process_event(SPOOL_PROCESS_SPAWNED, spawn->workers[i].count, agent_now(),

@@ -69,15 +69,18 @@
 	FILE_CONTROL(verb##_ordered_end, "___") \
 	FILE_CONTROL(verb##_at_all_end, "___")
 
-/* Those before the others have a fast path, in blocking.c and nonblocking.c. */
-#define MPI_CALLS \
+#define MPI_CALLS MPI_INLINED_CALLS MPI_OTHER_CALLS
+
+/* Each of these has INLINED_WRAPPERS in the file of its shape. */
+#define MPI_INLINED_CALLS \
 	POINT(Send, transfer, 0, "_ntdgc") \
 	POINT(Recv, transfer, 0, "___o_cs") \
 	POINT(Isend, transfer, 0, "_ntdgcr") \
 	POINT(Irecv, transfer, 0, "___o_cr") \
+	POINT(Sendrecv, transfer, 0, "_ntdg___o_cs") \
 	POINT(Wait, complete, 0, "qs") \
 	POINT(Waitall, complete, 0, "nqS") \
-	MPI_OTHER_CALLS
+	CALL(Allreduce, collective, ALL_TO_ALL, ALLREDUCE, 0, "__nt_c")
 
 #define MPI_OTHER_CALLS \
 	CONTROL(Init, init, "__") \
@@ -95,7 +98,7 @@
 	POINT(Recv_c, transfer, CALL_LARGE, "___o_cs") \
 	POINT(Irecv_c, transfer, CALL_LARGE, "___o_cr") \
 	TRANSFER(Recv_init, CALL_PERSISTENT, "___o_cr") \
-	TRANSFER(Sendrecv, 0, "_ntdg___o_cs") \
+	POINT(Sendrecv_c, transfer, CALL_LARGE, "_ntdg___o_cs") \
 	TRANSFER(Sendrecv_replace, 0, "_ntdgo_cs") \
 	TRANSFER(Isendrecv, 0, "_ntdg___o_cr") \
 	TRANSFER(Isendrecv_replace, 0, "_ntdgo_cr") \
@@ -133,7 +136,9 @@
 	COLLECTIVE(Gather, Igather, ALL_TO_ONE, GATHER, "bnt_mudc") \
 	COLLECTIVE(Gatherv, Igatherv, ALL_TO_ONE, GATHERV, "bnt_M_udc") \
 	COLLECTIVE(Reduce, Ireduce, ALL_TO_ONE, REDUCE, "__nt_dc") \
-	COLLECTIVE(Allreduce, Iallreduce, ALL_TO_ALL, ALLREDUCE, "__nt_c") \
+	CALL(Allreduce_c, collective, ALL_TO_ALL, ALLREDUCE, CALL_LARGE, "__nt_c") \
+	COUNTED(Iallreduce, collective, ALL_TO_ALL, ALLREDUCE, 0, "__nt_cr") \
+	COUNTED(Allreduce_init, collective, ALL_TO_ALL, ALLREDUCE, CALL_PERSISTENT, "__nt_c_r") \
 	COLLECTIVE(Allgather, Iallgather, ALL_TO_ALL, ALLGATHER, "bnt_muc") \
 	COLLECTIVE(Allgatherv, Iallgatherv, ALL_TO_ALL, ALLGATHERV, "bnt_M_uc") \
 	COLLECTIVE(Alltoall, Ialltoall, ALL_TO_ALL, ALLTOALL, "bnt_muc") \

@@ -3,6 +3,7 @@
 
 #include "record/sources/mpi/communicators.h"
 #include "record/sources/mpi/requests.h"
+#include "record/sources/mpi/wrappers.h"
 
 /* Messages that a probe has matched and no call has received yet. */
 static struct handles matches = HANDLES_INITIALIZER(matches);
@@ -44,7 +45,7 @@ static void record_receive(struct call *call, struct message *message)
 	}
 }
 
-static void transfer(struct call *call)
+static FLATTENED void transfer(struct call *call)
 {
 	struct message message;
 
@@ -55,6 +56,12 @@ static void transfer(struct call *call)
 }
 
 const struct shape shape_transfer = { .before = call_supply_status, .after = transfer };
+
+INLINED_WRAPPERS(Send, shape_transfer)
+INLINED_WRAPPERS(Recv, shape_transfer)
+INLINED_WRAPPERS(Isend, shape_transfer)
+INLINED_WRAPPERS(Irecv, shape_transfer)
+INLINED_WRAPPERS(Sendrecv, shape_transfer)
 
 /* The probe takes the message out of MPI's queue, so it is the probe that posts the receive. */
 static void match(struct call *call)
@@ -76,7 +83,6 @@ const struct shape shape_match = { .after = match };
 static void take_match(struct call *call)
 {
 	call_supply_status(call);
-	call->matched = NULL;
 	if (call_pointer(call, 'h'))
 		call->matched = handles_take(&matches, call_pointed_handle(call, 'h'), HANDLES_NOW);
 }

@@ -1,38 +1,13 @@
 /*
  * The exported MPI functions. Each exists as MPI_X and as PMPI_X, since the Fortran bindings call
  * either, and only the outermost call on a thread is recorded.
- *
- * All arguments of these functions are integers or pointers, whatever the ABI. So one prototype
- * with the most arguments that any has serves all: the surplus is read and passed on, never used.
  */
-#include <stdlib.h>
-
-#include "record/sources/mpi/fast_path.h"
-#include "record/sources/mpi/library.h"
-
-#define PARAMETERS                                                                                 \
-	mpi_word a0, mpi_word a1, mpi_word a2, mpi_word a3, mpi_word a4, mpi_word a5, mpi_word a6, \
-		mpi_word a7, mpi_word a8, mpi_word a9, mpi_word a10, mpi_word a11, mpi_word a12
-
-typedef int mpi_function(PARAMETERS);
-
-enum {
-#define X(name) SHAPE_##name,
-	SHAPES(X)
-#undef X
-};
+#include "record/sources/mpi/wrappers.h"
 
 static const struct shape *const shapes[] = {
 #define X(name) &shape_##name,
 	SHAPES(X)
 #undef X
-};
-
-static const struct call_kind kinds[] = {
-#define CALL(name, shape, role, operation, flags, signature)                                       \
-	{ "PMPI_" #name, signature, SHAPE_##shape, ACTION_##role, OPERATION_##operation, flags },
-	MPI_CALLS
-#undef CALL
 };
 
 struct binding mpi_bindings[CALL_ID_COUNT];
@@ -53,12 +28,6 @@ AGENT_SOURCE(mpi_source) = {
 
 const struct source *const mpi_wrappers = &mpi_source;
 
-static int invoke(mpi_function *real, const mpi_word *a)
-{
-	return real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11],
-	            a[12]);
-}
-
 static void bind_call(struct binding *binding, const struct call_kind *kind)
 {
 	struct thread *thread = agent_enter();
@@ -73,49 +42,18 @@ static void bind_call(struct binding *binding, const struct call_kind *kind)
 	agent_leave(thread);
 }
 
-static int record(struct thread *thread, enum call_id id, mpi_function *real, mpi_word *arguments,
+static int record(struct thread *thread, enum call_id id, void *real, mpi_word *arguments,
                   const void *caller)
 {
-	const struct call_kind *kind = &kinds[id];
-	const struct shape *shape = shapes[kind->shape];
-	bool timed = !(kind->flags & CALL_POLL);
-	void (*hook)(struct call *);
-	struct call call; /* large, so only partly initialised */
-	int result;
-
 	if (!mpi_bindings[id].region)
-		bind_call(&mpi_bindings[id], kind);
-	call.kind = kind;
-	call.positions = mpi_bindings[id].positions;
-	call.region = mpi_bindings[id].region;
-	call.arguments = arguments;
-	call.thread = thread;
-	call.clock = &mpi_thread_of(thread)->clock;
-	call.spare_ids = &mpi_thread_of(thread)->spare_ids;
-	call.caller = caller;
-	call.entered = false;
-	call.results.present = 0;
-	call.allocated = NULL;
-
-	if (timed)
-		call_enter(&call);
-	if (shape->before)
-		shape->before(&call);
-	result = invoke(real, arguments);
-	if (call.entered)
-		call.end = quick_clock_now(call.clock);
-	hook = result ? shape->failed : shape->after;
-	if (hook)
-		hook(&call);
-	call_leave(&call);
-	if (call.allocated)
-		free(call.allocated);
-	return result;
+		bind_call(&mpi_bindings[id], &call_kinds[id]);
+	return invoke_recorded(thread, id, shapes[call_kinds[id].shape], mpi_bindings[id].positions,
+	                       real, arguments, caller);
 }
 
 /* A poll is timed by samples, and those that fall in our own code are MPI's time too. */
-static int record_poll(struct thread *thread, enum call_id id, mpi_function *real,
-                       mpi_word *arguments, const void *caller)
+static int record_poll(struct thread *thread, enum call_id id, void *real, mpi_word *arguments,
+                       const void *caller)
 {
 	struct mpi_thread *state = mpi_thread_of(thread);
 	struct stand_in stand_in;
@@ -140,7 +78,7 @@ static bool is_recordable(enum call_id id, const void *caller)
 	library_identify(caller);
 	library_attach();
 	return mpi.state == LIBRARY_ATTACHED ||
-	       (mpi.state == LIBRARY_KNOWN && kinds[id].shape == SHAPE_init);
+	       (mpi.state == LIBRARY_KNOWN && call_kinds[id].shape == SHAPE_init);
 }
 
 static struct thread *current_thread(void)
@@ -191,25 +129,25 @@ static bool is_nested(struct thread *thread, struct caller caller)
 __attribute__((noinline)) int mpi_intercept(enum call_id id, enum spelling spelling,
                                             mpi_word *arguments, struct caller caller)
 {
-	mpi_function *real = mpi_bindings[id].real[spelling];
+	void *real = mpi_bindings[id].real[spelling];
 	struct thread *thread = current_thread();
 	int result;
 
 	END_CALL_ON_UNWIND();
 	if (!real) {
-		const char *name = kinds[id].profiling_name + spelling;
+		const char *name = call_kinds[id].profiling_name + spelling;
 
 		real = agent_require(agent_real(name, caller.code), name);
 		mpi_bindings[id].real[spelling] = real;
 	}
 	if (!thread || is_nested(thread, caller))
-		return invoke(real, arguments);
+		return invoke(real, &call_kinds[id], arguments);
 	if (mpi_thread_of(thread)->outermost)
 		abandon_call();
 	mpi_thread_of(thread)->outermost = caller.stack;
 	if (!is_recordable(id, caller.code))
-		result = invoke(real, arguments);
-	else if (kinds[id].flags & CALL_POLL)
+		result = invoke(real, &call_kinds[id], arguments);
+	else if (call_kinds[id].flags & CALL_POLL)
 		result = record_poll(thread, id, real, arguments, caller.code);
 	else
 		result = record(thread, id, real, arguments, caller.code);
@@ -217,22 +155,10 @@ __attribute__((noinline)) int mpi_intercept(enum call_id id, enum spelling spell
 	return result;
 }
 
-__attribute__((noinline)) int mpi_slow_path(enum call_id id, enum spelling spelling,
-                                            struct caller caller, mpi_word a0, mpi_word a1,
-                                            mpi_word a2, mpi_word a3, mpi_word a4, mpi_word a5,
-                                            mpi_word a6)
-{
-	mpi_word arguments[CALL_ARGUMENTS_MAX] = { a0, a1, a2, a3, a4, a5, a6 };
-
-	return mpi_intercept(id, spelling, arguments, caller);
-}
-
 #define WRAPPER(symbol, id, spelling)                                                              \
 	AGENT_EXPORT int wrap_##symbol(PARAMETERS)                                                 \
 	{                                                                                          \
-		mpi_word arguments[] = { a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12 };  \
-                                                                                                   \
-		return mpi_intercept(id, spelling, arguments, CALLER);                             \
+		return mpi_intercept(id, spelling, (mpi_word[]){ ARGUMENTS }, CALLER);             \
 	}                                                                                          \
 	EXPORT_WRAPPER(symbol)
 
