@@ -1,9 +1,9 @@
 /*
- * mpi_pingpong blocking|nonblocking
+ * mpi_pingpong blocking|nonblocking|allreduce
  *
- * Prints the nanoseconds that a preloaded tool adds to an 8-byte message, one way, or to an
- * exchange of two. Batches take turns with and without the tool, since latency changes threefold
- * with where the ranks happen to run.
+ * Prints the nanoseconds that a preloaded tool adds to an 8-byte message, one way, to an
+ * exchange of two, or to a sum of one number. Batches take turns with and without the tool, since
+ * latency changes threefold with where the ranks happen to run.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -21,6 +21,7 @@ struct functions {
 	__typeof__(MPI_Isend) *start_send;
 	__typeof__(MPI_Irecv) *start_receive;
 	__typeof__(MPI_Waitall) *wait;
+	__typeof__(MPI_Allreduce) *reduce;
 };
 
 static void send_in_turns(int rank, const struct functions *with)
@@ -49,11 +50,24 @@ static void exchange(int rank, const struct functions *with)
 	}
 }
 
-static double latency(int blocking, int rank, const struct functions *with)
+static void reduce(int rank, const struct functions *with)
+{
+	double own = rank, sum;
+
+	for (int i = 0; i < 2 * ROUND_TRIPS; i++)
+		with->reduce(&own, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static double latency(const char *style, int rank, const struct functions *with)
 {
 	double start = MPI_Wtime();
 
-	(blocking ? send_in_turns : exchange)(rank, with);
+	if (strcmp(style, "blocking") == 0)
+		send_in_turns(rank, with);
+	else if (strcmp(style, "allreduce") == 0)
+		reduce(rank, with);
+	else
+		exchange(rank, with);
 	return (MPI_Wtime() - start) / (2 * ROUND_TRIPS) * 1e9;
 }
 
@@ -66,9 +80,11 @@ static struct functions library_functions(void)
 	if (!dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_version"), &found) ||
 	    !(library = dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD)))
 		exit(1);
-	return (struct functions){ dlsym(library, "PMPI_Send"), dlsym(library, "PMPI_Recv"),
-		                   dlsym(library, "PMPI_Isend"), dlsym(library, "PMPI_Irecv"),
-		                   dlsym(library, "PMPI_Waitall") };
+	return (struct functions){
+		dlsym(library, "PMPI_Send"),    dlsym(library, "PMPI_Recv"),
+		dlsym(library, "PMPI_Isend"),   dlsym(library, "PMPI_Irecv"),
+		dlsym(library, "PMPI_Waitall"), dlsym(library, "PMPI_Allreduce")
+	};
 }
 
 static int compare(const void *left, const void *right)
@@ -80,16 +96,18 @@ static int compare(const void *left, const void *right)
 
 int main(int argc, char **argv)
 {
-	struct functions with_tool = { MPI_Send, MPI_Recv, MPI_Isend, MPI_Irecv, MPI_Waitall };
+	struct functions with_tool = { MPI_Send,  MPI_Recv,    MPI_Isend,
+		                       MPI_Irecv, MPI_Waitall, MPI_Allreduce };
 	struct functions without = library_functions();
 	double added[BATCHES];
-	int rank, blocking = argc < 2 || strcmp(argv[1], "blocking") == 0;
+	const char *style = argc > 1 ? argv[1] : "blocking";
+	int rank;
 
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	for (int i = 0; i < BATCHES; i++) {
-		added[i] = latency(blocking, rank, &with_tool);
-		added[i] -= latency(blocking, rank, &without);
+		added[i] = latency(style, rank, &with_tool);
+		added[i] -= latency(style, rank, &without);
 	}
 	qsort(added, BATCHES, sizeof(*added), compare);
 	if (!rank)
