@@ -50,10 +50,15 @@ static void describe_process(struct trace *trace, const struct spool_header *hea
 static int write_part(struct conversion *conversion, const char *path, const char *directory,
                       struct error *error)
 {
-	const struct archive_options options = { .form = ARCHIVE_CALLING_CONTEXTS, .part = true };
+	const struct archive_options options = { .form = ARCHIVE_CALLING_CONTEXTS,
+		                                 .part = true,
+		                                 .abbreviate = true };
 
 	if (archive_writer_open(directory, conversion->trace, &options, &conversion->writer, error))
 		return -1;
+	/* On a compute node /tmp may be small, or be memory. */
+	conversion->gpu = gpu_load(conversion, directory);
+	device_memory_find_peaks(conversion);
 	if (lanes_write(conversion, error) || gpu_write(conversion->gpu, error) ||
 	    device_memory_write_tracks(conversion, error) ||
 	    missing_binaries_save(conversion->symbols, path, error)) {
@@ -85,8 +90,6 @@ int convert_spool(const char *path, const struct placement *placement, const cha
 	load_switches(&conversion);
 	communicators_define(spool, trace, &conversion.communicators);
 	communicators_place(trace, placement->first_rank, placement->step);
-	conversion.gpu = gpu_load(&conversion);
-	device_memory_find_peaks(&conversion);
 
 	status = write_part(&conversion, path, directory, error);
 
