@@ -194,6 +194,10 @@ static void unify_definitions(struct merge *merge, const struct trace *part)
 		vec_push(&merge->mappings[OTF2_MAPPING_STRING],
 		         pool_id(&merge->run->strings,
 		                 pool_text(&part->strings, id_get(&merge->archive->strings, id))));
+	/* An earlier release may have made the part, with fewer attributes before these. */
+	for (size_t id = 0; id < merge->archive->fields.dense.count; id++)
+		vec_push(&merge->mappings[OTF2_MAPPING_ATTRIBUTE],
+		         MIN(id_get(&merge->archive->fields, id), FIELD_COUNT));
 	unify_code(merge, part);
 	vec_each (local, &part->communicators) {
 		struct communicator communicator = *local;

@@ -125,3 +125,12 @@ holds_family() {
 	holds '.run | .program == "ring" and .ranks == 3 and .threads == 3 and .complete'
 	holds '[.routines[].messages_sent] | add == 120'
 }
+
+@test "so does one whose ranks had made their parts, without its program" {
+	mkdir trace
+	tar -C trace -xf "$ROOT/tests/traces/spool-1-parts.tar.zst"
+	accreport flat --format json trace >flat.json
+	otf2-print --silent -Werror trace/traces.otf2
+	holds '.run.ranks == 2'
+	within "$(routine lead cpu_s)" 0.2 5
+}
