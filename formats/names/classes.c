@@ -83,6 +83,7 @@ static const struct rule reserved_names[] = {
 	  "__intel_* _intel_fast_* __svml_* __libm_* __cxa_* _Unwind_* __gxx_* __asan* __tsan* "
 	  "__ubsan* __sanitizer* __interceptor_* __cyg_profile_* __gcov* __clang_call_terminate "
 	  "__x86.get_pc_thunk* __x86_indirect_thunk* __x86_return_thunk "
+	  "__aarch64_* __AArch64*Thunk_* __*_veneer call_weak_fn "
 	  "Kokkos::* desul::*" },
 };
 

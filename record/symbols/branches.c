@@ -1,113 +1,38 @@
 #include "record/symbols/branches.h"
 
-#include <string.h>
+#include "record/symbols/instruction_set.h"
 
-enum {
-	CALL = 0xe8,
-	JUMP = 0xe9,
-	SHORT_JUMP = 0xeb,
-	INDIRECT = 0xff, /* followed by one of the next two */
-	CALL_BY_SLOT = 0x15,
-	JUMP_BY_SLOT = 0x25,
-	BND_PREFIX = 0xf2,
-	POP = 0x58,
-	REX_B = 0x41,
-	RESUME_STEPS_MAX = 8,
-};
-
-#define ENDBR64 "\xf3\x0f\x1e\xfa"
-#define ADD_TO_RSP "\x48\x83\xc4"
-
-static bool has_bytes(const struct image *image, uint64_t address, const char *bytes)
+/* NULL for any other code, such as a GPU's, and where only a debug file is at hand. */
+static const struct instruction_set *instructions_of(const struct image *image)
 {
-	const uint8_t *code = image_code(image, address, strlen(bytes));
+	static const struct instruction_set *const sets[] = { &x86_64_instructions,
+		                                              &aarch64_instructions };
+	GElf_Ehdr header;
 
-	return code && !memcmp(code, bytes, strlen(bytes));
+	for (size_t i = 0; i < COUNT_OF(sets) && gelf_getehdr(image->file.elf, &header); i++)
+		if (sets[i]->machine == header.e_machine)
+			return sets[i];
+	return NULL;
 }
 
-static int byte_at(const struct image *image, uint64_t address)
-{
-	const uint8_t *code = image_code(image, address, 1);
-
-	return code ? *code : -1;
-}
-
-/* Where an instruction leads whose last operand, at `operand`, counts from its end. */
-static uint64_t relative(const struct image *image, uint64_t operand, size_t size)
-{
-	const uint8_t *code = image_code(image, operand, size);
-	int32_t distance;
-
-	if (!code)
-		return 0;
-	if (size == 1)
-		return operand + 1 + (int8_t)*code;
-	memcpy(&distance, code, sizeof(distance));
-	return operand + sizeof(distance) + distance;
-}
-
-static const char *import_of_stub(struct image *image, uint64_t stub)
-{
-	stub += has_bytes(image, stub, ENDBR64) ? strlen(ENDBR64) : 0;
-	stub += byte_at(image, stub) == BND_PREFIX;
-	if (byte_at(image, stub) != INDIRECT || byte_at(image, stub + 1) != JUMP_BY_SLOT)
-		return NULL;
-	return image_import_at(image, relative(image, stub + 2, sizeof(int32_t)));
-}
-
-static struct branch direct_branch(struct image *image, uint64_t address, int opcode)
-{
-	size_t size = opcode == SHORT_JUMP ? 1 : sizeof(int32_t);
-	uint64_t target = relative(image, address + 1, size);
-	const struct elf_symbol *function = image_function_at(image, target);
-	struct branch branch = { .next = address + 1 + size, .returns = opcode == CALL };
-
-	if (function && function->address == target) {
-		branch.function = function;
-		branch.symbol = function->name;
-	} else {
-		branch.symbol = import_of_stub(image, target);
-	}
-	return branch;
-}
-
-/* Bytes inside other instructions may look like a branch, but hardly like one to a function. */
 void branches_find(struct image *image, uint64_t low, uint64_t high, struct branches *found)
 {
-	const uint8_t *code = image_code(image, low, high - low);
+	const struct instruction_set *set = instructions_of(image);
 
-	for (size_t i = 0; code && i + 1 < high - low; i++) {
-		struct branch branch = { 0 };
-
-		if (code[i] == CALL || code[i] == JUMP || code[i] == SHORT_JUMP) {
-			branch = direct_branch(image, low + i, code[i]);
-		} else if (code[i] == INDIRECT &&
-		           (code[i + 1] == CALL_BY_SLOT || code[i + 1] == JUMP_BY_SLOT)) {
-			branch.next = low + i + 2 + sizeof(int32_t);
-			branch.symbol = image_import_at(
-				image, relative(image, low + i + 2, sizeof(int32_t)));
-			branch.returns = code[i + 1] == CALL_BY_SLOT;
-		}
-		if (branch.symbol && branch.next <= high)
-			vec_push(&found->all, branch);
-	}
+	if (set)
+		set->find(image, low, high, found);
 }
 
 uint64_t branches_resume_at(const struct image *image, uint64_t address)
 {
-	for (int step = 0; step < RESUME_STEPS_MAX; step++) {
-		int opcode = byte_at(image, address);
-		bool has_prefix = opcode == REX_B;
+	const struct instruction_set *set = instructions_of(image);
 
-		if (opcode == JUMP || opcode == SHORT_JUMP)
-			address =
-				relative(image, address + 1, opcode == JUMP ? sizeof(int32_t) : 1);
-		else if (has_bytes(image, address, ADD_TO_RSP))
-			address += strlen(ADD_TO_RSP) + 1;
-		else if ((byte_at(image, address + has_prefix) & ~7) == POP)
-			address += has_prefix + 1;
-		else
-			break;
-	}
-	return address;
+	return set ? set->resume_at(image, address) : address;
+}
+
+const struct elf_symbol *branches_find_user(struct image *image, uint64_t target)
+{
+	const struct instruction_set *set = instructions_of(image);
+
+	return set ? set->find_user(image, target) : NULL;
 }

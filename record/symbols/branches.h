@@ -1,6 +1,6 @@
 /*
- * Calls and jumps to named functions, read from x86-64 code. DWARF lists calls only in optimised
- * code, and none in the wrappers that stand for folded routines.
+ * Calls and jumps to named functions, read from the code of any supported processor. DWARF lists
+ * calls only in optimised code, and none in the wrappers that stand for folded routines.
  */
 #ifndef ACCPROF_SYMBOLS_BRANCHES_H
 #define ACCPROF_SYMBOLS_BRANCHES_H
@@ -23,5 +23,8 @@ void branches_find(struct image *image, uint64_t low, uint64_t high, struct bran
 
 /* The first instruction from there on that neither takes arguments off the stack nor only jumps. */
 uint64_t branches_resume_at(const struct image *image, uint64_t address);
+
+/* The first function that takes the address of the one at `target`, or calls it. Or NULL. */
+const struct elf_symbol *branches_find_user(struct image *image, uint64_t target);
 
 #endif

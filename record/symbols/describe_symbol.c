@@ -1,6 +1,7 @@
 #include "formats/base/text.h"
 #include "formats/names/classes.h"
 #include "formats/names/names.h"
+#include "record/symbols/branches.h"
 #include "record/symbols/module.h"
 
 #define NESTED_BODIES_MAX 8
@@ -17,32 +18,6 @@ bool describe_is_launch_stub(struct symbol_module *module, const char *symbol)
 	       image_section(&module->image, ".nv_fatbin", &header, NULL) &&
 	       image_section(&module->image, ".rodata", &header, &bytes) &&
 	       memmem(bytes, header.sh_size, symbol, strlen(symbol) + 1);
-}
-
-/*
- * The function that takes the address of another, on x86-64: by `lea target(%rip), reg` or
- * `mov $target, reg`, or by calling it. It is the only trace of an owner that clang before 17
- * leaves without -g.
- */
-static const struct elf_symbol *find_user(struct image *image, uint64_t target)
-{
-	const uint8_t *code;
-	GElf_Shdr text;
-
-	if (!image_section(image, ".text", &text, &code))
-		return NULL;
-	for (size_t i = 2; i + sizeof(int32_t) <= text.sh_size; i++) {
-		uint64_t next = text.sh_addr + i + sizeof(int32_t);
-		int32_t operand;
-
-		memcpy(&operand, code + i, sizeof(operand));
-		if ((next + operand == target && code[i - 2] == 0x8d &&
-		     (code[i - 1] & 0xc7) == 5) ||
-		    (next + operand == target && (code[i - 1] == 0xe8 || code[i - 1] == 0xe9)) ||
-		    ((uint64_t)operand == target && (code[i - 1] & 0xf8) == 0xb8))
-			return image_function_at(image, next - 1);
-	}
-	return NULL;
 }
 
 /* The source file that tells a static routine from others of its name; "" for a global one. */
@@ -167,7 +142,8 @@ struct description describe_symbol(struct symbol_module *module, const struct el
 	struct description out = { .outlined = name.outlined };
 
 	for (int depth = 0; !*name.name && depth < NESTED_BODIES_MAX; depth++) {
-		const struct elf_symbol *user = find_user(&module->image, symbol->address);
+		/* This is the only trace of an owner that clang before 17 leaves without -g. */
+		const struct elf_symbol *user = branches_find_user(&module->image, symbol->address);
 
 		if (!user)
 			break;
