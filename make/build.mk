@@ -5,7 +5,8 @@
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-unused-parameter -Wno-psabi $(WERROR)
 ALL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DACCPROF_VERSION='"$(VERSION)"' -I. -I$(BUILD)/generated \
 	$(LIBRARY_CFLAGS) $(CPPFLAGS)
-ALL_CFLAGS = $(WARNINGS) -pthread $(CFLAGS) $(SANITIZE)
+# Without fused multiply-adds, a trace gives the same figures on every processor.
+ALL_CFLAGS = $(WARNINGS) -pthread -ffp-contract=off $(CFLAGS) $(SANITIZE)
 ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE) $(LDFLAGS)
 
 wanted = $(filter-out $(SKIPPED_SOURCES),$(call sources,$(1)))

@@ -36,7 +36,7 @@ struct thread *agent_adopt(void)
 
 bool agent_is_own_process(void)
 {
-	return *agent_gate.attached && getpid() == agent.pid;
+	return agent_is_attached() && getpid() == agent.pid;
 }
 
 /* The loader's work and the libraries' constructors, which came before the agent could look. */
@@ -98,7 +98,7 @@ static void attach(bool forked, bool recording, uint64_t since)
 	if (!forked && agent.pid == agent.settings.launched_pid &&
 	    agent.settings.launch < agent.header->begin)
 		agent.header->begin = agent.settings.launch;
-	*agent_gate.attached = true;
+	__atomic_store_n(agent_gate.attached, true, __ATOMIC_RELEASE);
 	if (begin_main_thread(agent.header->begin, recording))
 		sources_start(forked);
 	account_add_overhead(since);
@@ -122,17 +122,17 @@ bool agent_start(void)
 	bool *page;
 
 	if (tried || atomic_exchange(&tried, true))
-		return *agent_gate.attached;
+		return agent_is_attached();
 	clock_start();
 	since = agent_read_clock(CLOCK_THREAD_CPUTIME_ID);
 	sleeps_start();
 	real_start();
 	if (is_second_copy() || !settings_read(&agent.settings) ||
-	    !(page = agent_allocate(SPOOL_PAGE)))
+	    !(page = agent_allocate(sizeof(*page))))
 		return false;
 	if (agent.settings.summary && !totals_start())
 		return false;
-	system_call(SYS_madvise, page, SPOOL_PAGE, MADV_WIPEONFORK);
+	system_call(SYS_madvise, page, sizeof(*page), MADV_WIPEONFORK);
 	agent_gate.attached = page;
 	if (!agent.settings.launch || agent.settings.launch > agent_now())
 		agent.settings.launch = agent_now(); /* on another node than accrecord */

@@ -72,7 +72,7 @@ static bool is_in_system(const struct thread *thread, uintptr_t pc)
 
 void gate_check(struct thread *thread, const ucontext_t *context)
 {
-	long result = machine_call_result(context);
+	long result = machine_comes_from_call(context) ? machine_call_result(context) : 0;
 	bool was_cut_short = result == -EINTR || result >= LEAST_BYTES;
 
 	if ((!was_cut_short && !gate_is_in_call(thread)) ||

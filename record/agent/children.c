@@ -85,7 +85,7 @@ static uint64_t time_of_raw_fork(void)
 long children_fork_by_number(long number)
 {
 	uint64_t time = time_of_raw_fork();
-	long child = system_call(number);
+	long child = system_call(number, SIGCHLD); /* for clone */
 
 	if (!child)
 		agent_thread = NULL; /* as the atfork handler would have */

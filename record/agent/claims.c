@@ -53,6 +53,21 @@ static uint64_t claim_of_perf(struct sampling *sampling, uint64_t cpu)
 	return period + (restart - before) % sampling->perf_old_period;
 }
 
+/* Where the processor does not mark page faults, the kernel's count must bear one out. */
+static bool comes_from_kernel(struct sampling *sampling, const ucontext_t *context)
+{
+	struct rusage usage = { 0 };
+	long before;
+
+	if (MACHINE_MARKS_FAULTS)
+		return machine_comes_from_call(context) || machine_comes_from_fault(context);
+	system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
+	before = sampling->faults;
+	sampling->faults = usage.ru_minflt + usage.ru_majflt;
+	return machine_comes_from_call(context) ||
+	       (sampling->faults != before && machine_comes_from_fault(context));
+}
+
 /* Ticks find the system time. If they keep step with it, they get no more than perf leaves. */
 static uint64_t claim_beside_perf(struct thread *thread, enum sample_cause cause,
                                   const ucontext_t *context, const struct look *look)
@@ -73,7 +88,7 @@ static uint64_t claim_beside_perf(struct thread *thread, enum sample_cause cause
 		return is_gated ? 0 : settle(sampling, claim);
 	}
 	if (cause == CAUSE_REQUEST || is_gated || !in_kernel || sampling->unclaimed < -limit / 2 ||
-	    !machine_comes_from_kernel(context))
+	    !comes_from_kernel(sampling, context))
 		return 0;
 	return settle(sampling, MAX(in_kernel, sampling->period));
 }

@@ -20,6 +20,7 @@
 #include "record/agent/definitions.h"
 #include "record/agent/dynamic_symbols.h"
 #include "record/agent/id_cache.h"
+#include "record/agent/memory.h"
 #include "record/agent/spinlock.h"
 #include "record/agent/unwind/machine.h"
 #include "record/common/system_call.h"
@@ -119,14 +120,14 @@ static void set_switch(uint32_t index, uint32_t hash, const void *unused)
 /* The loader may have made the page read-only. A system call that writes there tells. */
 static void overwrite(uintptr_t *slot, uintptr_t value)
 {
-	uintptr_t page = (uintptr_t)slot & -MACHINE_PAGE;
+	uintptr_t page = memory_page_of((uintptr_t)slot), size = memory_page_size();
 	bool sealed = system_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, slot, 8) == -EFAULT;
 
-	if (sealed && system_call(SYS_mprotect, page, MACHINE_PAGE, PROT_READ | PROT_WRITE))
+	if (sealed && system_call(SYS_mprotect, page, size, PROT_READ | PROT_WRITE))
 		return;
 	*slot = value;
 	if (sealed)
-		system_call(SYS_mprotect, page, MACHINE_PAGE, PROT_READ);
+		system_call(SYS_mprotect, page, size, PROT_READ);
 }
 
 /* Gives a library that was bound before a wrapper was hidden what it would have found alone. */

@@ -18,6 +18,8 @@ static struct {
 	ptrdiff_t largest_offset; /* from a thread's handle */
 } storage;
 
+static atomic_size_t handle_depth;
+
 static int add_storage(struct dl_phdr_info *object, size_t size, void *unused)
 {
 	for (const Elf64_Phdr *part = object->dlpi_phdr;
@@ -44,12 +46,14 @@ static void measure_storage(void)
 
 bool helper_stack_allocate(struct helper_stack *stack, size_t usable)
 {
+	size_t page = memory_page_size();
+
 	if (!storage.total)
 		measure_storage();
-	*stack = (struct helper_stack){ .size = roundup(usable + storage.total, MACHINE_PAGE) };
+	*stack = (struct helper_stack){ .size = page + roundup(usable + storage.total, page) };
 	stack->memory = agent_allocate(stack->size);
 	if (stack->memory) /* a guard page */
-		system_call(SYS_mprotect, stack->memory, MACHINE_PAGE, PROT_NONE);
+		system_call(SYS_mprotect, stack->memory, page, PROT_NONE);
 	return stack->memory;
 }
 
@@ -57,11 +61,17 @@ void helper_stack_trim(struct helper_stack *stack, pthread_t thread)
 {
 	size_t start = thread + storage.largest_offset - (uintptr_t)stack->memory;
 
+	handle_depth = (uintptr_t)stack->memory + stack->size - thread;
 	if (!storage.largest || start >= stack->size || storage.largest >= stack->size - start)
 		return;
-	stack->hole = roundup(start, MACHINE_PAGE);
-	stack->hole_size = ((start + storage.largest) & -MACHINE_PAGE) - stack->hole;
+	stack->hole = roundup(start, memory_page_size());
+	stack->hole_size = memory_page_of(start + storage.largest) - stack->hole;
 	memory_split(stack->memory, stack->size, stack->hole, stack->hole_size);
+}
+
+size_t helper_stack_above_handle(void)
+{
+	return roundup(handle_depth ?: 1, MACHINE_PAGE_MIN);
 }
 
 void helper_stack_free(struct helper_stack *stack)

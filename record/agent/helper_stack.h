@@ -21,4 +21,10 @@ bool helper_stack_allocate(struct helper_stack *stack, size_t usable);
 void helper_stack_trim(struct helper_stack *stack, pthread_t thread);
 void helper_stack_free(struct helper_stack *stack);
 
+/*
+ * How much of any thread's stack lies above its handle, as seen of the agent's own threads. On
+ * AArch64 glibc keeps all static thread-local storage there.
+ */
+size_t helper_stack_above_handle(void);
+
 #endif

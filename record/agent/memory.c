@@ -22,6 +22,21 @@ static struct mapping {
 static atomic_size_t total;
 static atomic_bool kernel_locks_new;
 
+/* Asked to protect nothing, the kernel still checks that the address is a page's. */
+size_t memory_page_size(void)
+{
+	static size_t known;
+	size_t size = __atomic_load_n(&known, __ATOMIC_RELAXED);
+
+	if (size)
+		return size;
+	size = MACHINE_PAGE_MIN;
+	while (size < MACHINE_PAGE_MAX && system_call(SYS_mprotect, size, 0, PROT_NONE))
+		size *= 2;
+	__atomic_store_n(&known, size, __ATOMIC_RELAXED);
+	return size;
+}
+
 /* Finds a mapping that starts at `from`, and makes it one that starts at `to`. 0 is a free place.
  */
 static struct mapping *relist(uintptr_t from, uintptr_t to)
@@ -40,6 +55,7 @@ static void enlist(uintptr_t start, size_t size)
 {
 	struct mapping *mapping = relist(0, start);
 
+	size = roundup(size, memory_page_size());
 	total += size;
 	if (mapping)
 		mapping->size = size;
@@ -48,13 +64,13 @@ static void enlist(uintptr_t start, size_t size)
 static void delist(uintptr_t start, size_t size)
 {
 	relist(start, 0);
-	total -= size;
+	total -= roundup(size, memory_page_size());
 }
 
 /* A page is mapped, unlocked and then extended, so that the rest never counts as locked. */
 static long map_unlocked(size_t size, int flags, int descriptor, uint64_t offset)
 {
-	size_t first = kernel_locks_new ? MACHINE_PAGE : size;
+	size_t first = kernel_locks_new ? memory_page_size() : size;
 	long page = system_call(SYS_mmap, NULL, first, PROT_READ | PROT_WRITE, flags, descriptor,
 	                        offset);
 	long whole;
@@ -80,7 +96,10 @@ static void *map(size_t size, int flags, int descriptor, uint64_t offset)
 
 void *memory_map_file(int descriptor, uint64_t offset, size_t size)
 {
-	return map(size, MAP_SHARED, descriptor, offset);
+	size_t lead = offset % memory_page_size();
+	char *memory = map(lead + size, MAP_SHARED, descriptor, offset - lead);
+
+	return memory ? memory + lead : NULL;
 }
 
 void *agent_allocate(size_t size)
@@ -95,8 +114,12 @@ void *agent_allocate(size_t size)
 
 void agent_release(void *memory, size_t size)
 {
+	size_t lead = (uintptr_t)memory % memory_page_size();
+
 	if (!memory)
 		return;
+	memory = (char *)memory - lead;
+	size += lead;
 	delist((uintptr_t)memory, size);
 	system_call(SYS_munmap, memory, size);
 }

@@ -7,7 +7,15 @@
 
 #include "record/agent/agent.h"
 
-/* A writable shared mapping of a file, or NULL. agent_release() ends it. */
+/* The kernel's. It calls nothing, and so works before the agent is relocated. */
+size_t memory_page_size(void);
+
+static inline uintptr_t memory_page_of(uintptr_t address)
+{
+	return address & -memory_page_size();
+}
+
+/* A writable shared mapping of a file from any offset, or NULL. agent_release() ends it. */
 void *memory_map_file(int descriptor, uint64_t offset, size_t size);
 
 /* Gives back the middle of a mapping. What is left on either side is then a mapping of its own. */

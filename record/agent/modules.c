@@ -13,6 +13,7 @@
 #include "record/agent/dynamic_symbols.h"
 #include "record/agent/exports.h"
 #include "record/agent/mapped_file.h"
+#include "record/agent/memory.h"
 #include "record/agent/real.h"
 #include "record/agent/thread.h"
 #include "record/common/environment.h"
@@ -32,6 +33,7 @@ _Atomic uint32_t modules_generation = 1;
 
 static int (*find_object)(void *address, struct found_object *found);
 static uintptr_t agent_start_address;
+static struct module program;
 static atomic_int unloading, holders;
 
 /* Our own list, for want of _dl_find_object. Readers take no lock: `round` publishes an entry. */
@@ -97,17 +99,30 @@ static void refresh_list(uint64_t patience)
 	spinlock_release(&listed.refreshing);
 }
 
+/* A stale entry may be filled anew meanwhile, so it must be valid before the copy and after it. */
+static bool copy_listed(uint32_t index, struct module *module)
+{
+	if (listed.entries[index].round < listed.oldest_valid_round)
+		return false;
+	*module = listed.entries[index].module;
+	atomic_thread_fence(memory_order_acquire);
+	return listed.entries[index].round >= listed.oldest_valid_round;
+}
+
+static bool holds(const struct module *module, uintptr_t address)
+{
+	return address >= module->start && address < module->end;
+}
+
 static bool find_listed(uintptr_t address, struct module *module)
 {
 	/* Until a dlclose has refreshed the list, another library may have an entry's addresses. */
 	uint32_t count = unloading ? listed.lasting : listed.count;
 
-	for (uint32_t i = 0; i < count; i++) {
-		*module = listed.entries[i].module;
-		if (address >= module->start && address < module->end &&
-		    listed.entries[i].round >= listed.oldest_valid_round)
+	for (uint32_t i = 0; i < count; i++)
+		if (holds(&listed.entries[i].module, address) && copy_listed(i, module) &&
+		    holds(module, address))
 			return true;
-	}
 	listed.stale = true;
 	return false;
 }
@@ -138,7 +153,18 @@ bool module_find(uintptr_t address, struct module *module)
 		return false;
 	*module = (struct module){ (uintptr_t)found.start, (uintptr_t)found.end, found.map->l_addr,
 		                   found.frame_index, found.map->l_name };
+	/* Of a program with gaps between its segments, as is usual on Arm, glibc tells only one. */
+	if (holds(&program, address) && module->bias == program.bias) {
+		module->start = program.start;
+		module->end = program.end;
+	}
 	return true;
+}
+
+static int describe_program(struct dl_phdr_info *info, size_t size, void *unused)
+{
+	program = describe_loaded(info);
+	return 1;
 }
 
 void modules_start(void)
@@ -149,6 +175,7 @@ void modules_start(void)
 	spinlock_release(&listed.refreshing);
 	if (agent_start_address)
 		return; /* after a fork, when the loader's lock may be held for ever */
+	dl_iterate_phdr(describe_program, NULL);
 	if (!getenv(ENV_OWN_MODULES))
 		find_object = system_function("_dl_find_object");
 	if (!find_object)
@@ -185,11 +212,28 @@ static int find_program_headers(const struct module *module, const ElfW(Phdr) * 
 {
 	const ElfW(Ehdr) *header = (const void *)module->start;
 
-	if (module->start % SPOOL_PAGE || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-	    header->e_phoff + header->e_phnum * sizeof(**parts) > SPOOL_PAGE)
+	if (module->start % MACHINE_PAGE_MIN || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+	    header->e_phoff + header->e_phnum * sizeof(**parts) > MACHINE_PAGE_MIN)
 		return 0;
 	*parts = (const void *)(module->start + header->e_phoff);
 	return header->e_phnum;
+}
+
+bool module_code_at(const struct module *module, uintptr_t address, struct code_range *code)
+{
+	const ElfW(Phdr) *parts = NULL;
+	int count = find_program_headers(module, &parts);
+
+	for (int i = 0; i < count; i++) {
+		uintptr_t start = module->bias + parts[i].p_vaddr;
+
+		if (parts[i].p_type == PT_LOAD && parts[i].p_flags & PF_X &&
+		    parts[i].p_flags & PF_R && address - start < parts[i].p_filesz) {
+			*code = (struct code_range){ start, start + parts[i].p_filesz };
+			return true;
+		}
+	}
+	return false;
 }
 
 static void identify_file(const struct module *module, struct spool_module *record)
@@ -224,8 +268,8 @@ static bool ask_kernel_for_path(const struct module *module, char *path)
 		uintptr_t start = module->bias + parts[i].p_vaddr;
 
 		if (parts[i].p_type == PT_LOAD &&
-		    mapped_file_path(start - start % SPOOL_PAGE,
-		                     roundup(start + parts[i].p_filesz, SPOOL_PAGE), path,
+		    mapped_file_path(memory_page_of(start),
+		                     roundup(start + parts[i].p_filesz, memory_page_size()), path,
 		                     RESOLVED_MAX))
 			return true;
 	}

@@ -3,6 +3,7 @@
 #define ACCPROF_AGENT_MODULES_H
 
 #include "record/agent/state.h"
+#include "record/agent/unwind/cfi.h"
 
 struct module {
 	uintptr_t start, end, bias;
@@ -18,6 +19,8 @@ void modules_start(void);
 /* Signal-safe. */
 bool module_find(uintptr_t address, struct module *module);
 bool module_is_agent(const struct module *module);
+/* The segment of code that holds the address. False if there is none. Signal-safe. */
+bool module_code_at(const struct module *module, uintptr_t address, struct code_range *code);
 /* The module's id, defined in the thread's stream if it is new. Signal-safe. */
 uint32_t module_id(struct thread *thread, const struct module *module);
 

@@ -15,7 +15,7 @@
 const bool numbered_calls_followed[512] = {
 	[SYS_execve] = true,      [SYS_exit] = true,         [SYS_exit_group] = true,
 	[SYS_mlockall] = true,    [SYS_rt_sigaction] = true, [SYS_setns] = true,
-	[SYS_sigaltstack] = true, [SYS_unshare] = true,
+	[SYS_sigaltstack] = true, [SYS_unshare] = true,      [SYS_clone] = true,
 #ifdef SYS_fork
 	[SYS_fork] = true,
 #endif
@@ -36,7 +36,7 @@ static bool leads_to_libc(const char *wrapper)
 }
 
 /* The functions called here are the agent's wrappers. */
-long numbered_call_follow(long number, long a, long b, long c, long d)
+long numbered_call_follow(long number, long a, long b, long c, long d, long e)
 {
 	switch (number) {
 	case SYS_execve:
@@ -45,6 +45,10 @@ long numbered_call_follow(long number, long a, long b, long c, long d)
 		break;
 	case SYS_exit_group:
 		_exit((int)a);
+	case SYS_clone: /* this is how to fork where the kernel has no such call */
+		if (a == SIGCHLD && !b)
+			return as_syscall_returns(children_fork_by_number(number));
+		break;
 #ifdef SYS_fork
 	case SYS_fork:
 		return as_syscall_returns(children_fork_by_number(number));
@@ -75,5 +79,5 @@ long numbered_call_follow(long number, long a, long b, long c, long d)
 		sample_signal_exchange((const struct kernel_action *)b, (struct kernel_action *)c);
 		return 0;
 	}
-	return as_syscall_returns(system_call(number, a, b, c, d));
+	return as_syscall_returns(system_call(number, a, b, c, d, e));
 }

@@ -293,11 +293,14 @@ static bool fails_on_signal(long number)
 {
 	/* clang-format off */
 	static const long numbers[] = {
-		SYS_clock_nanosleep, SYS_epoll_pwait, SYS_epoll_pwait2, SYS_epoll_wait,
-		SYS_io_getevents, SYS_io_pgetevents, SYS_io_uring_enter, SYS_ioctl, SYS_msgrcv,
-		SYS_msgsnd, SYS_nanosleep, SYS_pause, SYS_poll, SYS_ppoll, SYS_pselect6,
-		SYS_recvfrom, SYS_recvmsg, SYS_rt_sigsuspend, SYS_rt_sigtimedwait, SYS_select,
-		SYS_semop, SYS_semtimedop, SYS_sendmsg, SYS_sendto,
+		SYS_clock_nanosleep, SYS_epoll_pwait, SYS_epoll_pwait2, SYS_io_getevents,
+		SYS_io_pgetevents, SYS_io_uring_enter, SYS_ioctl, SYS_msgrcv, SYS_msgsnd,
+		SYS_nanosleep, SYS_ppoll, SYS_pselect6, SYS_recvfrom, SYS_recvmsg,
+		SYS_rt_sigsuspend, SYS_rt_sigtimedwait, SYS_semop, SYS_semtimedop, SYS_sendmsg,
+		SYS_sendto,
+#ifdef SYS_poll /* newer architectures have only their successors */
+		SYS_epoll_wait, SYS_pause, SYS_poll, SYS_select,
+#endif
 	};
 	/* clang-format on */
 

@@ -5,9 +5,6 @@
 /* The rate is learnt over this many nanoseconds. */
 enum { BASELINE_MIN = 1000000, BASELINE_MAX = 1000000000 };
 
-/* A reading that took more ticks than this was interrupted. */
-enum { READING_TICKS_MAX = 512 };
-
 static void learn_rate(struct quick_clock *clock)
 {
 	uint64_t time = clock->recent.time - clock->baseline.time;
@@ -25,7 +22,7 @@ uint64_t quick_clock_set(struct quick_clock *clock)
 	uint64_t before = machine_ticks(), time = agent_now(), after = machine_ticks();
 
 	clock->reach = 0;
-	if (after - before > READING_TICKS_MAX)
+	if (after - before > machine_ticks_of_reading())
 		return time;
 	/* With the later count, an estimate errs towards the past: no clock runs behind it. */
 	clock->recent = (struct clock_reading){ after, time };

@@ -90,14 +90,17 @@ static bool awaits_migration(struct thread *thread, const ucontext_t *context,
                              const struct look *look, long faults)
 {
 	uintptr_t pc = machine_interrupted(context).pc;
+	bool is_dense, is_in_fault;
 
 	if (faults <= 0)
 		return false;
-	if (machine_comes_from_fault(context))
+	is_dense =
+		(uint64_t)faults * DENSE_FAULTS_NS > look->cpu - thread->account.builder.last.cpu;
+	is_in_fault = machine_comes_from_fault(context) && (MACHINE_MARKS_FAULTS || is_dense);
+	if (is_in_fault)
 		thread->sampling.migrating_pc = pc;
-	return machine_comes_from_fault(context) ||
-	       (pc + NEARBY_CODE_BYTES - thread->sampling.migrating_pc <= 2 * NEARBY_CODE_BYTES &&
-	        (uint64_t)faults * DENSE_FAULTS_NS > look->cpu - thread->account.builder.last.cpu);
+	return is_in_fault || (is_dense && pc + NEARBY_CODE_BYTES - thread->sampling.migrating_pc <=
+	                                           2 * NEARBY_CODE_BYTES);
 }
 
 /* With the guard held by the stopped code, its stack is not walked and nothing is written. */

@@ -2,8 +2,9 @@
 ENTRY(sample_signal_handler)
 EXTERN(machine_signal_entry)
 
-/* It is called only to abort a program whose stack is corrupt. */
+/* The one is called only to abort a program whose stack is corrupt, and the other is only read. */
 __stack_chk_fail = 0;
+__stack_chk_guard = 0;
 
 SECTIONS {
 	__ehdr_start = .;

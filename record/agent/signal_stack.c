@@ -5,9 +5,6 @@
 #include "record/agent/real.h"
 #include "record/agent/thread.h"
 
-/* What the kernel accepts, and what holds a sample on top of a handler of the program's. */
-enum { LEAST_ACCEPTED = 2048, LEAST_SAFE = 16384 };
-
 /* These outlast the agent's notes on the thread, as the stack does in the child of a fork. */
 static __thread char *own_stack;
 static __thread stack_t programs_stack;
@@ -17,8 +14,8 @@ sighandler_t signal_stack_handlers[NSIG];
 static bool is_too_small(const stack_t *stack)
 {
 	return stack->ss_flags == SS_DISABLE ||
-	       (!stack->ss_flags && stack->ss_size >= LEAST_ACCEPTED &&
-	        stack->ss_size < LEAST_SAFE);
+	       (!stack->ss_flags && stack->ss_size >= MACHINE_SIGNAL_STACK_ACCEPTED &&
+	        stack->ss_size < MACHINE_SIGNAL_STACK_SAFE);
 }
 
 AGENT_EXPORT int sigaltstack(const stack_t *wanted, stack_t *before)
@@ -76,7 +73,7 @@ ptrdiff_t signal_stack_move_frame(char *frame, ucontext_t *context)
 	ptrdiff_t distance;
 
 	/* A library that chains handlers may call one as a plain function. */
-	if (!machine_is_signal_frame(frame, context) || !is_on_own_stack((uintptr_t)frame))
+	if (!context || !is_on_own_stack((uintptr_t)frame))
 		return 0;
 	interrupted = machine_interrupted(context).sp;
 	if (programs_stack.ss_flags != SS_DISABLE || is_on_own_stack(interrupted))

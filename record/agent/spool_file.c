@@ -113,20 +113,33 @@ static void prefault(int descriptor, void *memory, uint64_t offset, size_t size)
 	enum { PIECE = 32 * 1024, PIECES_MAX = 16, POPULATE_WRITE = 23 /* Linux 5.14 */ };
 	static char zeros[PIECE];
 	struct iovec pieces[PIECES_MAX];
-	size_t count = MIN(size / PIECE, PIECES_MAX);
+	size_t count = MIN(size / PIECE, PIECES_MAX), lead = offset % memory_page_size();
 
 	for (size_t i = 0; i < count; i++)
 		pieces[i] = (struct iovec){ zeros, PIECE };
 	if (count > 1 && system_call(SYS_pwritev, descriptor, pieces, count, offset) > 0)
-		system_call(SYS_madvise, memory, size, POPULATE_WRITE);
+		system_call(SYS_madvise, (char *)memory - lead, lead + size, POPULATE_WRITE);
 }
 
-/* Allocated before it is mapped: a store into a hole of a full disk would raise SIGBUS. */
+/*
+ * A store into a page that has a hole would raise SIGBUS on a full disk. Where pages are larger
+ * than the spool's, neighbouring chunks share them, so the range's pages are allocated whole.
+ */
+static bool allocate_range(int descriptor, uint64_t offset, size_t size)
+{
+	uint64_t start = memory_page_of(offset), end = roundup(offset + size, memory_page_size());
+
+	if (end - start > size && within_size_limit(end) &&
+	    system_call(SYS_fallocate, descriptor, FALLOC_FL_KEEP_SIZE, start, end - start))
+		return false;
+	return !system_call(SYS_fallocate, descriptor, 0, offset, size);
+}
+
 static void *map_range(int descriptor, uint64_t offset, size_t size)
 {
 	void *memory;
 
-	if (system_call(SYS_fallocate, descriptor, 0, offset, size))
+	if (!allocate_range(descriptor, offset, size))
 		return NULL;
 	memory = memory_map_file(descriptor, offset, size);
 	if (memory)
@@ -294,13 +307,13 @@ void spool_file_stamp(uint64_t now)
 
 void agent_lose(enum spool_loss loss, uint64_t count)
 {
-	if (*agent_gate.attached)
+	if (agent_is_attached())
 		__atomic_fetch_add(&agent.header->losses[loss], count, __ATOMIC_RELAXED);
 }
 
 void agent_set_mpi_rank(uint32_t rank, uint32_t ranks)
 {
-	if (!*agent_gate.attached)
+	if (!agent_is_attached())
 		return;
 	agent.header->mpi_rank = rank;
 	agent.header->mpi_ranks = ranks;
@@ -309,6 +322,6 @@ void agent_set_mpi_rank(uint32_t rank, uint32_t ranks)
 
 bool agent_is_only_process(void)
 {
-	return *agent_gate.attached && agent.pid == agent.settings.launched_pid &&
+	return agent_is_attached() && agent.pid == agent.settings.launched_pid &&
 	       agent.header->ranks <= 1 && agent.header->mpi_ranks <= 1;
 }

@@ -46,6 +46,12 @@ struct agent_state {
 
 extern struct agent_state agent;
 
+/* For a thread that the agent may not know: if true, it sees all that the agent's start wrote. */
+static inline bool agent_is_attached(void)
+{
+	return __atomic_load_n(agent_gate.attached, __ATOMIC_ACQUIRE);
+}
+
 /* Until this is called, reading a clock takes a system call. */
 void clock_start(void);
 

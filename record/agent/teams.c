@@ -49,7 +49,7 @@ void team_serve(uint64_t ticket)
 	if (leaders[slot_of(ticket) - slots] == thread)
 		thread->forking = 0;
 	else
-		atomic_store_explicit(&thread->team, ticket, memory_order_relaxed);
+		atomic_store_explicit(&thread->team, ticket, memory_order_release);
 }
 
 void team_end(uint64_t ticket)

@@ -121,12 +121,12 @@ static void find_stack(struct thread *thread)
 
 	/*
 	 * pthread_getattr_np is the last resort. It calls malloc, and for the first stack it parses
-	 * /proc/self/maps. glibc puts a thread's handle into the top page of its stack.
+	 * /proc/self/maps. glibc puts a thread's handle near the top of its stack.
 	 */
 	if (thread->inheritance.stack_size) {
 		thread->stack_high = (uintptr_t)pthread_self();
-		thread->stack_low =
-			thread->stack_high + MACHINE_PAGE - thread->inheritance.stack_size;
+		thread->stack_low = thread->stack_high + helper_stack_above_handle() -
+		                    thread->inheritance.stack_size;
 	} else if (thread->tid == agent.pid && here < top && top - here < size) {
 		thread->has_first_stack = true;
 		thread->stack_low = top - size;

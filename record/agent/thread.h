@@ -71,6 +71,7 @@ struct sampling {
 
 	/* The signal handler's own. */
 	unsigned gated_calls_before;
+	long faults;                                /* its page faults, when a tick last asked */
 	uint64_t signal_cpu, system_time, perf_cpu; /* at the previous signal; at perf's */
 	int64_t unclaimed;                          /* CPU time that no sample has stood for */
 };

@@ -1,39 +1,15 @@
 #include "record/agent/walk.h"
 
 #include <sys/mman.h>
-#include <sys/param.h>
 
 #include "record/agent/definitions.h"
+#include "record/agent/memory.h"
 #include "record/agent/quick.h"
 #include "record/agent/stand_in.h"
+#include "record/agent/walk_search.h"
 #include "record/common/system_call.h"
 
-/* How much stack a blocking function of libc may use below its caller. */
-enum { LIBC_FRAMES_SIZE = 1024 };
-
-/* The largest frame whose frame pointer is searched for, and the calls checked for a candidate. */
-enum { SEARCH_SIZE = 4 << 20, SEARCH_CALLS = 3 };
-
-/* How far a return address is searched for, above code that has no unwind information. */
-enum { BARE_FRAME_SIZE = 64 << 10 };
-
 enum { KNOWN_FRAMES_MAX = 4096, KNOWN_FRAMES_GROWTH = 4, UNWIND_CACHE_MAX = 256 };
-
-enum ending { GOES_ON, COMPLETE, BROKEN, LACKS_FP, LACKS_RULE };
-
-struct walk {
-	struct thread *thread; /* that walks */
-	struct registers at;
-	bool at_return_address, fp_known;
-	uintptr_t low, high; /* the stack that may be read */
-	size_t depth;
-	uintptr_t stand_in;         /* the next one up the stack, or 0 */
-	struct cached_walk *cached; /* being learnt, or NULL */
-	bool fp_noted;
-	uintptr_t fp_slot; /* where at.fp came from; 0 for the starting register */
-	/* Few frames need the anchor, so it is read only then: from its slot, if it was saved. */
-	uintptr_t anchor, anchor_slot; /* both 0 if it is unknown */
-};
 
 void walker_start(struct walker *walker)
 {
@@ -50,7 +26,7 @@ void walker_free(struct walker *walker)
 /* A program that raises its own limit takes the first stack below the bounds that we found. */
 bool walk_is_on_stack(const struct thread *thread, uintptr_t sp)
 {
-	uintptr_t page = sp - sp % SPOOL_PAGE;
+	uintptr_t page = memory_page_of(sp);
 
 	if (sp >= thread->stack_low + MACHINE_RED_ZONE)
 		return sp < thread->stack_high;
@@ -75,14 +51,6 @@ static struct walk walk_from(struct thread *thread, const struct thread *target,
 	return walk;
 }
 
-static bool peek(const struct walk *walk, uintptr_t address, uintptr_t *value)
-{
-	if (address < walk->low || address >= walk->high || address % sizeof(*value))
-		return false;
-	*value = *(const volatile uintptr_t *)address;
-	return true;
-}
-
 static void note_word(struct walk *walk, uintptr_t address, uintptr_t value)
 {
 	struct cached_walk *cached = walk->cached;
@@ -97,7 +65,7 @@ static void note_word(struct walk *walk, uintptr_t address, uintptr_t value)
 
 static bool load(struct walk *walk, uintptr_t address, uintptr_t *value)
 {
-	if (!peek(walk, address, value))
+	if (!walk_peek(walk, address, value))
 		return false;
 	note_word(walk, address, *value);
 	return true;
@@ -118,7 +86,7 @@ static uintptr_t use_fp(struct walk *walk)
 
 static void restore_fp(struct walk *walk, uintptr_t slot)
 {
-	walk->fp_known = slot && peek(walk, slot, &walk->at.fp);
+	walk->fp_known = slot && walk_peek(walk, slot, &walk->at.fp);
 	walk->fp_slot = slot;
 	walk->fp_noted = false;
 }
@@ -130,6 +98,8 @@ static enum ending step_over_signal(struct walk *walk)
 	restore_fp(walk, context + MACHINE_SIGNAL_FP);
 	walk->anchor_slot = context + MACHINE_SIGNAL_ANCHOR;
 	walk->at_return_address = false;
+	if (MACHINE_HAS_LINK && !load(walk, context + MACHINE_SIGNAL_LINK, &walk->link))
+		return BROKEN;
 	return load(walk, context + MACHINE_SIGNAL_PC, &walk->at.pc) &&
 	                       load(walk, context + MACHINE_SIGNAL_SP, &walk->at.sp) &&
 	                       walk->at.sp > context
@@ -167,17 +137,35 @@ static uintptr_t slot_of(const struct walk *walk, struct saved_register saved, u
 	return saved.place == SAVED_AT_FP && walk->fp_known ? walk->at.fp + saved.offset : 0;
 }
 
-static enum ending step(struct walk *walk, struct frame_rule rule)
+/* With a link register, a function that calls no other may have no frame at all. */
+static enum ending find_return_address(struct walk *walk, struct frame_rule rule, uintptr_t cfa)
+{
+	uintptr_t address = walk->link;
+
+	if (MACHINE_HAS_LINK && rule.return_address.place == SAVED_UNCHANGED) {
+		if (!address)
+			return walk->at_return_address ? BROKEN : LACKS_LINK;
+		if (cfa < walk->at.sp)
+			return BROKEN;
+	} else if (cfa <= walk->at.sp ||
+	           !load(walk, slot_of(walk, rule.return_address, cfa), &address)) {
+		return BROKEN;
+	}
+	walk->at.pc = machine_strip(address);
+	walk->link = 0;
+	return GOES_ON;
+}
+
+enum ending walk_step(struct walk *walk, struct frame_rule rule)
 {
 	enum ending ending;
 	uintptr_t cfa;
 
 	if (rule.kind == FRAME_SIGNAL)
 		return step_over_signal(walk);
-	if ((ending = find_cfa(walk, rule, &cfa)) != GOES_ON)
+	if ((ending = find_cfa(walk, rule, &cfa)) != GOES_ON ||
+	    (ending = find_return_address(walk, rule, cfa)) != GOES_ON)
 		return ending;
-	if (cfa <= walk->at.sp || !load(walk, cfa + MACHINE_RETURN_OFFSET, &walk->at.pc))
-		return BROKEN;
 	if (rule.anchor.place != SAVED_UNCHANGED) {
 		walk->anchor = 0;
 		walk->anchor_slot = slot_of(walk, rule.anchor, cfa);
@@ -196,8 +184,18 @@ static struct known_frame *known_slot(const struct cache *cache, uintptr_t pc)
 	return (struct known_frame *)cache->entries + (hash_words(pc, 0) & (cache->count - 1));
 }
 
-/* The result lasts until the next call. */
-static const struct known_frame *know_frame(struct thread *thread, uintptr_t pc)
+static struct frame_rule rule_at(const struct module *module, uintptr_t pc)
+{
+	struct frame_rule rule = cfi_rule(module->frame_index, pc);
+	struct code_range code;
+
+	if (rule.kind == FRAME_UNKNOWN && module_code_at(module, pc, &code) &&
+	    machine_is_signal_return(code.start, code.end, pc))
+		rule.kind = FRAME_SIGNAL;
+	return rule;
+}
+
+const struct known_frame *walk_know_frame(struct thread *thread, uintptr_t pc)
 {
 	struct known_frame *known = known_slot(&thread->walker.known, pc);
 	uint32_t generation = modules_generation & INT32_MAX;
@@ -216,18 +214,13 @@ static const struct known_frame *know_frame(struct thread *thread, uintptr_t pc)
 		return known;
 	}
 	*known = (struct known_frame){ .pc = pc,
-		                       .rule = cfi_rule(module.frame_index, pc),
+		                       .rule = rule_at(&module, pc),
 		                       .address = pc - module.bias,
 		                       .generation = generation,
 		                       .is_agent = module_is_agent(&module) };
 	if (!known->is_agent)
 		known->module = module_id(thread, &module);
 	return known;
-}
-
-static uintptr_t current_pc(const struct walk *walk)
-{
-	return walk->at.pc - walk->at_return_address;
 }
 
 static void add_frame(struct walk *walk, const struct known_frame *known)
@@ -243,8 +236,8 @@ static void pass_stand_in(struct walk *walk)
 
 	if (place && place < walk->at.sp &&
 	    load(walk, place + offsetof(struct stand_in, function), &function) &&
-	    peek(walk, place + offsetof(struct stand_in, outer), &walk->stand_in))
-		add_frame(walk, know_frame(walk->thread, function));
+	    walk_peek(walk, place + offsetof(struct stand_in, outer), &walk->stand_in))
+		add_frame(walk, walk_know_frame(walk->thread, function));
 }
 
 static enum ending run(struct walk *walk)
@@ -252,13 +245,13 @@ static enum ending run(struct walk *walk)
 	enum ending ending = GOES_ON;
 
 	while (ending == GOES_ON) {
-		const struct known_frame *known = know_frame(walk->thread, current_pc(walk));
+		const struct known_frame *known = walk_know_frame(walk->thread, walk_pc(walk));
 
 		if (walk->depth == WALK_DEPTH_MAX)
 			return BROKEN;
 		if (!known->is_agent)
 			add_frame(walk, known);
-		ending = step(walk, known->rule);
+		ending = walk_step(walk, known->rule);
 		if (known->is_agent)
 			pass_stand_in(walk);
 	}
@@ -277,94 +270,13 @@ static uint32_t intern(const struct walk *walk, uint32_t base, enum ending endin
 	return path;
 }
 
-/* Goes on from the caller of the blocking function, if the thread is still inside that call. */
-static bool resume_at_call(struct walk *walk, struct registers call)
-{
-	uintptr_t return_address;
-
-	if (call.sp < walk->at.sp || call.sp - walk->at.sp > LIBC_FRAMES_SIZE ||
-	    !peek(walk, call.sp + MACHINE_RETURN_OFFSET, &return_address) ||
-	    return_address != call.pc)
-		return false;
-	if (call.sp == walk->at.sp && walk->depth)
-		walk->depth--; /* it was that very frame that needed the frame pointer */
-	walk->at = call;
-	walk->anchor = walk->anchor_slot = 0;
-	walk->at_return_address = walk->fp_known = true;
-	return true;
-}
-
-/* How well the stack above fits a guess at the frame's rule or its frame pointer. */
-static enum call_match try_step(struct walk walk, struct frame_rule rule)
-{
-	enum call_match first = CALL_IMPOSSIBLE, match;
-	enum ending ending = GOES_ON;
-	int calls = 0;
-
-	walk.cached = NULL;
-	for (; calls < WALK_DEPTH_MAX; calls++) {
-		uintptr_t callee = current_pc(&walk);
-
-		if ((ending = step(&walk, rule)) != GOES_ON)
-			break;
-		if (calls < SEARCH_CALLS && walk.at_return_address) {
-			match = caller_match(walk.at.pc, callee);
-			if (match == CALL_IMPOSSIBLE && first != CALL_CERTAIN)
-				return CALL_IMPOSSIBLE;
-			first = calls ? first : match;
-		}
-		rule = know_frame(walk.thread, current_pc(&walk))->rule;
-	}
-	return ending == COMPLETE || (ending == LACKS_FP && calls) ? first : CALL_IMPOSSIBLE;
-}
-
-/*
- * The last resort, for a sleep that no stub saw. Automatic arrays hold old return addresses, so a
- * candidate counts only if its call can lead to this function and the walk from it ends properly.
- */
-static bool search_fp(struct walk *walk)
-{
-	const struct known_frame *known = know_frame(walk->thread, current_pc(walk));
-	struct frame_rule rule = known->rule;
-	bool is_listed = !known->is_agent;
-	uintptr_t end = MIN(walk->high, walk->at.sp + SEARCH_SIZE);
-	enum call_match best = CALL_IMPOSSIBLE, match;
-	struct walk guess = *walk;
-
-	guess.fp_known = true;
-	for (guess.at.fp = roundup(walk->at.sp, MACHINE_STACK_ALIGNMENT);
-	     best != CALL_CERTAIN && guess.at.fp < end; guess.at.fp += MACHINE_STACK_ALIGNMENT) {
-		if ((match = try_step(guess, rule)) > best) {
-			best = match;
-			walk->at.fp = guess.at.fp;
-		}
-	}
-	walk->fp_known = best != CALL_IMPOSSIBLE;
-	walk->depth -= walk->fp_known && is_listed;
-	return walk->fp_known;
-}
-
-/* Steps out of hand-written assembly, such as a BLAS kernel, by the same kind of search. */
-static bool search_return_address(struct walk *walk)
-{
-	struct frame_rule rule = { .kind = FRAME_FROM_SP,
-		                   .fp.place = SAVED_NOWHERE,
-		                   .anchor.place = SAVED_NOWHERE };
-
-	for (rule.cfa_offset = MACHINE_STACK_ALIGNMENT - walk->at.sp % MACHINE_STACK_ALIGNMENT;
-	     rule.cfa_offset < BARE_FRAME_SIZE && walk->at.sp + rule.cfa_offset < walk->high;
-	     rule.cfa_offset += MACHINE_STACK_ALIGNMENT)
-		if (try_step(*walk, rule) != CALL_IMPOSSIBLE)
-			return step(walk, rule) == GOES_ON;
-	return false;
-}
-
 uint32_t walk_interrupted(struct thread *thread, const ucontext_t *context)
 {
 	struct walk walk = walk_from(thread, thread, machine_interrupted(context));
 	enum ending ending;
 
 	walk.anchor = machine_interrupted_anchor(context);
+	walk.link = machine_interrupted_link(context);
 	ending = run(&walk);
 	/* A search meets old addresses, of libraries that another thread may be unloading. */
 	if ((ending == LACKS_RULE || ending == LACKS_FP) && modules_hold()) {
@@ -385,6 +297,8 @@ uint32_t walk_sleeper(struct thread *watcher, const struct thread *sleeper, stru
 
 	walk.fp_known = false;
 	if (start.sp)
+		ending = run(&walk);
+	if (ending == LACKS_LINK && search_link(&walk, call))
 		ending = run(&walk);
 	if (ending == LACKS_FP && (resume_at_call(&walk, call) || (start.sp && search_fp(&walk))))
 		ending = run(&walk);
@@ -447,9 +361,9 @@ bool agent_frame_is_gone(struct thread *thread, uintptr_t stack)
 	bool was_agent = false;
 
 	while (walk.at.sp < stack) {
-		const struct known_frame *known = know_frame(thread, current_pc(&walk));
+		const struct known_frame *known = walk_know_frame(thread, walk_pc(&walk));
 
-		if (step(&walk, known->rule) != GOES_ON)
+		if (walk_step(&walk, known->rule) != GOES_ON)
 			return false;
 		was_agent = known->is_agent;
 	}

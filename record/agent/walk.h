@@ -16,8 +16,8 @@ struct frame {
 
 struct known_frame {
 	uintptr_t pc;
-	struct frame_rule rule;
 	uint64_t address;
+	struct frame_rule rule;
 	uint32_t module;
 	uint32_t generation : 31, is_agent : 1;
 };
@@ -86,15 +86,5 @@ const struct cached_walk *walk_cached(struct thread *thread, uintptr_t pc, uintp
 
 /* After such a call, to keep it from becoming a tail call. */
 #define KEEP_FRAME() __asm__ volatile("" ::: "memory")
-
-/* Checks a supposed return address against the code before it. Signal-safe. */
-enum call_match {
-	CALL_IMPOSSIBLE, /* no call precedes it, or the call goes elsewhere */
-	CALL_POSSIBLE,   /* through a pointer */
-	CALL_CERTAIN,
-};
-
-/* Could the function that holds `callee_pc` return to `return_address`? */
-enum call_match caller_match(uintptr_t return_address, uintptr_t callee_pc);
 
 #endif

@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-/* For x86-64. */
+#if defined(__x86_64__)
 static inline long machine_system_call(long number, long a, long b, long c, long d, long e, long f)
 {
 	register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
@@ -22,6 +22,20 @@ static inline long machine_system_call(long number, long a, long b, long c, long
 	                 : "rcx", "r11", "memory");
 	return number;
 }
+#elif defined(__aarch64__)
+static inline long machine_system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
+	register long x3 __asm__("x3") = d, x4 __asm__("x4") = e, x5 __asm__("x5") = f;
+	register long x8 __asm__("x8") = number;
+
+	__asm__ volatile("svc #0"
+	                 : "+r"(x0)
+	                 : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5), "r"(x8)
+	                 : "memory");
+	return x0;
+}
+#endif
 
 /* system_call(SYS_close, file): returns the result, or minus the error's number. Signal-safe. */
 #define system_call(...) SYSTEM_CALL_OF_SIX(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)

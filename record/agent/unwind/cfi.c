@@ -3,13 +3,13 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "record/agent/unwind/expression.h"
 #include "record/agent/unwind/machine.h"
 
 enum { REMEMBERED_MAX = 8 };
 
-struct cursor {
-	const uint8_t *at, *end;
-};
+/* AArch64's instructions that say whether the return address is signed. A walk strips it anyhow. */
+enum { CFA_NEGATE_SIGNED_WITH_PC = 0x2c, CFA_NEGATE_SIGNED = 0x2d };
 
 /* A common information entry. */
 struct common {
@@ -31,39 +31,6 @@ struct interpreter {
 	struct row row, initial, remembered[REMEMBERED_MAX];
 	unsigned remembered_count;
 };
-
-static uint64_t read_fixed(struct cursor *cursor, size_t size)
-{
-	uint64_t value = 0;
-
-	for (size_t i = 0; i < size; i++)
-		value |= (uint64_t)*cursor->at++ << 8 * i;
-	return value;
-}
-
-static uint64_t read_varying(struct cursor *cursor, bool is_signed)
-{
-	uint64_t value = 0;
-	unsigned shift = 0;
-	uint8_t byte;
-
-	do {
-		byte = *cursor->at++;
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		shift += 7;
-	} while (byte & 0x80 && shift < 64);
-	return is_signed && byte & 0x40 && shift < 64 ? value | ~UINT64_C(0) << shift : value;
-}
-
-static uint64_t read_unsigned(struct cursor *cursor)
-{
-	return read_varying(cursor, false);
-}
-
-static int64_t read_signed(struct cursor *cursor)
-{
-	return read_varying(cursor, true);
-}
 
 /* The value as stored; nothing here needs it relocated. */
 static uint64_t read_encoded(struct cursor *cursor, uint8_t encoding)
@@ -120,7 +87,8 @@ static bool read_common(const uint8_t *entry, struct common *common)
 	*common = (struct common){ .has_augmentation = *letters == 'z' };
 	common->code_scale = read_unsigned(&cursor);
 	common->data_scale = read_signed(&cursor);
-	if (read_unsigned(&cursor) != MACHINE_PC || (*letters && !common->has_augmentation))
+	if (read_unsigned(&cursor) != MACHINE_RETURN_COLUMN ||
+	    (*letters && !common->has_augmentation))
 		return false;
 	if (common->has_augmentation)
 		read_augmentation(read_block(&cursor), letters + 1, common);
@@ -162,47 +130,59 @@ static void set_cfa_register(struct frame_rule *rule, uint64_t number)
 	                                        : FRAME_UNKNOWN;
 }
 
-/* Compilers and linkers write two expressions: for a realigned stack, and for the linkage table. */
+/* For a realigned stack, for a frame that holds scalable vectors, and for the linkage table. */
 static void set_cfa_expression(struct frame_rule *rule, struct cursor expression, uintptr_t pc)
 {
-	uint8_t base = *expression.at++;
+	struct sum sum;
 
-	rule->cfa_offset = read_signed(&expression);
 	rule->kind = FRAME_UNKNOWN;
-	if (base == DW_OP_breg0 + MACHINE_FP && *expression.at == DW_OP_deref &&
-	    expression.at + 1 == expression.end) {
-		rule->kind = FRAME_STORED_AT_FP;
-	} else if (base == DW_OP_breg0 + MACHINE_SP && *expression.at == DW_OP_breg0 + MACHINE_PC) {
-		rule->kind = FRAME_FROM_SP;
-		rule->cfa_offset = machine_plt_frame_size(pc);
+	if (expression_reduce(expression, &sum)) {
+		rule->cfa_offset = sum.offset;
+		if (!sum.is_stored)
+			set_cfa_register(rule, sum.base);
+		else if (sum.base == MACHINE_FP)
+			rule->kind = FRAME_STORED_AT_FP;
+	} else if (*expression.at++ == DW_OP_breg0 + MACHINE_SP) {
+		read_signed(&expression);
+		if (*expression.at == DW_OP_breg0 + MACHINE_RETURN_COLUMN) {
+			rule->kind = FRAME_FROM_SP;
+			rule->cfa_offset = machine_plt_frame_size(pc);
+		}
 	}
 }
 
 /* NULL for a register that no walk needs. */
 static struct saved_register *saved_in(struct row *row, uint64_t number)
 {
-	return number == MACHINE_FP       ? &row->rule.fp
-	       : number == MACHINE_ANCHOR ? &row->rule.anchor
-	                                  : NULL;
+	return number == MACHINE_FP              ? &row->rule.fp
+	       : number == MACHINE_ANCHOR        ? &row->rule.anchor
+	       : number == MACHINE_RETURN_COLUMN ? &row->rule.return_address
+	                                         : NULL;
 }
 
 static void set_saved(struct row *row, uint64_t number, enum saved_place place, int64_t offset)
 {
 	struct saved_register *saved = saved_in(row, number);
 
-	if (saved)
-		*saved = (struct saved_register){ offset, offset == (int16_t)offset
-			                                          ? place
-			                                          : SAVED_NOWHERE };
+	if (!saved)
+		return;
+	*saved = (struct saved_register){ offset, place };
+	if (saved->offset != offset)
+		saved->place = SAVED_NOWHERE;
 }
 
 static void set_saved_by_expression(struct row *row, uint64_t number, struct cursor expression)
 {
-	bool from_fp = *expression.at++ == DW_OP_breg0 + MACHINE_FP;
-	int64_t offset = read_signed(&expression);
+	enum saved_place place = SAVED_NOWHERE;
+	struct sum sum = { 0 };
 
-	set_saved(row, number,
-	          from_fp && expression.at == expression.end ? SAVED_AT_FP : SAVED_NOWHERE, offset);
+	if (saved_in(row, number) && expression_reduce(expression, &sum) && !sum.is_stored) {
+		if (sum.base == MACHINE_SP && row->rule.kind == FRAME_FROM_SP)
+			sum = (struct sum){ BASE_CFA, sum.offset - row->rule.cfa_offset, false };
+		if (sum.base == BASE_CFA || sum.base == MACHINE_FP)
+			place = sum.base == BASE_CFA ? SAVED_AT_CFA : SAVED_AT_FP;
+	}
+	set_saved(row, number, place, sum.offset);
 }
 
 /* The instructions whose first operand is the register that they describe. */
@@ -223,7 +203,7 @@ static bool describe_register(struct interpreter *state, uint8_t code, uint64_t 
 			*saved_in(row, number) = *saved_in(&state->initial, number);
 		return true;
 	case DW_CFA_undefined:
-		row->outermost |= number == MACHINE_PC;
+		row->outermost |= number == MACHINE_RETURN_COLUMN;
 		set_saved(row, number, SAVED_NOWHERE, 0);
 		return true;
 	case DW_CFA_same_value:
@@ -231,17 +211,17 @@ static bool describe_register(struct interpreter *state, uint8_t code, uint64_t 
 		return true;
 	case DW_CFA_expression:
 		set_saved_by_expression(row, number, read_block(cursor));
-		return number != MACHINE_PC;
+		return true;
 	case DW_CFA_val_expression:
 		read_block(cursor);
 		set_saved(row, number, SAVED_NOWHERE, 0);
-		return number != MACHINE_PC;
+		return true;
 	case DW_CFA_register:
 	case DW_CFA_val_offset:
 	case DW_CFA_val_offset_sf:
 		read_unsigned(cursor);
 		set_saved(row, number, SAVED_NOWHERE, 0);
-		return number != MACHINE_PC;
+		return true;
 	default:
 		return false;
 	}
@@ -253,6 +233,8 @@ static bool execute_extended(struct interpreter *state, uint8_t code, struct cur
 
 	switch (code) {
 	case DW_CFA_nop:
+	case CFA_NEGATE_SIGNED:
+	case CFA_NEGATE_SIGNED_WITH_PC:
 		return true;
 	case DW_CFA_advance_loc1:
 	case DW_CFA_advance_loc2:
@@ -340,6 +322,24 @@ bool cfi_function(const void *index, uintptr_t pc, struct code_range *function)
 	return find_description(index, pc, function, &common, &cursor);
 }
 
+/*
+ * A return address lies within its frame. glibc's lazy binding on AArch64 leaves out of its frame
+ * the words that the linkage table has pushed, and with them that address.
+ */
+static void enclose_return_address(struct frame_rule *rule)
+{
+	struct saved_register *saved[] = { &rule->fp, &rule->anchor, &rule->return_address };
+	int32_t missing = (rule->return_address.offset | (MACHINE_STACK_ALIGNMENT - 1)) + 1;
+
+	if (rule->kind != FRAME_FROM_SP || rule->return_address.place != SAVED_AT_CFA ||
+	    missing <= 0)
+		return;
+	rule->cfa_offset += missing;
+	for (size_t i = 0; i < sizeof(saved) / sizeof(*saved); i++)
+		if (saved[i]->place == SAVED_AT_CFA)
+			saved[i]->offset -= missing;
+}
+
 struct frame_rule cfi_rule(const void *index, uintptr_t pc)
 {
 	const struct frame_rule unknown = { .kind = FRAME_UNKNOWN };
@@ -362,5 +362,8 @@ struct frame_rule cfi_rule(const void *index, uintptr_t pc)
 		return unknown;
 	if (state.row.outermost)
 		state.row.rule.kind = FRAME_OUTERMOST;
+	else if (state.row.rule.return_address.place == SAVED_NOWHERE)
+		return unknown;
+	enclose_return_address(&state.row.rule);
 	return state.row.rule;
 }

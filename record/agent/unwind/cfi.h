@@ -20,14 +20,15 @@ enum saved_place { SAVED_UNCHANGED, SAVED_AT_CFA, SAVED_AT_FP, SAVED_NOWHERE };
 
 /* Where the caller's value of a register is. */
 struct saved_register {
-	int16_t offset;
-	uint8_t place; /* enum saved_place */
+	int32_t offset : 30;
+	uint32_t place : 2; /* enum saved_place */
 };
 
 struct frame_rule {
 	int32_t cfa_offset;
 	uint8_t kind; /* enum frame_kind */
 	struct saved_register fp, anchor;
+	struct saved_register return_address; /* if unchanged, it is in the link register */
 };
 
 /* `index` is the module's .eh_frame_hdr, or NULL. */

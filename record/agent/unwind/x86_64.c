@@ -1,3 +1,4 @@
+/* The functions of machine.h, for x86-64. */
 #include "record/agent/unwind/machine.h"
 
 #include <string.h>
@@ -106,7 +107,10 @@ __asm__(".pushsection .text.machine_signal_entry, \"ax\", @progbits\n"
         ".cfi_adjust_cfa_offset 8\n"
         ".endr\n"
         "	lea 24(%rsp), %rdi\n"
-        "	mov %rdx, %rsi\n"
+        "	lea 8(%rdi), %rsi\n" /* where the kernel puts the context, which it always passes */
+        "	xor %eax, %eax\n"
+        "	cmp %rdx, %rsi\n"
+        "	cmovne %rax, %rsi\n"
         "	call signal_stack_move_frame\n"
         ".irp register, rdx, rsi, rdi\n"
         "	pop %\\register\n"
@@ -128,6 +132,17 @@ __asm__(".pushsection .text.machine_signal_entry, \"ax\", @progbits\n"
         "	syscall\n"
         ".size machine_sigaction_return, . - machine_sigaction_return\n"
         ".popsection\n");
+
+void machine_move_context(ucontext_t *context, ptrdiff_t distance)
+{
+	context->uc_mcontext.fpregs = (void *)((char *)context->uc_mcontext.fpregs + distance);
+}
+
+/* The C library supplies that code, and describes it. */
+bool machine_is_signal_return(uintptr_t start, uintptr_t end, uintptr_t pc)
+{
+	return false;
+}
 
 static uintptr_t relative_target(const uint8_t *next_instruction)
 {
@@ -164,13 +179,13 @@ bool machine_call_before(uintptr_t address, uintptr_t function, uintptr_t *targe
 	return false;
 }
 
-uintptr_t machine_linkage_slot(uintptr_t entry, uintptr_t end)
+uintptr_t machine_linkage_slot(uintptr_t start, uintptr_t end)
 {
-	const uint8_t *code = (const uint8_t *)entry;
+	const uint8_t *code = (const uint8_t *)start;
 
-	if (end - entry >= 11 && !memcmp(code, "\xf3\x0f\x1e\xfa", 4)) /* endbr64 */
+	if (end - start >= 11 && !memcmp(code, "\xf3\x0f\x1e\xfa", 4)) /* endbr64 */
 		code += code[4] == 0xf2 ? 5 : 4;
-	return end - entry >= 6 && code[0] == 0xff && code[1] == 0x25 ? relative_target(code + 6)
+	return end - start >= 6 && code[0] == 0xff && code[1] == 0x25 ? relative_target(code + 6)
 	                                                              : 0;
 }
 
@@ -184,5 +199,10 @@ bool machine_jumps_to(uintptr_t start, uintptr_t end, uintptr_t target)
 		if (is_short && (uintptr_t)code + 2 + (int8_t)code[1] == target)
 			return true;
 	}
+	return false;
+}
+
+bool machine_constant_register(uint64_t number, int64_t *value)
+{
 	return false;
 }

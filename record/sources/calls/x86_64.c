@@ -3,8 +3,6 @@
  * expect every register that can hold an argument to be left alone. Each goes on to the hook behind
  * it, so that gmon.out gets its call graph.
  */
-#ifdef __x86_64__
-
 #include <cpuid.h>
 
 #include "record/agent/exports.h"
@@ -93,5 +91,3 @@ __asm__(".pushsection .text\n"
         "	ret\n"
         "	.cfi_endproc\n"
         ".popsection\n");
-
-#endif
