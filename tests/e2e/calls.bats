@@ -16,6 +16,7 @@ calls() {
 	for name; do routine "$name" calls; done | xargs
 }
 
+# bats test_tags=arm
 @test "the integration example on 4 threads has 1, 4 and 2000 calls" {
 	for flags in "-finstrument-functions" "-pg -fno-inline"; do
 		# shellcheck disable=SC2086 # a list of flags
@@ -64,6 +65,7 @@ calls() {
 	(($(du -sb trace | cut -f1) < 200000))
 }
 
+# bats test_tags=arm
 @test "counts survive a kill, and a forked child counts only its own calls" {
 	compile calls calls.c -Wno-psabi -finstrument-functions
 	STATUS=137 profile ./calls kill
@@ -78,6 +80,7 @@ calls() {
 	holds 'any(.routines[]; .calls != null) | not'
 }
 
+# bats test_tags=arm
 @test "a timed routine has its exact time and a slice for each call" {
 	compile calls calls.c -Wno-psabi -finstrument-functions
 	profile --time-calls brief,jump,catch_jump env ./calls timed
@@ -92,6 +95,7 @@ calls() {
 		timeline.json
 }
 
+# bats test_tags=arm
 @test "timed calls that repeat keep their callers" {
 	compile repeats calls_repeats.c -finstrument-functions
 	profile --time-calls leaf ./repeats

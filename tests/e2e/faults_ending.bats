@@ -16,6 +16,7 @@ work_is_there() {
 	otf2-print --silent -Werror run.accprof/traces.otf2
 }
 
+# bats test_tags=arm
 @test "a killed or crashed program leaves a whole trace, marked incomplete" {
 	ulimit -c 0
 	for how in kill term segfault abort; do
@@ -26,6 +27,7 @@ work_is_there() {
 	done
 }
 
+# bats test_tags=arm
 @test "_exit in a handler, quick_exit, pthread_exit from main and eight exits give complete traces" {
 	for how in handler quick_exit pthread_exit together; do
 		echo "$how"

@@ -23,6 +23,7 @@ survives() {
 	survives own_handler masks own_timer errno
 }
 
+# bats test_tags=arm
 @test "a stack is followed through the program's signal handler" {
 	survives in_handler
 	near "$(routine in_handler inclusive_s)" "$(routine work wall_s)" 5
@@ -33,6 +34,7 @@ survives() {
 	holds .run.complete
 }
 
+# bats test_tags=arm
 @test "small stacks, cancellation, coroutines and deep recursion" {
 	survives small_stack cancel coroutine deep
 }
@@ -52,6 +54,7 @@ both_worked() {
 	done
 }
 
+# bats test_tags=arm
 @test "a child made by a raw system call gets a spool of its own" {
 	compile family faults/family.c
 	unharmed -- ./family clone

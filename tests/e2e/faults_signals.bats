@@ -29,20 +29,24 @@ survives() {
 	survives ignored_by_default
 }
 
+# bats test_tags=arm
 @test "a handler that asks for an alternate stack and has none gets the thread's" {
 	survives large_handler
 	near "$(routine main inclusive_s)" "$(routine work wall_s)" 5 0.01
 }
 
+# bats test_tags=arm
 @test "a runtime with stacks of its own, such as Go's, finds its handler where the kernel says" {
 	survives in_coroutine
 }
 
+# bats test_tags=arm
 @test "system calls by number reset all signals, and end the last thread" {
 	survives reset_by_number
 	survives exits_by_number
 }
 
+# bats test_tags=arm
 @test "setgid still reaches every thread" {
 	survives changes_ids
 }

@@ -26,6 +26,7 @@ worked() {
 	worked
 }
 
+# bats test_tags=arm
 @test "threadprivate arrays larger than the default stack" {
 	compile private faults/threads.c -DPRIVATE_BYTES=20000000
 	unharmed -- ./private sleep
@@ -33,6 +34,7 @@ worked() {
 	near "$(routine main blocked_s)" 0.6 10 0.05
 }
 
+# bats test_tags=arm
 @test "a signal stack too small for a sample is not overrun" {
 	unharmed -- habits small_signal_stack
 	worked

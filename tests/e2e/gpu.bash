@@ -76,6 +76,11 @@ has_offloading() {
 # stand_in_gpu: from here on GCC's runtime finds a GPU, and accrecord a CUPTI. Both are fakes.
 stand_in_gpu() {
 	has_offloading
+	stand_in_driver
+}
+
+# stand_in_driver: the same for a runtime other than GCC's.
+stand_in_driver() {
 	local folder=$BATS_FILE_TMPDIR/stand-in
 	if [[ ! -d $folder ]]; then
 		mkdir "$folder"

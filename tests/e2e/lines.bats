@@ -30,6 +30,7 @@ waits() {
 	run -1 grep -xFf edges found
 }
 
+# bats test_tags=arm
 @test "a continued directive has its first line, in free form, fixed form and C" {
 	for source in continued.f90 continued.f continued.c; do
 		compiler=gfortran
@@ -47,6 +48,7 @@ waits() {
 	diff <(grep -n '! times' "$ROWS/waits.f90" | sed -E 's/:.* / /') <(waits)
 }
 
+# bats test_tags=arm
 @test "a call by a generic name, or behind OpenMP's sentinel, has its own line" {
 	for flags in -O0 '-O2 -fno-inline' -O2; do
 		# shellcheck disable=SC2086 # several flags

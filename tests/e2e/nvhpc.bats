@@ -6,14 +6,15 @@ load advice
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	stand_in_gpu
+	stand_in_driver
 	local lib=$BATS_FILE_TMPDIR/sdk/compilers/lib
 	if [[ ! -d $lib ]]; then
 		mkdir -p "$lib"
 		compile "$lib/libacchost.so" nvhpc_runtime.c -I"$ROOT" -shared -fPIC \
 			-L"$LD_LIBRARY_PATH" -l:libcuda.so.1
 		compile "$lib/libnvomp.so" nvhpc_threads.c -I"$ROOT" -shared -fPIC
-		compile "$lib/app" nvhpc_program.c -I"$ROOT" -L"$lib" -lacchost -lnvomp -Wl,-rpath,"$lib"
+		compile "$lib/app" nvhpc_program.c -I"$ROOT" -L"$lib" -lacchost -lnvomp \
+			-Wl,-rpath,"$lib",-rpath-link,"$LD_LIBRARY_PATH"
 	fi
 	ln -s "$lib/app" app
 }
@@ -51,6 +52,7 @@ steps_in_recording() {
 	done
 }
 
+# bats test_tags=arm
 @test "a construct is one row with its copies, and an array in chunks is one pageable copy" {
 	gpu_profile ./app copying
 	accreport regions --format json trace >regions.json
@@ -81,6 +83,7 @@ steps_in_recording() {
 	accreport flat trace 2>&1 | tr -s '\n ' ' ' | grep -e '-mp=gpu'
 }
 
+# bats test_tags=arm
 @test "without -mp=ompt a worker is idle between parallel regions" {
 	gpu_profile ./app threaded
 	by_timing holds "$(routine threaded inclusive_s) | . > 0.17 and . < 0.5"
@@ -88,6 +91,7 @@ steps_in_recording() {
 }
 
 @test "CUPTI is found in the SDK, by its libraries or by NVHPC_ROOT" {
+	has_offloading
 	local cupti=$BATS_FILE_TMPDIR/sdk/cuda/13.0/extras/CUPTI/lib64
 	mkdir -p "$cupti" driver
 	ln -sf "$LD_LIBRARY_PATH/libcuda.so.1" "$cupti/libcupti.so.13"

@@ -11,9 +11,10 @@ vendor_program() {
 	compile app vendor_program.c -L. -lacchost -Wl,-rpath,"$PWD"
 }
 
+# bats test_tags=arm
 @test "directives are counted exactly, at their lines, and the output is unchanged" {
 	built_once host_compile acc_calls.c
-	./app >plain.txt
+	timeout 60 ./app >plain.txt
 	gpu_profile ./app
 	diff plain.txt out.txt
 	holds 'any(.routines[]; .name == "compute" and .regions == 5)'
@@ -29,6 +30,7 @@ vendor_program() {
 	holds '.totals.predicted_bytes_to_device == 80000 + 4096' data.json
 }
 
+# bats test_tags=arm
 @test "a dry run predicts the bytes of every kind of clause" {
 	built_once host_compile acc_data.f90
 	gpu_profile ./app

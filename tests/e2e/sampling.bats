@@ -16,12 +16,14 @@ blocks_in() {
 	every_second_counts
 }
 
+# bats test_tags=arm
 @test "a routine that computes 1 s and blocks 2 s has 3 s, and the next one has 1 s" {
 	compile blocking sampling/blocking.c
 	blocks_in select 1 2
 	otf2-print --silent -Werror run.accprof/traces.otf2
 }
 
+# bats test_tags=arm
 @test "every way of blocking is charged to the routine that waited" {
 	compile blocking sampling/blocking.c
 	for how in poll nanosleep read condition futex instruction; do
@@ -30,6 +32,7 @@ blocks_in() {
 	done
 }
 
+# bats test_tags=arm
 @test "a caller with an automatic array keeps its own callers while it blocks" {
 	compile blocking sampling/blocking.c -DAUTOMATIC_ARRAY
 	for how in select poll nanosleep read condition futex instruction; do
@@ -38,12 +41,14 @@ blocks_in() {
 	done
 }
 
+# bats test_tags=arm
 @test "code with frame pointers keeps its callers while it blocks" {
 	compile blocking sampling/blocking.c -O0
 	blocks_in nanosleep 0.1 0.5
 	blocks_in instruction 0.1 0.5
 }
 
+# bats test_tags=arm
 @test "Fortran's sleep is charged to its caller" {
 	compile sleeper sampling/sleeper.f90 -fstack-arrays
 	profile ./sleeper
@@ -59,6 +64,7 @@ blocks_in() {
 	every_second_counts
 }
 
+# bats test_tags=arm
 @test "no call returns early, even at the top rate" {
 	compile uninterrupted sampling/uninterrupted.c
 	run -0 accrecord -q --rate 10000 ./uninterrupted
@@ -73,17 +79,20 @@ blocks_in() {
 	near "$(routine worker blocked_s)" 0 0 0.03
 }
 
+# bats test_tags=arm
 @test "the results are the same with buffers in place of a mapped spool" {
 	compile blocking sampling/blocking.c
 	ACCPROF_BUFFERED=1 blocks_in poll 0.3 0.7
 	holds .run.complete
 }
 
+# bats test_tags=arm
 @test "the results are the same where glibc cannot find modules for us" {
 	compile blocking sampling/blocking.c
 	ACCPROF_OWN_MODULES=1 blocks_in poll 0.2 0.5
 }
 
+# bats test_tags=arm
 @test "assembly without unwind information keeps its true callers" {
 	compile bare sampling/bare.c
 	profile ./bare
@@ -93,6 +102,7 @@ blocks_in() {
 	by_timing holds '[.routines[] | select(.name == "litter").inclusive_s] | (add // 0) < 0.02'
 }
 
+# bats test_tags=arm
 @test "lazy binding is charged to the routine that made the call" {
 	compile lazy sampling/lazy.c -Wl,-z,lazy
 	profile env LD_BIND_NOT=1 ./lazy

@@ -4,6 +4,7 @@
 load common
 load truth
 
+# bats test_tags=arm
 @test "a pthread's time lies under the routine that created it" {
 	compile threads sampling/threads.c
 	profile ./threads
@@ -64,6 +65,7 @@ team_is_accounted_for() {
 	every_second_counts
 }
 
+# bats test_tags=arm
 @test "GCC's OpenMP: waits are omp_wait_s, and the idle pool is left out" {
 	compile team sampling/team.c -fopenmp
 	team_is_accounted_for

@@ -46,6 +46,7 @@ keeps_time() {
 	keeps_time cpu
 }
 
+# bats test_tags=arm
 @test "page faults and system calls keep their time beside a perf event's samples" {
 	compile system_time sampling/system_time.c
 	profile ./system_time 200 1000

@@ -12,6 +12,12 @@
 
 #include "../sampling/clocks.h"
 
+#ifdef SYS_fork
+#define RAW_FORK SYS_fork
+#else
+#define RAW_FORK SYS_clone
+#endif
+
 ROUTINE static void in_parent(void)
 {
 	TIMED("in_parent", BURN(0.3));
@@ -31,7 +37,7 @@ static pid_t start_child(const char *how, char *self)
 
 	if (!strcmp(how, "fork") && !(child = fork()))
 		exit(in_child());
-	if (!strcmp(how, "clone") && !(child = syscall(SYS_fork)))
+	if (!strcmp(how, "clone") && !(child = syscall(RAW_FORK, SIGCHLD, 0)))
 		exit(in_child());
 	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork) */
 	if (!strcmp(how, "vfork") && !(child = vfork())) {

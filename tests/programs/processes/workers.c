@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../raw_call.h"
 #include "../sampling/clocks.h"
 
 /* NOLINTBEGIN(cert-env33-c): how commands are started is what is tested */
@@ -24,7 +25,7 @@ ROUTINE static int work(void *unused)
 /* As Go does: no function of the C library sees it. */
 static void exit_raw(long status)
 {
-	__asm__ volatile("syscall" : : "a"(SYS_exit_group), "D"(status) : "rcx", "r11", "memory");
+	RAW_CALL(SYS_exit_group, status, 0, 0, 0);
 }
 
 static int spin(void *unused)

@@ -5,6 +5,20 @@
 
 void kernel(long count);
 
+#ifdef __aarch64__
+__asm__(".text\n"
+        ".type kernel, %function\n"
+        "kernel:\n"
+        "	sub sp, sp, #8192\n"
+        "	str x29, [sp]\n"
+        "	mov x29, x0\n"
+        "1:	subs x29, x29, #1\n"
+        "	b.ne 1b\n"
+        "	ldr x29, [sp]\n"
+        "	add sp, sp, #8192\n"
+        "	ret\n"
+        ".size kernel, . - kernel\n");
+#else
 __asm__(".text\n"
         ".type kernel, @function\n"
         "kernel:\n"
@@ -17,6 +31,7 @@ __asm__(".text\n"
         "	pop %rbp\n"
         "	ret\n"
         ".size kernel, . - kernel\n");
+#endif
 
 /* Leaves old return addresses where the kernel's frame will be. */
 ROUTINE static int litter(int depth)

@@ -12,6 +12,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "../raw_call.h"
 #include "clocks.h"
 
 static struct timespec span(double seconds)
@@ -57,13 +58,7 @@ ROUTINE static long a(const char *how, double work, double sleep)
 	} else if (!strcmp(how, "futex")) {
 		syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, &length);
 	} else if (!strcmp(how, "instruction")) {
-		register struct timespec *timeout __asm__("r10") = &length;
-		long number = SYS_futex;
-
-		__asm__ volatile("syscall"
-		                 : "+a"(number)
-		                 : "D"(&word), "S"(FUTEX_WAIT_PRIVATE), "d"(0), "r"(timeout)
-		                 : "rcx", "r11", "memory");
+		RAW_CALL(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, &length);
 	} else {
 		exit(2);
 	}

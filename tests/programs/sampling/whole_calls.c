@@ -13,23 +13,20 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "../raw_call.h"
 #include "clocks.h"
 
 enum { SIZE = 1 << 20, ROUNDS = 400 };
 
 static _Atomic int cut_short;
 
-static long raw_call(long number, const void *argument)
-{
-	__asm__ volatile("syscall" : "+a"(number) : "D"(argument), "S"(0) : "rcx", "r11", "memory");
-	return number;
-}
-
 static void *sleep_raw(void *unused)
 {
+	const struct timespec nap = { 0, 500000 };
+
 	for (int i = 0; i < 2 * ROUNDS; i++) {
 		BURN(0.0001);
-		cut_short += raw_call(SYS_nanosleep, &(struct timespec){ 0, 500000 }) == -EINTR;
+		cut_short += RAW_CALL(SYS_nanosleep, &nap, 0, 0, 0) == -EINTR;
 	}
 	return NULL;
 }
