@@ -35,8 +35,12 @@ survives() {
 }
 
 # bats test_tags=arm
-@test "small stacks, cancellation, coroutines and deep recursion" {
-	survives small_stack cancel coroutine deep
+@test "small stacks, cancellation and coroutines" {
+	survives small_stack cancel coroutine
+}
+
+@test "deep recursion" {
+	survives deep
 }
 
 both_worked() {
