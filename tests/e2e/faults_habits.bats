@@ -23,6 +23,7 @@ survives() {
 	survives own_handler masks own_timer errno
 }
 
+# bats test_tags=arm
 @test "a stack is followed through the program's signal handler" {
 	survives in_handler
 	near "$(routine in_handler inclusive_s)" "$(routine work wall_s)" 5
@@ -33,8 +34,13 @@ survives() {
 	holds .run.complete
 }
 
-@test "small stacks, cancellation, coroutines and deep recursion" {
-	survives small_stack cancel coroutine deep
+# bats test_tags=arm
+@test "small stacks, cancellation and coroutines" {
+	survives small_stack cancel coroutine
+}
+
+@test "deep recursion" {
+	survives deep
 }
 
 both_worked() {
@@ -52,6 +58,7 @@ both_worked() {
 	done
 }
 
+# bats test_tags=arm
 @test "a child made by a raw system call gets a spool of its own" {
 	compile family faults/family.c
 	unharmed -- ./family clone
