@@ -183,12 +183,16 @@ static bool has_earlier_trace(const struct spool_folder *folder)
 /* Fails if there is no archive to make. */
 static int check_recording(struct spool_folder *folder, const struct job *job, struct error *error)
 {
-	if (never_started(job) && has_earlier_trace(folder)) {
+	if (never_started(job) && (!job->table.kept || has_earlier_trace(folder))) {
 		folder_unlock(folder);
-		if (!replaced_restore(folder->trace, folder->path))
-			return error_set(
-				error, "no program was recorded, so %s is still the earlier trace",
-				folder->trace);
+		replaced_restore(folder->trace, folder->path);
+		rmdir(folder->trace);
+		return error_set(
+			error,
+			is_trace(folder->trace)
+				? "no program was recorded, so %s is still the earlier trace"
+				: "nothing was recorded, so there is no %s",
+			folder->trace);
 	}
 	if (job->table.kept)
 		return 0;

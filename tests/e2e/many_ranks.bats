@@ -163,3 +163,9 @@ is_whole() {
 	accrecord --gather -o all own
 	[[ ! -e own ]]
 }
+
+@test "ranks that recorded nothing leave no folder" {
+	compile static sampling/signal_counter.c -static
+	run -0 at_once 1 2 accrecord ./static self
+	[[ $output == *"statically linked"* && $(ls -A) != *accprof* ]]
+}
