@@ -37,6 +37,18 @@ static char *numbered_run(const struct recording *recording, const char *directo
 	return run_own_folder(directory, name);
 }
 
+struct id_file {
+	char name[sizeof(SPOOL_ID_FILE) + RUN_ID_SIZE];
+};
+
+static struct id_file id_file(const struct recording *recording)
+{
+	struct id_file file;
+
+	snprintf(file.name, sizeof(file.name), SPOOL_ID_FILE "%s", recording->id);
+	return file;
+}
+
 /* A rank joins once, so a second run is told apart even where the launcher names no job. */
 static enum claim enter_as_rank(const char *run, unsigned rank)
 {
@@ -56,11 +68,10 @@ static enum claim enter_as_rank(const char *run, unsigned rank)
 static enum claim join_run(struct recording *recording, const char *directory, char *run)
 {
 	enum claim claim = CLAIM_ABSENT;
-	struct run found;
 
 	if (recording->is_rank)
 		claim = enter_as_rank(run, recording->place.rank);
-	else if (run_read(run, &found) && !strcmp(found.id, recording->id))
+	else if (folder_has_file_now(run, id_file(recording).name))
 		claim = CLAIM_JOINED;
 	if (claim != CLAIM_JOINED) {
 		free(run);
@@ -168,11 +179,14 @@ static bool is_listed(const char *directory, const char *name)
 /* Finalising would delete these. */
 static int check_free(const char *directory, struct error *error)
 {
-	static const char *const names[] = {
-		ARCHIVE_NAME, (ARCHIVE_NAME ".def"),         (SPOOL_FOLDER SPOOL_KEPT_SUFFIX),
-		SPOOL_FOLDER, (SPOOL_FOLDER RETIRED_SUFFIX), REPLACED_FOLDER,
-		ARCHIVE_DRAFT
-	};
+	static const char *const names[] = { ARCHIVE_NAME,
+		                             (ARCHIVE_NAME ".def"),
+		                             (SPOOL_FOLDER SPOOL_KEPT_SUFFIX),
+		                             SPOOL_FOLDER,
+		                             (SPOOL_FOLDER RETIRED_SUFFIX),
+		                             REPLACED_FOLDER,
+		                             REPLACED_ANCHOR,
+		                             ARCHIVE_DRAFT };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (is_listed(directory, names[i]) && !is_trace(directory))
@@ -209,7 +223,7 @@ static int fill_run(const struct recording *recording, const char *run)
 {
 	char *job = mem_format("%s/" SPOOL_JOB_FILE, run);
 	char *text = mem_format("%s %" PRIu64, recording->id, clock_ns(CLOCK_REALTIME));
-	int cause = folder_make(run) ?: file_create(job, text, strlen(text));
+	int cause = folder_make(run) ?: file_create(job, text, strlen(text)) ?: folder_create_once(run, id_file(recording).name);
 
 	free(text);
 	free(job);
@@ -275,6 +289,8 @@ static enum claim begin(const struct recording *recording, const char *directory
 			claim = CLAIM_TAKEN;
 		else
 			*cause = begin_beside(recording, directory, staged, number);
+		if (claim == CLAIM_ABSENT && !*cause && recording->force)
+			replaced_hide(directory);
 		folder_remove(staged);
 	}
 	free(staged);

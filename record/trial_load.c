@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -18,7 +19,8 @@ static _Noreturn void load_and_report(char *const *paths, int report)
 	const char *complaint = "";
 
 	prctl(PR_SET_DUMPABLE, 0); /* a file that is cut short raises SIGBUS */
-	unsetenv(ENV_SPOOL);       /* the agent is not to record this process */
+	signal(SIGBUS, SIG_DFL);
+	unsetenv(ENV_SPOOL); /* the agent is not to record this process */
 	for (; *paths && !*complaint; paths++)
 		if (!dlopen(*paths, RTLD_NOW))
 			complaint = dlerror();

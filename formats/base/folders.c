@@ -46,6 +46,12 @@ int folder_create_once(const char *folder, const char *name)
 	return failure && folder_has(folder, name) ? EEXIST : failure;
 }
 
+void folder_refresh(const char *folder)
+{
+	folder_create_once(folder, ".refresh");
+	folder_remove_entry(folder, ".refresh");
+}
+
 bool subfolder_has_suffix(const char *folder, const char *subfolder, const char *suffix)
 {
 	char *path = mem_format("%s/%s", folder, subfolder);

@@ -22,6 +22,9 @@ bool folder_has_file_now(const char *folder, const char *name);
 /* Makes an empty file. Of all who try, on any host, one gets 0 and the others EEXIST. */
 int folder_create_once(const char *folder, const char *name);
 
+/* Makes this host forget a listing of the folder that it may have kept. */
+void folder_refresh(const char *folder);
+
 /* Whether any name in the folder's subfolder ends so. */
 bool subfolder_has_suffix(const char *folder, const char *subfolder, const char *suffix);
 

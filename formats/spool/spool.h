@@ -21,6 +21,8 @@
 #define SPOOL_KEPT_SUFFIX ".kept" /* of that folder, once it is done with */
 #define SPOOL_RUNS "runs"         /* in that folder: runs that have a folder of their own */
 #define SPOOL_JOB_FILE "job"      /* holds a run's id, a blank, and its date in nanoseconds */
+/* With the id appended: the same in a name, of which no host can remember an earlier run's. */
+#define SPOOL_ID_FILE "id."
 /* In a run's folder: the archive beside it is another run's, and must stay. */
 #define SPOOL_GUEST_FILE "guest"
 #define SPOOL_SUFFIX ".spool"

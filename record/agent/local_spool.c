@@ -18,10 +18,10 @@
 /* By the id, since an earlier run may have left a folder of the same name on this host. */
 static bool is_shared(const char *folder, const char *id)
 {
-	char path[PATH_MAX], found[64];
+	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/" SPOOL_JOB_FILE, folder);
-	return system_read_text(path, found, sizeof(found)) > 0 && starts_with(found, id);
+	snprintf(path, sizeof(path), "%s/" SPOOL_ID_FILE "%s", folder, id);
+	return !access(path, F_OK);
 }
 
 static void make_folders(char *path)

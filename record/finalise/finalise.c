@@ -148,8 +148,10 @@ static int explain_failure(const struct spool_folder *folder, struct error *erro
 static int read_processes(const struct spool_folder *folder, struct job *job, struct error *error)
 {
 	const struct table_request request = { .ended = job->ended };
-	int status = process_table_read(folder->path, request, &job->table, error);
+	int status;
 
+	folder_refresh(folder->path);
+	status = process_table_read(folder->path, request, &job->table, error);
 	for (int look = 0;
 	     job->ended && look < STRAGGLER_LOOKS && process_table_has_live(&job->table); look++) {
 		usleep(FIRST_PAUSE_US << look);
@@ -173,8 +175,7 @@ static bool has_earlier_trace(const struct spool_folder *folder)
 {
 	run_list runs = runs_list(folder->trace);
 	bool found = runs.count > 1 || folder_has(folder->trace, REPLACED_FOLDER) ||
-	             (folder_has(folder->path, RUN_REPLACES_FILE) &&
-	              folder_has(folder->trace, ARCHIVE_ANCHOR));
+	             folder_has(folder->trace, REPLACED_ANCHOR);
 
 	runs_free(&runs);
 	return found;
@@ -196,6 +197,7 @@ static int check_recording(struct spool_folder *folder, const struct job *job, s
 	}
 	if (job->table.kept)
 		return 0;
+	replaced_set_aside(folder->trace, folder->path);
 	if (job->table.problems.count)
 		return error_set(error, "%s", job->table.problems.items[0]);
 	return error_set(error, "nothing was recorded in %s%s", folder->trace,

@@ -43,6 +43,21 @@ static int move_entry(const char *from, const char *to, const char *name)
 	return cause;
 }
 
+static void rename_entry(const char *directory, const char *name, const char *new_name)
+{
+	char *from = mem_format("%s/%s", directory, name),
+	     *to = mem_format("%s/%s", directory, new_name);
+
+	rename(from, to);
+	free(from);
+	free(to);
+}
+
+void replaced_hide(const char *directory)
+{
+	rename_entry(directory, ARCHIVE_ANCHOR, REPLACED_ANCHOR);
+}
+
 static int move_archive(const char *from, const char *to)
 {
 	int cause = 0;
@@ -102,13 +117,16 @@ int replaced_set_aside(const char *directory, const char *run)
 {
 	size_t earlier = 0;
 	run_list runs;
-	char *aside;
+	char *aside, *nest;
 	int cause;
 
 	if (!folder_has(run, RUN_REPLACES_FILE))
 		return 0;
 	aside = mem_format("%s/" REPLACED_FOLDER, directory);
-	runs_refresh(directory);
+	rename_entry(directory, REPLACED_ANCHOR, ARCHIVE_ANCHOR);
+	nest = run_own_folder(directory, "");
+	folder_refresh(nest);
+	free(nest);
 	runs = runs_list(directory);
 	while (earlier < runs.count && strcmp(runs.items[earlier].path, run) != 0)
 		earlier++;
@@ -130,8 +148,11 @@ int replaced_restore(const char *directory, const char *run)
 	bool is_untouched = folder_has(run, RUN_REPLACES_FILE);
 	char *aside = mem_format("%s/" REPLACED_FOLDER, directory);
 	struct error ignored;
-	int cause = folder_retire(&folder, false, &ignored) ? EIO : 0;
+	int cause;
 
+	if (is_untouched)
+		rename_entry(directory, REPLACED_ANCHOR, ARCHIVE_ANCHOR);
+	cause = folder_retire(&folder, false, &ignored) ? EIO : 0;
 	if (!cause && !is_untouched)
 		cause = archive_entries_remove(directory);
 	if (!cause && !is_untouched && is_aside(directory, aside))

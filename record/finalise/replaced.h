@@ -1,7 +1,7 @@
 /*
- * The trace that -f replaces. Nothing touches it while the new run starts. Whoever first finalises
- * that run sets it aside, and it is deleted only when the run has shown that it could start. Each
- * function returns 0 or an errno.
+ * The trace that -f replaces. As the new run starts only its anchor is renamed, so that nobody
+ * takes it for that run's. Whoever first finalises the run sets it aside, and it is deleted only
+ * when the run has shown that it could start. A function that returns an int returns 0 or an errno.
  */
 #ifndef ACCPROF_FINALISE_REPLACED_H
 #define ACCPROF_FINALISE_REPLACED_H
@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #define REPLACED_FOLDER "traces.replaced"
+#define REPLACED_ANCHOR "traces.earlier"
 
 /* What a trace consists of besides its spool folder, up to a NULL. All else there is the user's. */
 extern const char *const archive_entries[];
@@ -17,6 +18,8 @@ extern const char *const archive_entries[];
 bool is_trace(const char *directory);
 
 int archive_entries_remove(const char *directory);
+
+void replaced_hide(const char *directory);
 
 /* Does nothing unless `run` is still to replace a trace. */
 int replaced_set_aside(const char *directory, const char *run);

@@ -100,15 +100,6 @@ bool run_is_nested(const char *trace, const char *run)
 	return strlen(run) > strlen(trace) + strlen("/" SPOOL_FOLDER);
 }
 
-void runs_refresh(const char *trace)
-{
-	char *nest = run_own_folder(trace, "");
-
-	if (!folder_create_once(nest, ".refresh"))
-		folder_remove_entry(nest, ".refresh");
-	free(nest);
-}
-
 void runs_tidy(const char *trace)
 {
 	char *top = mem_format("%s/" SPOOL_FOLDER, trace), *nest = run_own_folder(trace, "");

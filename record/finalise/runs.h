@@ -40,9 +40,6 @@ bool run_read(const char *folder, struct run *run);
 run_list runs_list(const char *trace);
 void runs_free(run_list *runs);
 
-/* Makes this host forget a listing of them that it may have kept. */
-void runs_refresh(const char *trace);
-
 /* Whether the run has a folder of its own, rather than TRACE/spool. */
 bool run_is_nested(const char *trace, const char *run);
 

@@ -66,10 +66,10 @@ is_whole() {
 	is_whole trace uname 2
 }
 
-@test "-f leaves the earlier trace alone until the end, and never mixes a killed run in" {
+@test "-f moves only the earlier anchor until the end, and never mixes a killed run in" {
 	accrecord -q -o trace uname
 	as_rank 1 2 3 accrecord -q -f -o trace uname
-	at_once 2 2 accrecord -q -f -o trace test -e trace/traces.otf2 -a ! -e trace/traces.replaced
+	at_once 2 2 accrecord -q -f -o trace test -e trace/traces.def -a ! -e trace/traces.otf2 -a ! -e trace/traces.replaced
 	is_whole trace test 2
 	run accrecord -q -o killed sh -c 'kill -KILL $PPID'
 	at_once 3 2 accrecord -q -f -o killed true
