@@ -151,9 +151,9 @@ static bool is_in_use(const struct recording *recording, const char *directory)
 	bool in_use = false;
 
 	vec_each (run, &runs)
-		in_use = in_use || (!has_left(recording, run) &&
-		                    run_is_in_use(directory, run->path,
-		                                  recording->is_rank ? FILES_FOR_A_RANK : 0));
+		in_use = in_use ||
+		         (!has_left(recording, run) &&
+		          run_is_in_use(directory, run, recording->is_rank ? FILES_FOR_A_RANK : 0));
 	runs_free(&runs);
 	return in_use;
 }
@@ -223,11 +223,15 @@ static int fill_run(const struct recording *recording, const char *run)
 {
 	char *job = mem_format("%s/" SPOOL_JOB_FILE, run);
 	char *text = mem_format("%s %" PRIu64, recording->id, clock_ns(CLOCK_REALTIME));
-	int cause = folder_make(run) ?: file_create(job, text, strlen(text)) ?: folder_create_once(run, id_file(recording).name);
+	int cause = folder_make(run) ?: file_create(job, text, strlen(text));
 
+	if (!cause)
+		cause = folder_create_once(run, id_file(recording).name);
+	if (!cause && recording->force)
+		cause = folder_create_once(run, RUN_REPLACES_FILE);
 	free(text);
 	free(job);
-	return cause || !recording->force ? cause : folder_create_once(run, RUN_REPLACES_FILE);
+	return cause;
 }
 
 /* A run's folder appears with its job file or not at all. Each returns 0 or an errno. */

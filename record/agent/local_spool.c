@@ -57,8 +57,8 @@ static void tell(const char *trace, int length)
 	if (launcher_number("SLURM_NODEID") <= 1)
 		dprintf(STDERR_FILENO,
 		        "accrecord: %s does not share %.*s with the host of accrecord, and records "
-		        "on "
-		        "its own disk; before the job ends, run accrecord --gather on each host\n",
+		        "on its own disk; before the job ends, run accrecord --gather on each "
+		        "host\n",
 		        host, length, trace);
 }
 

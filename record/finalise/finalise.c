@@ -352,23 +352,22 @@ int finalise_trace(const char *directory, struct error *error)
 }
 
 /* Its folder was made a moment ago, and nothing has come of it yet. */
-static bool is_starting(const char *path, const struct process_table *table)
+static bool is_starting(const struct run *run, const struct process_table *table)
 {
-	struct run run;
-
-	return !table->processes.count && !table->endings.count && run_read(path, &run) &&
-	       llabs((long long)(clock_ns(CLOCK_REALTIME) - run.date)) < STARTING_NS;
+	return !table->processes.count && !table->endings.count &&
+	       llabs((long long)(clock_ns(CLOCK_REALTIME) - run->date)) < STARTING_NS;
 }
 
-bool run_is_in_use(const char *directory, const char *run, size_t files_max)
+bool run_is_in_use(const char *directory, const struct run *run, size_t files_max)
 {
-	struct spool_folder folder = folder_of(directory, run);
+	struct spool_folder folder = folder_of(directory, run->path);
 	bool in_use = folder_has_recorder(&folder) || folder_has_finaliser(&folder);
 	struct process_table table = { 0 };
 	struct error ignored;
 
-	if (!in_use && !process_table_read(run, (struct table_request){ .files_max = files_max },
-	                                   &table, &ignored))
+	if (!in_use &&
+	    !process_table_read(run->path, (struct table_request){ .files_max = files_max }, &table,
+	                        &ignored))
 		in_use = process_table_has_live(&table) || is_starting(run, &table);
 	process_table_free(&table);
 	return in_use;

@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 #include "formats/base/error.h"
+#include "record/finalise/runs.h"
 
 /* From now on, spools that are done with move to DIRECTORY/spool.kept and are not deleted. */
 void finalise_keep_spools(void);
@@ -46,6 +47,6 @@ int finalise_trace(const char *directory, struct error *error);
  * Whether a job is still writing this run, or a command is finalising it. If `files_max` is not 0,
  * it judges by so many of the files.
  */
-bool run_is_in_use(const char *directory, const char *run, size_t files_max);
+bool run_is_in_use(const char *directory, const struct run *run, size_t files_max);
 
 #endif

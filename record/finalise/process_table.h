@@ -25,7 +25,7 @@ struct spooled {
 	uint32_t
 		first_rank; /* of its MPI world in the trace; already added to the header's ranks */
 
-	uint64_t step; /* equal in the processes of one MPI world; 0 in most traces */
+	uint64_t step; /* equal in the processes of one MPI world */
 
 	/* From process_filter.c. */
 	uint64_t cpu;

@@ -1,7 +1,7 @@
 /*
  * Where a run's files are. A lone accrecord uses TRACE/spool itself. A job whose ranks each have an
  * accrecord, or a run that -f starts beside an unfinished one, uses TRACE/spool/runs/ID. No later
- * run has that name, so nothing need be moved away before a program starts, and no host can
+ * run has that name, so no spool need be moved away before a program starts, and no host can
  * remember the name from an earlier run. Each rank has a folder there, and reads no other.
  */
 #ifndef ACCPROF_FINALISE_RUNS_H
