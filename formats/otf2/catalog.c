@@ -48,7 +48,18 @@ static OTF2_CallbackCode on_node(void *user, OTF2_SystemTreeNodeRef id, OTF2_Str
 	struct catalog *catalog = user;
 
 	id_put(&catalog->node_ids, id, catalog->nodes.count);
-	vec_push(&catalog->nodes, (struct raw_node){ name, parent });
+	vec_push(&catalog->nodes, (struct raw_node){ name, class, parent, 0 });
+	return GO_ON;
+}
+
+static OTF2_CallbackCode on_node_domain(void *user, OTF2_SystemTreeNodeRef id,
+                                        OTF2_SystemTreeDomain domain)
+{
+	struct catalog *catalog = user;
+	struct raw_node *node = catalog_find(&catalog->nodes, &catalog->node_ids, id);
+
+	if (node && domain < 32)
+		node->domains |= 1U << domain;
 	return GO_ON;
 }
 
@@ -257,6 +268,7 @@ OTF2_GlobalDefReaderCallbacks *catalog_callbacks(void)
 	SET(String, on_string);
 	SET(Attribute, on_attribute);
 	SET(SystemTreeNode, on_node);
+	SET(SystemTreeNodeDomain, on_node_domain);
 	SET(LocationGroup, on_location_group);
 	SET(Location, on_location);
 	SET(SystemTreeNodeProperty, on_node_property);

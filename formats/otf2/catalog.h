@@ -21,7 +21,8 @@ struct raw_source_line {
 };
 
 struct raw_node {
-	uint32_t name, parent;
+	uint32_t name, class, parent;
+	uint32_t domains; /* a bit for each OTF2_SystemTreeDomain */
 };
 
 struct raw_location_group {

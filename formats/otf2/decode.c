@@ -180,6 +180,7 @@ static void decode_on_off(struct reading *reading, struct cursor *fields)
 	if (!reading->archive->native)
 		foreign_cover(reading);
 	reading->off = off;
+	reading->was_off = true;
 	reading->sink.recording(reading->user, reading->time, !off);
 }
 

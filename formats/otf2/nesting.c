@@ -5,6 +5,9 @@
 /* A leave is looked for among so many open regions; more would make damage slow to read. */
 enum { LEAVE_SEARCH_DEPTH = 1024 };
 
+/* In `closed_early`. */
+enum { AT_ANY_DEPTH = ARCHIVE_MAX_DEPTH + 1 };
+
 static void expect_link(struct reading *reading, const struct link *link)
 {
 	const struct location_file *file = &reading->archive->files.items[reading->location];
@@ -75,6 +78,36 @@ static size_t close_down_to(struct reading *reading, size_t depth)
 	return closed;
 }
 
+/* Whether this is the late leave of a region that a repair has closed already. */
+static bool take_late_leave(struct reading *reading, uint32_t region)
+{
+	uint32_t depth = map_get(&reading->closed_early, region);
+
+	if (depth != AT_ANY_DEPTH && depth != reading->stack.count)
+		return false;
+	map_remove(&reading->closed_early, region);
+	return true;
+}
+
+/*
+ * A leave of a region that is not open. APEX renames a task while it runs, so such a leave ends the
+ * innermost region, unless something else explains it: a pause that hid its enter, or a repair.
+ */
+static void leave_unopened(struct reading *reading, uint32_t region)
+{
+	const struct region *regions = reading->archive->trace->regions.items;
+	uint32_t innermost = reading->stack.count ? vec_last(&reading->stack)->region : TRACE_NONE;
+
+	if (take_late_leave(reading, region) || reading->archive->native || reading->was_off ||
+	    innermost == TRACE_NONE || regions[innermost].role != regions[region].role) {
+		reading->outcome.repairs[REPAIR_STRAY_LEAVE]++;
+		return;
+	}
+	reading->outcome.repairs[REPAIR_RENAMED]++;
+	nesting_leave(reading, innermost);
+	map_put(&reading->closed_early, innermost, reading->stack.count);
+}
+
 void nesting_repair_leave(struct reading *reading, uint32_t region)
 {
 	size_t depth = reading->stack.count, lowest = depth - MIN(depth, LEAVE_SEARCH_DEPTH);
@@ -82,9 +115,11 @@ void nesting_repair_leave(struct reading *reading, uint32_t region)
 	while (depth > lowest && reading->stack.items[depth - 1].region != region)
 		depth--;
 	if (depth == lowest) {
-		reading->outcome.repairs[REPAIR_STRAY_LEAVE]++;
+		leave_unopened(reading, region);
 		return;
 	}
+	for (size_t i = depth; i < reading->stack.count; i++)
+		map_put(&reading->closed_early, reading->stack.items[i].region, AT_ANY_DEPTH);
 	reading->outcome.repairs[REPAIR_LEFT_OUTER] += close_down_to(reading, depth);
 	nesting_leave(reading, region);
 }
@@ -177,6 +212,7 @@ void nesting_finish(struct reading *reading)
 		vec_free(&parked->frames);
 	vec_free(&reading->parked);
 	map_free(&reading->parked_by_key);
+	map_free(&reading->closed_early);
 	vec_free(&reading->tasks);
 	vec_free(&reading->stack);
 }

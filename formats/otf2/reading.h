@@ -36,7 +36,7 @@ struct reading {
 	/* What its first ids stand for, plus 1, once that has been looked up. */
 	uint32_t known_regions[KNOWN_IDS], known_contexts[KNOWN_IDS], known_fields[KNOWN_IDS];
 	uint64_t time;
-	bool off, has_twins;
+	bool off, was_off, has_twins;
 	bool marks_bodies; /* some data constructs are one region with their bodies */
 
 	/* What the attribute list before the current record held. */
@@ -48,6 +48,8 @@ struct reading {
 	bool in_bare_copy;       /* one that has only its RMA records */
 
 	VEC(struct frame) stack;
+	/* By region: the depth at which a repair closed it, whose own leave may still come. */
+	struct map closed_early;
 	uint64_t entries;
 	const struct link *link; /* the next to apply */
 	uint64_t link_ordinal;   /* its ordinal, or UINT64_MAX */

@@ -7,6 +7,9 @@
 #include "formats/base/text.h"
 #include "formats/otf2/catalog.h"
 
+/* Far more than any machine has: it ends the climb where a damaged tree has a cycle. */
+enum { LEVELS_IN_HOST = 256 };
+
 /* What is known of a location group, or of a location that has no group. */
 struct group {
 	const struct raw_location_group *raw;
@@ -45,6 +48,36 @@ static const char *node_name(const struct catalog *catalog, uint32_t id)
 	const struct raw_node *node = catalog_find(&catalog->nodes, &catalog->node_ids, id);
 
 	return catalog_text(catalog, node ? node->name : OTF2_UNDEFINED_STRING);
+}
+
+/* By its domain or, where the tool gave it none, its class. */
+static bool is_part_of_host(const struct catalog *catalog, const struct raw_node *node)
+{
+	static const char *const classes[] = { "numa", "package", "socket",  "cache", "core",
+		                               "cpu",  "pu",      "process", "thread" };
+	const uint32_t whole =
+		1U << OTF2_SYSTEM_TREE_DOMAIN_MACHINE | 1U << OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY;
+
+	if (node->domains)
+		return !(node->domains & whole);
+	for (size_t i = 0; i < COUNT_OF(classes); i++)
+		if (!strcasecmp(catalog_text(catalog, node->class), classes[i]))
+			return true;
+	return false;
+}
+
+/* lo2s hangs its location groups under nodes for CPUs and processes, which are below the host's. */
+static const char *host_name(const struct catalog *catalog, uint32_t id)
+{
+	for (int level = 0; level < LEVELS_IN_HOST; level++) {
+		const struct raw_node *node = catalog_find(&catalog->nodes, &catalog->node_ids, id);
+
+		if (!node || !is_part_of_host(catalog, node) ||
+		    id_get(&catalog->node_ids, node->parent) == MAP_ABSENT)
+			break;
+		id = node->parent;
+	}
+	return node_name(catalog, id);
 }
 
 static void list_groups(struct system *system)
@@ -248,7 +281,7 @@ static void add_processes(struct system *system)
 		                           .begin = group->begin,
 		                           .end = group->end,
 		                           .name = catalog_text(system->catalog, group->raw->name),
-		                           .host = node_name(system->catalog, group->raw->node) });
+		                           .host = host_name(system->catalog, group->raw->node) });
 	}
 	vec_free(&owners);
 }
