@@ -37,7 +37,8 @@ static struct plan make_plan(struct subject *subject, unsigned with)
 		plan.range_work = sorter_new();
 	if (with & WITH_ACTIVITY)
 		subject->activity = activity_new(input);
-	if (trace_tells(trace, TELLS_ORDER) && trace_has_role(trace, REGION_MPI_CALL))
+	if (trace_tells(trace, TELLS_ORDER) &&
+	    (trace_has_role(trace, REGION_MPI_CALL) || trace->communicators.count))
 		join(of_run, waits_attach, plan.waits);
 	join(of_run, path_search_attach, plan.overview.search);
 	join(&plan.of_selection, repeats_attach, plan.overview.repeats);

@@ -121,13 +121,15 @@ int waits_conclude(struct wait_analysis *analysis, const struct profile *profile
                    struct communication **out, struct error *error)
 {
 	struct communication *result = *out = analysis->result = mem_zeroed(1, sizeof(*result));
+	bool has_mpi;
 
 	analysis->profile = profile;
 	result->has_events = trace_tells(profile->trace, TELLS_ORDER);
 	mpi_sites_list(analysis);
-	return result->has_events && (result->sites.count || analysis->listener.user)
-	               ? analyse(analysis, error)
-	               : 0;
+	/* Some tools record messages without their calls. */
+	has_mpi = result->sites.count || analysis->trace->communicators.count;
+	return result->has_events && (has_mpi || analysis->listener.user) ? analyse(analysis, error)
+	                                                                  : 0;
 }
 
 void waits_free(struct wait_analysis *analysis)
