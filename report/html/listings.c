@@ -164,6 +164,8 @@ static char *site_title(const struct lister *lister, const struct site *site)
 
 	if (site->role == REGION_KERNEL)
 		return mem_strdup(kernel_label(lister->page->profile, lister->labels, site));
+	if (site->role == REGION_MEMSET)
+		return mem_strdup("memset");
 	if (site->role != REGION_COPY)
 		return mem_strdup(directive_label(site));
 	return direction ? mem_format("%s %s", what, direction) : mem_strdup(what);
@@ -200,7 +202,9 @@ static json_t *sites_json(struct lister *lister, uint32_t routine)
 		row = json_pack("[soo]", site_class(site), json_of_text(title),
 		                page_file(lister->page, site->file));
 		json_append_all(row, site->line, site->totals.count, site->totals.total,
-		                site->role == REGION_COPY ? site->totals.bytes : NOT_MEASURED);
+		                site->role == REGION_COPY || site->role == REGION_MEMSET
+		                        ? site->totals.bytes
+		                        : NOT_MEASURED);
 		if (site->role == REGION_KERNEL)
 			json_array_append_new(row, kernel_json(lister->page->profile, site));
 		json_array_append_new(sites, row);

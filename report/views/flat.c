@@ -20,6 +20,7 @@ static const struct figure_choice figures[] = {
 	{ FIGURE_KERNEL, COLUMN_TERSE, true },
 	{ FIGURE_DEVICE, COLUMN_IF_ANY | COLUMN_NO_PERCENT, true },
 	{ FIGURE_COPY, COLUMN_IF_ANY, false },
+	{ FIGURE_MEMSET, COLUMN_IF_ANY, false },
 	{ FIGURE_MPI, PART_OF_SECONDS, false },
 	{ FIGURE_GPU_WAIT, PART_OF_SECONDS, false },
 	{ FIGURE_OMP_WAIT, PART_OF_SECONDS, false },
@@ -108,6 +109,9 @@ static void add_flat_columns(struct table *table, const struct profile *profile)
 		table_column(table, "kernel_s")->flags |= COLUMN_IF_ANY;
 	if (measured_or_0(total[FIGURE_COPY]) < percent_base(profile) / 100 * SPARE_BELOW_PERCENT)
 		table_column(table, "copy_s")->flags |= COLUMN_SPARE;
+	/* Nearly every GPU run sets a few bytes. */
+	if (measured_or_0(total[FIGURE_MEMSET]) < percent_base(profile) / 100)
+		table_column(table, "memset_s")->flags |= COLUMN_EXTRA;
 	if (!measured_or_0(total[FIGURE_SENT]))
 		table_column(table, "collectives")->flags |= COLUMN_BREAK;
 }

@@ -36,6 +36,7 @@ static const struct figure_choice figures[] = {
 	{ FIGURE_KERNEL, COLUMN_IF_ANY, false },
 	{ FIGURE_DEVICE, COLUMN_IF_ANY, false },
 	{ FIGURE_COPY, COLUMN_IF_ANY, false },
+	{ FIGURE_MEMSET, COLUMN_IF_ANY | COLUMN_SPARE, false },
 	{ FIGURE_MPI, PART_OF_SECONDS, false },
 	{ FIGURE_GPU_WAIT, PART_OF_SECONDS, false },
 	{ FIGURE_OMP_WAIT, PART_OF_SECONDS, false },

@@ -39,6 +39,7 @@ static const struct figure_choice figures[] = {
 	{ FIGURE_MPI, COLUMN_IF_ANY | COLUMN_SPARE, false },
 	{ FIGURE_REGION, COLUMN_IF_ANY | COLUMN_SPARE, false },
 	{ FIGURE_COPY, COLUMN_IF_ANY | COLUMN_SPARE, false },
+	{ FIGURE_MEMSET, COLUMN_IF_ANY | COLUMN_SPARE, false },
 	{ FIGURE_IO, COLUMN_IF_ANY | COLUMN_SPARE, false },
 	{ FIGURE_CPU, COLUMN_EXTRA, false },
 	{ FIGURE_GPU_WAIT, COLUMN_EXTRA, false },

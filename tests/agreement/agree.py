@@ -38,15 +38,15 @@ def clocked(routine, kind):
     return (routine, kind) if kind in CLOCKED else None
 
 
-def check_activity(trace, flat, memsets):
+def check_activity(trace, flat):
     def occupation(routine, kind):
         if routine == STARTUP and kind not in DEVICE:
             return "startup"
         return {"omp": "wait", "asleep": "wait", "memset": "copy"}.get(kind, kind)
 
     times, errors = views.activity(trace)
-    same("activity", {(None, kind): time for kind, time in times.items()},
-         flat + collections.Counter({(None, "memset"): memsets}), occupation, errors.get)
+    same("activity", {(None, kind): time for kind, time in times.items()}, flat,
+         occupation, errors.get)
 
 
 def check_pgi_text(trace, flat, owners):
@@ -89,10 +89,10 @@ def check(trace, tidy=False):
     assert sum(flat.values()) > 0
     same("tree", views.tree(trace), flat)
     same("folded", folded, flat, host_by_routine)
-    same("folded --gpu", folded, flat, lambda *both: both if both[1] in DEVICE[:2] else None)
+    same("folded --gpu", folded, flat, lambda *both: both if both[1] in DEVICE else None)
     if shows_all:
         same("folded", folded, flat, clocked)
-    check_activity(trace, flat, regroup(folded, lambda _, kind: kind).get("memset", 0))
+    check_activity(trace, flat)
     check_timelines(trace, flat, folded, owners, shows_all)
     check_pgi_text(trace, flat, owners)
     if owners.has_samples:

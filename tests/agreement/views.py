@@ -17,7 +17,8 @@ import rules  # noqa: E402
 
 STARTUP, UNATTRIBUTED = "[GPU start-up]", "[unattributed]"
 KEYS = {"cpu_s": "cpu", "blocked_s": "asleep", "preempted_s": "asleep", "gpu_wait_s": "gpu",
-        "mpi_s": "mpi", "omp_wait_s": "omp", "kernel_s": "kernel", "copy_s": "copy"}
+        "mpi_s": "mpi", "omp_wait_s": "omp", "kernel_s": "kernel", "copy_s": "copy",
+        "memset_s": "memset"}
 DEVICE = ("kernel", "copy", "memset")
 
 

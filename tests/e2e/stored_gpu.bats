@@ -31,6 +31,14 @@ STORED=$ROOT/tests/traces/h100
 	holds '[.migrations[].direction] | unique == ["to device", "to host"]' data.json
 }
 
+@test "a memset's time is in a column of its own, on the routine that queued it" {
+	accreport flat --format json "$STORED/work.tar.zst" >flat.json
+	accreport data --format json "$STORED/work.tar.zst" >data.json
+	holds "[.routines[] | select(.memset_s > 0) | [.name, .memset_s]] == $(
+		jq -c '[.transfers[] | select(.direction == "set") | [.routine, .copy_s]]' data.json) and
+		any(.routines[]; .memset_s > 0)"
+}
+
 @test "a real spool is finalised without its program, and loses no GPU work" {
 	mkdir trace
 	tar -C trace -xf "$STORED/acc_timing-spool.tar.zst"

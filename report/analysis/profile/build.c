@@ -63,6 +63,7 @@ static void find_what_was_measured(struct build *build)
 		STATES,
 		DIRECTIVES,
 		GPU,
+		MEMSETS,
 		GPU_SAMPLES,
 		MPI,
 		GPU_CALLS,
@@ -82,6 +83,10 @@ static void find_what_was_measured(struct build *build)
 		[STATES] = measures[MEASURE_STATES].measured,
 		[DIRECTIVES] = measures[MEASURE_DIRECTIVES].measured,
 		[GPU] = measures[MEASURE_GPU].measured,
+		/* Some tools record kernels and copies, but no memsets. */
+		[MEMSETS] = measures[MEASURE_GPU].measured &&
+		            (trace_tells(trace, TELLS_QUEUES_AND_MEMORY) ||
+		             trace_has_role(trace, REGION_MEMSET)),
 		[GPU_SAMPLES] = has_gpu_samples(build) && measures[MEASURE_GPU].measured,
 		[MPI] = measures[MEASURE_MPI].measured,
 		[GPU_CALLS] = sees_runtimes || measures[MEASURE_DIRECTIVES].measured ||
@@ -97,7 +102,7 @@ static void find_what_was_measured(struct build *build)
 	for (int i = 0; i < FIGURE_COUNT; i++) {
 		build->measured[i] = is_met[needs[i]] ||
 		                     (total->of[i] && needs[i] != GPU_SAMPLES &&
-		                      !(needs[i] == GPU && is_partial) &&
+		                      needs[i] != MEMSETS && !(needs[i] == GPU && is_partial) &&
 		                      !(needs[i] == DIRECTIVES && lacks_some_directives(trace)));
 		if (!build->measured[i])
 			total->of[i] = NOT_MEASURED;

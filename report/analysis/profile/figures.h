@@ -25,6 +25,7 @@
 	X(KERNEL, "kernel_s", "Kernel Device Time", TIME, GPU)                                     \
 	X(DEVICE, "device_s", "On GPU", TIME, GPU_SAMPLES)                                         \
 	X(COPY, "copy_s", "Copy", TIME, GPU)                                                       \
+	X(MEMSET, "memset_s", "Memset", TIME, MEMSETS)                                             \
 	X(TO_DEVICE, "bytes_to_device", "To Device", BYTES, GPU)                                   \
 	X(TO_HOST, "bytes_to_host", "To Host", BYTES, GPU)                                         \
 	X(SENT, "messages_sent", "Sent", COUNT, MPI)                                               \

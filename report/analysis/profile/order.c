@@ -20,7 +20,8 @@
 static int compare_weights(const struct figures *x, const struct figures *y)
 {
 	static const enum figure keys[] = { FIGURE_WALL,   FIGURE_REGION, FIGURE_KERNEL,
-		                            FIGURE_DEVICE, FIGURE_COPY,   FIGURE_INCLUSIVE };
+		                            FIGURE_DEVICE, FIGURE_COPY,   FIGURE_INCLUSIVE,
+		                            FIGURE_MEMSET };
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		DECIDE_BY(measured_or_0(y->of[keys[i]]), measured_or_0(x->of[keys[i]]));

@@ -47,6 +47,8 @@ static void add_site(uint64_t *of, const struct path *path, const struct path_si
 		of[FIGURE_REGION] = site->totals.total;
 	if (path->role == REGION_COPY)
 		add_copies(of, path, &site->totals);
+	if (path->role == REGION_MEMSET)
+		of[FIGURE_MEMSET] = site->totals.total;
 	if (path->role == REGION_KERNEL) {
 		of[FIGURE_KERNELS] = site->totals.count;
 		of[FIGURE_KERNEL] = site->totals.total;

@@ -105,6 +105,8 @@ static void add_work(struct site *site, const uint64_t *work)
 		site->figures.of[FIGURE_KERNEL] += work[VALUE_TIME];
 	} else if (work[VALUE_ROLE] == REGION_COPY) {
 		site->figures.of[FIGURE_COPY] += work[VALUE_TIME];
+	} else if (work[VALUE_ROLE] == REGION_MEMSET) {
+		site->figures.of[FIGURE_MEMSET] += work[VALUE_TIME];
 	}
 }
 

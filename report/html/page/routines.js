@@ -12,10 +12,10 @@ import { noticeable, searchBox, timeBars } from './widgets.js';
 // `always` is shown even if it is n/a or 0 throughout, `ifAny` only if some routine has a value.
 const COLUMN_SETS = [
   { title: 'Overview', always: ['wall_s', 'cpu_s', 'region_s', 'kernel_s'],
-    ifAny: ['device_s', 'copy_s', 'mpi_s', 'inclusive_s', 'calls'] },
+    ifAny: ['device_s', 'copy_s', 'memset_s', 'mpi_s', 'inclusive_s', 'calls'] },
   { title: 'Host', always: ['wall_s', 'cpu_s'],
     ifAny: ['gpu_wait_s', 'mpi_s', 'omp_wait_s', 'blocked_s', 'preempted_s', 'elapsed_s', 'imbalance'] },
-  { title: 'GPU', needs: ['region_s', 'kernel_s', 'copy_s'], ifAny: ['device_s'],
+  { title: 'GPU', needs: ['region_s', 'kernel_s', 'copy_s'], ifAny: ['device_s', 'memset_s'],
     always: ['regions', 'region_s', 'kernels', 'kernel_s', 'copy_s', 'bytes_to_device', 'bytes_to_host'] },
   { title: 'MPI', needs: ['mpi_s', 'messages_sent'], ifAny: ['imbalance'],
     always: ['mpi_s', 'messages_sent', 'bytes_sent', 'messages_received', 'bytes_received',
