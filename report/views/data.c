@@ -283,7 +283,8 @@ static int print(struct report *report, const struct profile *profile, const cha
 		              "What was allocated at the peak is known only at the end of the run, "
 		              "which this part of the trace lacks.");
 	if (!any)
-		report_absence(report, profile, MEASURE_GPU, "copies");
+		report_absence(report, profile, profile->total.of[FIGURE_COPY] != NOT_MEASURED,
+		               "copies");
 	return document_tables(&report->document, tables, COUNT_OF(tables), error);
 }
 

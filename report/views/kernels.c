@@ -120,7 +120,8 @@ static int print(struct report *report, const struct profile *profile, const cha
 		add_inside_cells(&table, profile, site);
 	}
 	if (!table_rows(&table))
-		report_absence(report, profile, MEASURE_GPU, "kernels");
+		report_absence(report, profile, profile->trace->measures[MEASURE_GPU].measured,
+		               "kernels");
 	return document_table(&report->document, &table, error);
 }
 

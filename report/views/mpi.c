@@ -46,7 +46,8 @@ static int print_sites(struct mpi_report *report)
 	add_site_columns(&table);
 	add_columns(&table, { "call", "Call", UNIT_TEXT, COLUMN_LABEL | COLUMN_ELASTIC, 0 },
 	            { "calls", "Calls", UNIT_COUNT, 0, 0 },
-	            { "mpi_s", "MPI", UNIT_TIME, 0, percent_base(report->profile) },
+	            { "mpi_s", "MPI", UNIT_TIME, 0,
+	              measured_or_0(report->profile->total.of[FIGURE_WALL]) },
 	            { "wait_s", "Waiting", UNIT_TIME, 0, 0 },
 	            { "messages", "Messages", UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
 	            { "bytes", "Bytes", UNIT_BYTES, COLUMN_IF_ANY, 0 });
@@ -243,15 +244,19 @@ static int print_sizes(struct mpi_report *report)
 	return print(report, &table, true);
 }
 
-static void note_totals(struct mpi_report *report)
+static void note_totals(struct report *view, struct mpi_report *report)
 {
 	const struct communication *communication = report->communication;
 	uint64_t time = report->profile->total.of[FIGURE_MPI], lost[2] = { 0 };
 
 	vec_each (delay, &communication->delays)
 		lost[delay->kind] += delay->time;
-	if (!communication->sites.count)
-		document_note(report->document, "No MPI calls were recorded.");
+	if (!communication->sites.count && communication->pairs.count)
+		document_note(report->document,
+		              "The trace has messages but not the MPI calls that made them, so the "
+		              "time in MPI and its waits are n/a.");
+	else if (!communication->sites.count)
+		report_absence(view, report->profile, false, "MPI calls");
 	else if (!communication->has_events)
 		document_note(report->document,
 		              "This input holds only totals, so waits, pairs and sizes are n/a.");
@@ -283,7 +288,7 @@ static int print_view(struct report *view, const struct profile *profile, const 
 	struct mpi_report *report =
 		&(struct mpi_report){ &view->document, profile, communication, labels, error };
 
-	note_totals(report);
+	note_totals(view, report);
 	if (print_sites(report) || print_delays(report) || print_ranks(report) ||
 	    print_programs(report->document, profile, error) ||
 	    (is_text(report) && print_matrix(report)) || print_pairs(report) || print_sizes(report))

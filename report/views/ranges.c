@@ -6,6 +6,7 @@ static const struct figure_choice gpu_work[] = {
 	{ FIGURE_KERNELS, COLUMN_EXTRA, false },
 	{ FIGURE_KERNEL, COLUMN_IF_ANY, false },
 	{ FIGURE_COPY, COLUMN_IF_ANY, false },
+	{ FIGURE_MEMSET, COLUMN_IF_ANY | COLUMN_SPARE, false },
 };
 
 static void add_beside_cells(struct table *table, const struct work_beside *beside)
@@ -37,7 +38,8 @@ static struct table timings_table(const struct profile *profile, const char **la
 		            { "name", "Range", UNIT_TEXT, COLUMN_LABEL | COLUMN_ELASTIC, 0 });
 	add_site_columns(&table);
 	add_columns(&table, { "count", "Count", UNIT_COUNT, 0, 0 },
-	            { "time_s", "Seconds", UNIT_TIME, 0, percent_base(profile) });
+	            { "time_s", "Seconds", UNIT_TIME, 0,
+	              measured_or_0(profile->total.of[FIGURE_WALL]) });
 	add_duration_columns(&table, COLUMN_SPARE);
 	add_figure_columns(&table, profile, gpu_work, gpu_columns);
 	if (of_ranges)
@@ -69,7 +71,7 @@ static int print(struct report *report, const struct profile *profile, const cha
 	struct table calls = timings_table(profile, labels, REGION_TIMED_CALL);
 
 	if (!table_rows(&ranges) && !table_rows(&calls))
-		document_note(&report->document, "The run has no NVTX ranges and no timed calls.");
+		report_absence(report, profile, false, "NVTX ranges or timed calls");
 	if (document_tables(&report->document, (struct table[]){ ranges, calls }, 2, error))
 		return -1;
 	if (has_work_beside(profile))

@@ -3,8 +3,11 @@
 #include "report/views/view.h"
 
 static const struct figure_choice figures[] = {
-	{ FIGURE_KERNEL, COLUMN_IF_ANY, false }, { FIGURE_COPY, COLUMN_IF_ANY, false },
-	{ FIGURE_KERNELS, COLUMN_EXTRA, false }, { FIGURE_TO_DEVICE, COLUMN_EXTRA, false },
+	{ FIGURE_KERNEL, COLUMN_IF_ANY, false },
+	{ FIGURE_COPY, COLUMN_IF_ANY, false },
+	{ FIGURE_MEMSET, COLUMN_IF_ANY | COLUMN_SPARE, false },
+	{ FIGURE_KERNELS, COLUMN_EXTRA, false },
+	{ FIGURE_TO_DEVICE, COLUMN_EXTRA, false },
 	{ FIGURE_TO_HOST, COLUMN_EXTRA, false },
 };
 
@@ -51,7 +54,8 @@ static int print(struct report *report, const struct profile *profile, const cha
 		                  sites_table(profile, labels, true) };
 
 	if (!table_rows(&tables[0]))
-		report_absence(report, profile, MEASURE_DIRECTIVES,
+		report_absence(report, profile,
+		               profile->trace->measures[MEASURE_DIRECTIVES].measured,
 		               "OpenACC or OpenMP target directives");
 	return document_tables(&report->document, tables, COUNT_OF(tables), error);
 }

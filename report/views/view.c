@@ -212,10 +212,16 @@ void report_caveats(struct report *report, const char *prefix, const struct prof
 	note_overhead(report, prefix, profile);
 }
 
-void report_absence(struct report *report, const struct profile *profile, enum measure measure,
+void report_absence(struct report *report, const struct profile *profile, bool measured,
                     const char *things)
 {
-	if (profile->trace->measures[measure].measured)
+	/* A log is what someone kept of a tool's output, and proves nothing about the run. */
+	if (!trace_tells(profile->trace, TELLS_THREADS))
+		document_note(&report->document,
+		              measured ? "The log lists no %s."
+		                       : "The log does not tell of %s: n/a.",
+		              things);
+	else if (measured)
 		document_note(&report->document, "The run has no %s.", things);
 	else
 		document_note(&report->document, "No %s were recorded.", things);

@@ -77,7 +77,7 @@ void report_begin(struct report *report, const struct profile *profile);
 void report_caveats(struct report *report, const char *prefix, const struct profile *profile);
 
 /* In place of an empty table: says whether there were no such things, or they were not measured. */
-void report_absence(struct report *report, const struct profile *profile, enum measure measure,
+void report_absence(struct report *report, const struct profile *profile, bool measured,
                     const char *things);
 
 /* For an option whose absence differs from 0. */

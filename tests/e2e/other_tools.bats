@@ -41,6 +41,7 @@ expect() {
 	accreport flat --format json "$CORPUS/scorep4-openacc-cloverleaf" >flat.json
 	holds '[.routines[].kernels] | add == 7610'
 	holds '[.routines[] | select(.name | startswith("["))] | all(.kernels == 0 and .copy_s == 0)'
+	holds 'all(.routines[]; .memset_s == null)'
 	holds '.routines[] | select(.name == "clover_pack_message_left") |
 		.calls == 585 and .regions == 585 and .kernels == 585 and .bytes_to_host > 0 and .bytes_to_device == 0'
 	holds '[.routines[].messages_sent] | add == 302'
@@ -115,6 +116,77 @@ expect() {
 		warning Repaired leave records of regions that were not open, now ignored: 1.
 		warning Repaired references to things that are not defined, now ignored: 2.
 	EOF
+}
+
+@test "a task that is left under another name ends there, and a lost enter ends nothing else" {
+	foreign <<-'EOF'
+		Location 0
+		Region 1, 'main'
+		Region 2, 'task'
+		Region 3, 'action'
+		at 0
+		Enter 0, 1
+		Enter 10, 2
+		Leave 11, 3
+		Enter 20, 2
+		Leave 21, 3
+		Leave 22, 2
+		Leave 90, 1
+	EOF
+	expect enter leave warning <<-'EOF'
+		enter 0 0 main
+		enter 0 10 task
+		leave 0 11 task
+		enter 0 20 task
+		leave 0 21 task
+		leave 0 90 main
+		warning Repaired leave records of regions that were not open, now ignored: 1.
+		warning Repaired regions left under another name, now closed at that leave: 2.
+	EOF
+}
+
+@test "messages without their calls are counted and paired" {
+	foreign <<-'EOF'
+		LocationGroup 1
+		Location 0
+		Location 1, LOCATION_TYPE_CPU_THREAD, 1
+		Region 1, 'task'
+		Group 0, '', GROUP_TYPE_COMM_LOCATIONS, PARADIGM_MPI, GROUP_FLAG_NONE, [0, 1]
+		Group 1, '', GROUP_TYPE_COMM_GROUP, PARADIGM_MPI, GROUP_FLAG_NONE, [0, 1]
+		Comm 0, 'world', 1, NONE, COMM_FLAG_NONE
+		at 0
+		MpiSend 10, 1, 0, 0, 800
+		at 1
+		Enter 15, 1
+		MpiRecv 20, 0, 0, 0, 800
+		Leave 25, 1
+	EOF
+	accreport mpi --format json trace >mpi.json
+	holds '.pairs == [{from: 0, to: 1, messages: 1, bytes: 800}] and .unmatched_sends == 0' mpi.json
+	accreport mpi trace | grep -q 'has messages but not the MPI calls'
+	accreport flat --format json trace >flat.json
+	holds '([.routines[].bytes_sent] | add) == 800 and all(.routines[]; .mpi_s == null)'
+}
+
+@test "nodes for a machine's cores and processes are no hosts" {
+	foreign <<-'EOF'
+		SystemTreeNode 1, '0', 'tile', 0
+		SystemTreeNodeDomain 1, SYSTEM_TREE_DOMAIN_CORE
+		SystemTreeNode 2, '5', 'cpu', 1
+		SystemTreeNode 3, 'app', 'process', 0
+		Region 1, 'task'
+		LocationGroup 1, 2
+		LocationGroup 2, 3
+		Location 0
+		Location 1, LOCATION_TYPE_CPU_THREAD, 1
+		Location 2, LOCATION_TYPE_CPU_THREAD, 2
+		at 0
+		Enter 0, 1
+		Leave 5, 1
+		at 1
+		at 2
+	EOF
+	accreport info trace | grep -Eq '^hosts? +host$'
 }
 
 @test "samples without weights get the time before them, less that in MPI" {

@@ -33,8 +33,8 @@ def location(number, kind=_otf2.LOCATION_TYPE_CPU_THREAD, process=0):
     return number, f"location {number}", kind, 0, process
 
 
-def process(number):
-    return number, f"process {number}", _otf2.LOCATION_GROUP_TYPE_PROCESS, 0, 2**32 - 1
+def process(number, node=0):
+    return number, f"process {number}", _otf2.LOCATION_GROUP_TYPE_PROCESS, node, 2**32 - 1
 
 
 SHORT_FORMS = {"Region": region, "Location": location, "LocationGroup": process}

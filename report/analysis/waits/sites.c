@@ -26,8 +26,7 @@ static int compare_mpi_sites(const void *a, const void *b)
 static struct mpi_site site_of(const struct site *site, uint64_t wait)
 {
 	const uint64_t *of = site->figures.of;
-
-	return (struct mpi_site){
+	struct mpi_site made = {
 		.routine = site->routine,
 		.line = site->line,
 		.file = site->file,
@@ -40,6 +39,13 @@ static struct mpi_site site_of(const struct site *site, uint64_t wait)
 		         measured_or_0(of[FIGURE_BYTES_RECEIVED]) +
 		         measured_or_0(of[FIGURE_COLLECTIVE_BYTES]) + site->totals.bytes,
 	};
+
+	/* A log has only the count and the time of each call, once. */
+	if (site->totals.bytes == NOT_MEASURED) {
+		made.time = site->totals.total;
+		made.messages = made.bytes = NOT_MEASURED;
+	}
+	return made;
 }
 
 /* The profile tells apart a call inside a directive and the same call outside. */
