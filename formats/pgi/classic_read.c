@@ -135,5 +135,8 @@ static void classic_finish(void *user)
 }
 
 const struct layout classic_layout = {
-	{ "PROF NODALL" }, sizeof(struct classic_reader), classic_read, classic_finish
+	.marks = { "PROF NODALL" },
+	.reader_size = sizeof(struct classic_reader),
+	.read = classic_read,
+	.finish = classic_finish,
 };

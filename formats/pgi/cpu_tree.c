@@ -251,5 +251,8 @@ static void cpu_tree_finish(void *user)
 }
 
 const struct layout cpu_tree_layout = {
-	{ TITLE }, sizeof(struct forest_reader), cpu_tree_read, cpu_tree_finish
+	.marks = { TITLE },
+	.reader_size = sizeof(struct forest_reader),
+	.read = cpu_tree_read,
+	.finish = cpu_tree_finish,
 };

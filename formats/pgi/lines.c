@@ -136,6 +136,19 @@ static const char *after_label(const char *text, uint32_t *rank)
 	return text;
 }
 
+/* Markdown's closing fence, on a line of its own or not, shows that the text before it is whole. */
+static bool drop_fence(char *text)
+{
+	char *end = strchr(text, '\0');
+
+	if (!text_ends_with(text, "```") && !text_ends_with(text, "~~~"))
+		return false;
+	while (end > text && strchr("`~ \t", end[-1]))
+		end--;
+	*end = '\0';
+	return true;
+}
+
 static int check_limits(const struct splitter *splitter)
 {
 	if (splitter->unbroken > UNBROKEN_BYTES_MAX)
@@ -163,6 +176,7 @@ static int end_line(struct splitter *splitter, bool unterminated)
 		return 0;
 	splitter->line[length] = '\0';
 	clean(splitter->line);
+	line.unterminated &= !drop_fence(splitter->line);
 	line.text = after_label(splitter->line, &line.rank);
 	for (; isblank((unsigned char)*line.text); line.text++)
 		line.indent += *line.text == '\t' ? TAB_WIDTH - line.indent % TAB_WIDTH : 1;

@@ -9,8 +9,8 @@
 
 enum { WARNINGS_SHOWN = 10, PROCESSES_MAX = 1 << 16, RECENT_LINES = 256, RECENT_BYTES = 4096 };
 
-static const struct layout *const layouts[] = { &timing_layout, &summary_layout, &cpu_tree_layout,
-	                                        &classic_layout, &table_layout };
+static const struct layout *const layouts[] = { &timing_layout,   &summary_layout, &nsys_layout,
+	                                        &cpu_tree_layout, &classic_layout, &table_layout };
 
 /* The readers of one rank's lines, by layout. Each is NULL until its layout shows. */
 struct rank_readers {
@@ -57,12 +57,20 @@ uint32_t log_process(struct log_part *part, uint32_t nth)
 	return nth;
 }
 
+/* Every line of a job's output is tried, and few of them have as few digits as a header. */
+static bool may_be_titles(const char *text)
+{
+	const char *digit = strpbrk(text, "0123456789");
+
+	return !digit || !strpbrk(digit + 1, "0123456789");
+}
+
 static bool shows_layout(const char *text, const struct layout *layout)
 {
 	for (size_t i = 0; i < COUNT_OF(layout->marks) && layout->marks[i]; i++)
 		if (has_words(text, layout->marks[i]))
 			return true;
-	return false;
+	return layout->is_header && may_be_titles(text) && layout->is_header(text);
 }
 
 static uint32_t count_processes(const struct rank_readers *rank)
@@ -240,13 +248,21 @@ static int refuse_empty(const struct pgi_log *log, bool has_lines, struct error 
 	if (log->warnings.count)
 		return error_set(error, "%s Nothing else in it can be used.",
 		                 log->warnings.items[0]);
+	if (log->nsys_header_line)
+		return error_set(error,
+		                 "%s, line %" PRIu32
+		                 ": this table has no whole row that accprof reads; "
+		                 "save nsys stats' cuda_gpu_kern_sum, cuda_gpu_mem_time_sum or "
+		                 "openacc_sum with all its columns",
+		                 log->path, log->nsys_header_line);
 	if (!has_lines)
 		return error_set(error,
 		                 "%s is empty; PGI's tools print to stderr, so save it with 2>",
 		                 log->path);
 	return error_set(
 		error,
-		"%s is neither a trace nor a log with figures from PGI_ACC_TIME, pgprof or nvprof",
+		"%s is neither a trace nor a log with figures from PGI_ACC_TIME, pgprof, nvprof "
+		"or nsys stats",
 		log->path);
 }
 

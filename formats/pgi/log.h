@@ -1,6 +1,7 @@
 /*
- * Results saved from PGI's tools, found by content among whatever else a file holds. They are
- * totals rather than events. What is damaged is left out, with a warning that gives its line.
+ * Results saved from PGI's and NVIDIA's tools, found by content among whatever else a file holds.
+ * They are totals rather than events. What is damaged is left out, with a warning that gives its
+ * line.
  */
 #ifndef ACCPROF_PGI_LOG_H
 #define ACCPROF_PGI_LOG_H
@@ -35,7 +36,9 @@ struct pgi_log {
 	VEC(struct routine_total) totals;
 	VEC(const char *) warnings;
 	uint32_t damages;
-	size_t kept_bytes; /* in the vectors */
+	uint32_t nsys_header_line; /* the last that looks like one, or 0: for a log with no figures
+	                            */
+	size_t kept_bytes;         /* in the vectors */
 };
 
 /* A process's rank: its label, or else its place in the file. */

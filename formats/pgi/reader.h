@@ -18,18 +18,20 @@ struct log_part {
 };
 
 /*
- * A reader is started at the first line that holds one of the layout's marks. Its state is a struct
- * of `reader_size` bytes whose first member is `struct log_part *part`; the rest starts zeroed.
+ * A reader is started at the first line that holds one of the layout's marks, or is one of its
+ * headers. Its state is a struct of `reader_size` bytes whose first member is
+ * `struct log_part *part`; the rest starts zeroed.
  */
 struct layout {
 	const char *marks[4];
 	size_t reader_size;
 	void (*read)(void *reader, const struct log_line *line);
 	void (*finish)(void *reader);
+	bool (*is_header)(const char *text); /* may be NULL */
 };
 
-extern const struct layout timing_layout, summary_layout, cpu_tree_layout, classic_layout,
-	table_layout;
+extern const struct layout timing_layout, summary_layout, nsys_layout, cpu_tree_layout,
+	classic_layout, table_layout;
 
 /*
  * The process that printed the part's `nth` report. Without labels, reports that follow one another
@@ -51,5 +53,7 @@ const char *log_text(struct log_part *part, const char *text, size_t length);
 __attribute__((format(printf, 3, 4))) void log_note(struct log_part *part, uint32_t line,
                                                     const char *format, ...);
 #define log_damage(part, ...) ((part)->found.damages++, log_note(part, __VA_ARGS__))
+#define log_torn_row(part, line)                                                                   \
+	log_damage(part, line, "this row is torn or lacks a value, and is left out")
 
 #endif

@@ -1,4 +1,7 @@
-/* The summary and the traces that nvprof prints, as does pgprof since 2016. */
+/*
+ * The summary and the traces that nvprof prints, as does pgprof since 2016. The tables of
+ * `nsys stats` are read into the same rows.
+ */
 #ifndef ACCPROF_PGI_SUMMARY_H
 #define ACCPROF_PGI_SUMMARY_H
 
@@ -14,7 +17,11 @@ enum summary_section {
 	SUMMARY_API,
 	SUMMARY_OPENACC,
 	SUMMARY_OPENACC_INCLUSIVE,
-	SUMMARY_SECTIONS
+	SUMMARY_SECTIONS,
+	/* These stand in tables of their own, which are read but not written. */
+	SUMMARY_RANGES = SUMMARY_SECTIONS,
+	SUMMARY_MPI,
+	SUMMARY_UNREAD,
 };
 
 /* "GPU activities", "API calls", "OpenACC (excl)" */
@@ -23,13 +30,34 @@ const char *summary_section_name(enum summary_section section);
 struct summary_row {
 	enum summary_section section;
 	const char *name;
-	uint64_t calls, total, min, max; /* nanoseconds */
+	uint64_t calls, total, min, max; /* nanoseconds; the times may be NOT_MEASURED */
+	uint64_t bytes;                  /* of copies and memsets, or NOT_MEASURED */
+};
+
+/* What a row is about. A table that tells of a kind lists all the rows of that kind. */
+enum row_kind {
+	ROWS_KERNELS = 1 << 0,
+	ROWS_COPIES = 1 << 1, /* and memsets */
+	ROWS_MIGRATION = 1 << 2,
+	ROWS_API = 1 << 3,
+	ROWS_OPENACC = 1 << 4,
+	ROWS_RANGES = 1 << 5,
+	ROWS_MPI = 1 << 6,
 };
 
 struct summary {
 	uint32_t process;
+	unsigned tells; /* of enum row_kind: such rows are here, or the run had none */
+	bool from_nsys;
 	VEC(struct summary_row) rows;
 };
+
+/* 0 for SUMMARY_UNREAD. */
+enum row_kind summary_row_kind(const struct summary_row *row);
+
+/* Of a copy or of migration, by its name: "[CUDA memcpy HtoD]", "[CUDA memcpy Host-to-Device]". */
+bool summary_row_is_from_host(const struct summary_row *row);
+bool summary_row_is_to_host(const struct summary_row *row);
 
 /* pgprof's --csv and -u. */
 struct nvprof_style {

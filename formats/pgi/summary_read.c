@@ -1,35 +1,33 @@
 /*
- * Reads nvprof's summary, as text or CSV, with or without the Type column and a row of units. Its
- * GPU trace is read as text, and added up to a summary. A row is checked by its average, and a
- * section by its percentages.
+ * Reads nvprof's summary, as text or CSV, with or without the Type column and a row of units. A row
+ * is checked by its average, and a section by its percentages. The tables of NVTX ranges, of
+ * managed memory and of a GPU trace add to it what it lacks.
  */
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "formats/pgi/nvprof_tables.h"
 #include "formats/pgi/quantity.h"
-#include "formats/pgi/reader.h"
 
-enum table_kind { NO_TABLE, SUMMARY, GPU_TRACE };
+enum table_kind { NO_TABLE, SUMMARY, GPU_TRACE, GPU_TRACE_CSV, MIGRATION };
 enum { TOTAL, AVERAGE, LEAST, MOST, TIME_COLUMNS };
-
-#define OTHER_SECTION SUMMARY_SECTIONS
 
 struct summary_reader {
 	struct log_part *part;
 	const struct log_line *line; /* being read */
 	uint32_t last_row;
 	uint32_t results;
-	bool in_ranges; /* NVTX's tables, which repeat rows of the main one */
+	bool in_ranges; /* NVTX's tables: a range, and then rows that the main one has too */
 
 	enum table_kind table;
 	char separator;               /* of CSV, or 0 */
 	uint64_t units[TIME_COLUMNS]; /* 0 where each value carries its own */
 	enum summary_section section;
 	double section_percent, section_slack;
-	struct summary traced;
-	struct map traced_by_name;
+	struct columns columns; /* of GPU_TRACE_CSV and MIGRATION */
+	struct row_sums migrated, traced;
 };
 
 static void close_section(struct summary_reader *reader)
@@ -44,7 +42,6 @@ static void close_section(struct summary_reader *reader)
 	reader->section_percent = reader->section_slack = 0;
 }
 
-/* A trace stands in for the GPU's summary only where there is none. */
 static void close_result(void *user)
 {
 	struct summary_reader *reader = user;
@@ -52,15 +49,12 @@ static void close_result(void *user)
 	close_section(reader);
 	if (reader->results) {
 		struct summary *summary = vec_last(&reader->part->found.summaries);
-		bool has_gpu_rows = false;
 
-		vec_each (row, &summary->rows)
-			has_gpu_rows |= row->section == SUMMARY_GPU;
-		for (size_t i = 0; !has_gpu_rows && i < reader->traced.rows.count; i++)
-			vec_push(&summary->rows, reader->traced.rows.items[i]);
+		summary_complete(reader->part, summary, &reader->migrated.summary);
+		summary_complete(reader->part, summary, &reader->traced.summary);
 	}
-	vec_free(&reader->traced.rows);
-	map_free(&reader->traced_by_name);
+	row_sums_free(&reader->migrated);
+	row_sums_free(&reader->traced);
 }
 
 static void open_result(struct summary_reader *reader)
@@ -87,7 +81,7 @@ static bool scan_section(const char **at, enum summary_section *section)
 	}
 	if (!scan_words(&text, "OpenMP"))
 		return false;
-	*section = OTHER_SECTION;
+	*section = SUMMARY_UNREAD;
 	*at = text + strcspn(text, "0123456789");
 	return true;
 }
@@ -171,21 +165,37 @@ static bool is_summary_header(const char *text)
 	return at;
 }
 
-static bool read_header(struct summary_reader *reader, const char *text)
+static void open_table(struct summary_reader *reader, enum table_kind table)
 {
-	enum table_kind table;
-
-	if (is_summary_header(text))
-		table = SUMMARY;
-	else if (scan_words(&text, "Start Duration"))
-		table = has_words(text, "Grid Size") ? GPU_TRACE : NO_TABLE;
-	else
-		return false;
 	if (!reader->results)
 		open_result(reader);
 	close_section(reader);
-	reader->table = reader->in_ranges ? NO_TABLE : table;
+	reader->table = table;
 	memset(reader->units, 0, sizeof(reader->units));
+}
+
+static bool read_header(struct summary_reader *reader, const char *text)
+{
+	if (is_summary_header(text))
+		open_table(reader, SUMMARY);
+	else if (scan_words(&text, "Start Duration"))
+		open_table(reader, has_words(text, "Grid Size") ? GPU_TRACE : NO_TABLE);
+	else
+		return false;
+	return true;
+}
+
+/* The headers of the tables that are read by their titles. One of Nsight's ends any table. */
+static bool read_titles(struct summary_reader *reader, const char *text)
+{
+	if (nvprof_trace_header(&reader->columns, text))
+		open_table(reader, GPU_TRACE_CSV);
+	else if (nvprof_migration_header(&reader->columns, text))
+		open_table(reader, MIGRATION);
+	else if (nsys_layout.is_header(text))
+		reader->table = NO_TABLE;
+	else
+		return false;
 	return true;
 }
 
@@ -277,8 +287,9 @@ static bool looks_like_row(const struct summary_reader *reader, const char *text
 
 static void read_row(struct summary_reader *reader, const char *text)
 {
-	struct summary_row row;
+	struct summary_row row = { .bytes = NOT_MEASURED };
 	bool labelled = scan_section(&text, &row.section);
+	struct summary *summary = vec_last(&reader->part->found.summaries);
 	double percent;
 
 	if (labelled && row.section != reader->section) {
@@ -288,18 +299,17 @@ static void read_row(struct summary_reader *reader, const char *text)
 	row.section = reader->section;
 	if (!scan_row(reader, text, &row, &percent)) {
 		if (labelled || looks_like_row(reader, text))
-			log_damage(reader->part, reader->line->number,
-			           "this row is torn, and is left out");
+			log_torn_row(reader->part, reader->line->number);
 		return;
 	}
 	/* If the row that named a section was lost, its others must not join the one before. */
 	if (reader->section_percent + percent > 100.02 + reader->section_slack) {
 		log_damage(reader->part, reader->line->number,
 		           "the rows from here belong to no section, and are left out");
-		reader->section = row.section = OTHER_SECTION;
+		reader->section = row.section = SUMMARY_UNREAD;
 		reader->section_percent = 0;
 	}
-	if (row.section == OTHER_SECTION)
+	if (row.section == SUMMARY_UNREAD)
 		return;
 	if (reader->line->unterminated && !strchr(reader->line->text, '"'))
 		log_note(reader->part, reader->line->number,
@@ -307,63 +317,24 @@ static void read_row(struct summary_reader *reader, const char *text)
 	reader->section_percent += percent;
 	reader->section_slack += 0.005;
 	reader->last_row = reader->line->number;
-	log_keep(reader->part, &vec_last(&reader->part->found.summaries)->rows, row);
+	log_keep(reader->part, &summary->rows, row);
+	summary->tells |= summary_row_kind(&row);
+	if (row.section == SUMMARY_GPU)
+		summary->tells |= ROWS_KERNELS | ROWS_COPIES;
 }
 
-/* The name follows the context and the stream: the first two numbers in a row after the sizes. */
-static const char *traced_name(struct log_part *part, const char *at)
+static void read_range(struct summary_reader *reader, const char *text)
 {
-	const char *token, *id;
-	size_t length, numbers = 0;
+	struct summary_row row = { .section = SUMMARY_RANGES, .bytes = NOT_MEASURED };
+	double percent;
 
-	for (int shape = 0; shape < 2 && scan_words(&at, "("); shape++)
-		at += strcspn(at, ")") + !!strchr(at, ')');
-	while (scan_token(&at, &token, &length)) {
-		if (strspn(token, "0123456789") == length) {
-			numbers++;
-		} else if (numbers < 2) {
-			numbers = 0;
-		} else {
-			id = strrchr(token, '[');
-			if (!id || token[strlen(token) - 1] != ']')
-				return NULL;
-			return log_text(part, token,
-			                id > token ? (size_t)(id - 1 - token) : strlen(token));
-		}
-	}
-	return NULL;
-}
-
-static struct summary_row *traced_row(struct summary_reader *reader, const char *name)
-{
-	uint32_t index = map_get(&reader->traced_by_name, (uintptr_t)name);
-
-	if (index == MAP_ABSENT) {
-		map_put(&reader->traced_by_name, (uintptr_t)name,
-		        index = reader->traced.rows.count);
-		log_keep(reader->part, &reader->traced.rows,
-		         (struct summary_row){ SUMMARY_GPU, name, .min = UINT64_MAX });
-	}
-	return &reader->traced.rows.items[index];
-}
-
-static void read_traced(struct summary_reader *reader, const char *text)
-{
-	uint64_t start, duration;
-	struct summary_row *row;
-	const char *name;
-
-	if (!scan_duration(&text, &start))
+	if (!scan_words(&text, "Range"))
 		return;
-	if (!scan_duration(&text, &duration) || !(name = traced_name(reader->part, text))) {
-		log_damage(reader->part, reader->line->number, "this row is torn, and is left out");
-		return;
-	}
-	row = traced_row(reader, name);
-	row->calls++;
-	row->total += duration;
-	row->min = MIN(row->min, duration);
-	row->max = MAX(row->max, duration);
+	text += *text == ':';
+	if (scan_row(reader, text, &row, &percent))
+		log_keep(reader->part, &vec_last(&reader->part->found.summaries)->rows, row);
+	else
+		log_torn_row(reader->part, reader->line->number);
 }
 
 static void read_line(struct summary_reader *reader, const char *text)
@@ -376,9 +347,14 @@ static void read_line(struct summary_reader *reader, const char *text)
 		           "Calls, Avg, Min, Max and Name");
 		reader->table = NO_TABLE;
 	} else if (reader->table == GPU_TRACE) {
-		read_traced(reader, text);
+		nvprof_trace_read_text(reader->part, &reader->traced, reader->line);
+	} else if (reader->table == GPU_TRACE_CSV) {
+		trace_read_cells(reader->part, &reader->traced, &reader->columns, reader->line);
+	} else if (reader->table == MIGRATION) {
+		nvprof_migration_read(reader->part, &reader->migrated, &reader->columns,
+		                      reader->line);
 	} else if (reader->table == SUMMARY && !read_units(reader, text)) {
-		read_row(reader, text);
+		(reader->in_ranges ? read_range : read_row)(reader, text);
 	}
 }
 
@@ -388,17 +364,32 @@ static void summary_read(void *user, const struct log_line *line)
 	char *text;
 
 	reader->line = line;
+	if (read_titles(reader, line->text)) {
+		reader->separator = '\0';
+		return;
+	}
 	if (strcasestr(line->text, "Time(%)") || has_words(line->text, "Start Duration"))
 		reader->separator = separator_of(line->text);
 	text = reader->separator ? as_text(line->text, reader->separator) : mem_strdup(line->text);
 	if (text)
 		read_line(reader, text);
 	else if (reader->table == SUMMARY)
-		log_damage(reader->part, line->number, "this row is torn, and is left out");
+		log_torn_row(reader->part, line->number);
 	free(text);
 }
 
-const struct layout summary_layout = { { "Profiling result:", "Time(%)", "Profiling application:" },
-	                               sizeof(struct summary_reader),
-	                               summary_read,
-	                               close_result };
+/* A table may have been saved without the lines above it. */
+static bool is_header(const char *text)
+{
+	struct columns columns;
+
+	return nvprof_trace_header(&columns, text) || nvprof_migration_header(&columns, text);
+}
+
+const struct layout summary_layout = {
+	.marks = { "Profiling result:", "Time(%)", "Profiling application:" },
+	.reader_size = sizeof(struct summary_reader),
+	.read = summary_read,
+	.finish = close_result,
+	.is_header = is_header,
+};

@@ -238,5 +238,8 @@ static void table_read(void *user, const struct log_line *line)
 }
 
 const struct layout table_layout = {
-	{ "| Function", "Profiled: " }, sizeof(struct table), table_read, close_table
+	.marks = { "| Function", "Profiled: " },
+	.reader_size = sizeof(struct table),
+	.read = table_read,
+	.finish = close_table,
 };

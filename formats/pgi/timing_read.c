@@ -154,6 +154,12 @@ static bool is_path(const char *text)
 	       (*text == '/' && !strchr(text, ' '));
 }
 
+/* Markup such as "</pre>" or "[/code]", and a shell's prompt, begin no line of timing data. */
+static bool may_be_cut_line(const struct log_line *line)
+{
+	return line->unterminated && !strchr("<[{#$%*-=", *line->text);
+}
+
 /* The program's own output may come between a path and its routine's name. */
 static void note_foreign(struct timing_reader *reader, const struct log_line *line)
 {
@@ -161,7 +167,7 @@ static void note_foreign(struct timing_reader *reader, const struct log_line *li
 
 	reader->foreign_lines++;
 	if (reader->foreign_lines == 1)
-		reader->seems_cut = line->unterminated || names_file;
+		reader->seems_cut = may_be_cut_line(line) || names_file;
 	else
 		reader->seems_cut &= reader->foreign_lines == 2 && line->unterminated;
 	if (names_file) {
@@ -433,5 +439,8 @@ static void timing_finish(void *user)
 }
 
 const struct layout timing_layout = {
-	{ TIMING_TITLE, "devicenum=" }, sizeof(struct timing_readings), timing_read, timing_finish
+	.marks = { TIMING_TITLE, "devicenum=" },
+	.reader_size = sizeof(struct timing_readings),
+	.read = timing_read,
+	.finish = timing_finish,
 };

@@ -1,28 +1,9 @@
 #!/usr/bin/env bats
 # Old results of PGI's tools: those in tests/logs, and real ones where they are at hand.
 load common
+load logs
 
-LOGS=$ROOT/tests/logs
 REAL=$SHARED_DATA/pgi-logs
-
-read_log() {
-	accreport flat --format json "$@" >flat.json
-}
-
-sum_of() {
-	jq "[.routines[].$1] | add // 0" flat.json
-}
-
-# same_as LOG: stdin gives the rows that the log does, with no complaint.
-same_as() {
-	cat >kept.txt
-	read_log "$1"
-	holds '.routines != []'
-	jq .routines flat.json >expected.json
-	read_log kept.txt
-	jq .routines flat.json | diff - expected.json
-	holds .run.complete
-}
 
 @test "info counts no events in a log" {
 	run -0 accreport info "$LOGS/timing.txt"
@@ -93,6 +74,63 @@ same_as() {
 	holds '.routines[0] | .name == "solve_kernel" and .kernels == 2 and .kernel_s == 0.000024'
 }
 
+@test "nvprof's GPU trace gives the same as text and as CSV, with its bytes" {
+	same_as "$LOGS/trace.txt" <"$LOGS/trace.csv"
+	[[ $(sum_of bytes_to_host) == 8192 && $(sum_of bytes_to_device) == 0 ]]
+	sed '/^==/d; s/,/;/g; s/\./,/g; s/"//g' "$LOGS/trace.csv" | same_as "$LOGS/trace.txt"
+	sed '/^ms,us/d' "$LOGS/trace.csv" >no-units.csv
+	run -1 accreport flat no-units.csv
+	[[ $output == *"line 4"*"row of units"* ]]
+}
+
+@test "a GPU trace has migration, and beside a summary it gives only the sizes" {
+	cat >log <<-'EOF'
+		==1== Profiling result:
+		Start Duration Grid Size Block Size Regs* SSMem* DSMem* Device Context Stream Unified Memory Virtual Address Name
+		1.0000ms - - - - - - - - - PC 0x400 0x7000 [Unified Memory CPU page faults]
+		2.0000ms 500.00us (1 1 1) (32 1 1) 9 0B 0B GPU 108 1 7 - - step(int) [108]
+		2.1000ms 400.00us - - - - - GPU 108 - - 2 0x7000 [Unified Memory GPU page faults]
+		2.2000ms 10.000us - - - - - GPU 108 - - 64.000000KB 0x7000 [Unified Memory Memcpy HtoD]
+	EOF
+	view_holds data log '.run.complete and [.migrations[] | [.bytes, .copy_s]] == [[65536, 0.00001]]'
+	view_holds kernels log '[.kernels[].name] == ["step(int)"]'
+	cat "$LOGS/trace.txt" - >both <<-'EOF'
+		Time(%) Time Calls Avg Min Max Name
+		75.00% 24.000us 2 12.000us 12.000us 12.000us solve_kernel
+		25.00% 8.0000us 2 4.0000us 4.0000us 4.0000us [CUDA memcpy DtoH]
+	EOF
+	same_as "$LOGS/trace.txt" <both
+}
+
+@test "nvprof's managed memory, memsets and ranges are read" {
+	view_holds data "$LOGS/managed.txt" '[.migrations[] | [.direction, .count, .bytes, .copy_s]] ==
+		[["to device", 96, 12582912, 0.0015], ["to host", 12, 1572864, 0.00025]]'
+	view_holds ranges "$LOGS/managed.txt" '[.ranges[] | [.name, .count, .time_s, .kernel_s]] ==
+		[["time step", 4, 0.06, null]]'
+	read_log "$LOGS/managed.txt"
+	[[ "$(sum_of kernel_s) $(sum_of memset_s) $(sum_of copy_s)" == "0.04 0.01 0.00175" ]]
+	accreport flat "$LOGS/managed.txt" | grep -q Memset
+	cat "$LOGS/timing.txt" "$LOGS/managed.txt" >both
+	view_holds data both '[.migrations[].bytes] | add == 13.5 * 1024 * 1024'
+}
+
+@test "no view takes a log's silence for something that did not happen" {
+	for view in data ranges mpi; do
+		run -0 accreport "$view" "$LOGS/table.txt"
+		[[ $output == *"The log does not tell of"* ]]
+	done
+	view_holds regions "$LOGS/summary.txt" '.regions != [] and all(.regions[]; .copy_s == null)'
+}
+
+@test "a whole log that ends in markup and no newline is complete" {
+	for end in '```' '~~~' '</pre>' '[/code]' '$ '; do
+		{ cat "$LOGS/timing.txt" && printf %s "$end"; } | same_as "$LOGS/timing.txt"
+	done
+	for log in "$LOGS"/{timing.txt,summary.txt,trace.txt,nsys.csv}; do
+		printf '%s\n%s%s' '```' "$(<"$log")" '```' | same_as "$log"
+	done
+}
+
 @test "pgprof.out gives calls, own and inclusive time, and lines" {
 	read_log "$LOGS/classic.txt"
 	holds '.routines[0] | .name == "step" and .scope == "Sea" and .file == "sea.cc" and
@@ -121,7 +159,8 @@ same_as() {
 }
 
 @test "logs as people keep them give the same rows" {
-	for log in "$LOGS"/{timing.txt,summary.txt,summary.csv,classic.txt,table.txt,trace.txt}; do
+	for log in "$LOGS"/{timing.txt,summary.txt,summary.csv,classic.txt,table.txt,trace.txt,trace.csv} \
+		"$LOGS"/{managed.txt,nsys.txt,nsys.csv,nsys-2020.txt,nsys-trace.txt}; do
 		echo "$log"
 		{ echo "step 1: 50% done" && cat "$log" && echo "job 17 ended"; } | same_as "$log"
 		{ printf '\xef\xbb\xbf' && sed 's/$/\r/' "$log"; } | same_as "$log"

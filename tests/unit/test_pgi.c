@@ -304,9 +304,11 @@ static void read_as_profile(const struct sample_text *text, bool libraries)
 /* FUZZ_SEED tries other inputs. */
 static void mutated_logs_are_read_or_refused(void **state)
 {
-	static const char *const names[] = { "timing.txt", "summary.txt", "summary.csv",
-		                             "trace.txt",  "classic.txt", "table.txt",
-		                             "build.txt" };
+	static const char *const names[] = { "timing.txt",    "summary.txt", "summary.csv",
+		                             "trace.txt",     "classic.txt", "table.txt",
+		                             "build.txt",     "trace.csv",   "managed.txt",
+		                             "nsys.txt",      "nsys.csv",    "nsys-2020.txt",
+		                             "nsys-trace.txt" };
 	const char *chosen = getenv("FUZZ_SEED");
 	uint64_t seed = chosen ? strtoull(chosen, NULL, 10) : 1;
 

@@ -21,6 +21,7 @@ struct builder {
 	struct map routine_of_symbol; /* by the id of a host symbol in `strings` */
 	bool measured[FIGURE_COUNT]; /* the figures that are 0, not n/a, where a routine has none */
 	bool untimed_kernels;
+	bool unplaced_copies; /* the log does not say which directive made a copy */
 };
 
 /* Each finds its item, or adds it. */
@@ -50,7 +51,8 @@ struct source_name log_kernel_name(struct builder *builder, const char *text);
 enum region_role log_name_class(struct builder *builder, const char *text);
 
 void add_timing(struct builder *builder, const struct timing_block *block);
-void add_summary(struct builder *builder, const struct summary *summary);
+/* Adds its rows of those kinds, which are a set of enum row_kind. */
+void add_summary(struct builder *builder, const struct summary *summary, unsigned kinds);
 void add_cpu_trees(struct builder *builder);
 
 #endif

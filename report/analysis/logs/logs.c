@@ -61,6 +61,18 @@ static void settle(const struct builder *builder, struct figures *figures)
 			figures->of[figure] = measured_or_0(figures->of[figure]);
 }
 
+/* For a site or a line. */
+static void settle_place(const struct builder *builder, struct figures *figures)
+{
+	static const enum figure of_copies[] = { FIGURE_COPY, FIGURE_MEMSET, FIGURE_TO_DEVICE,
+		                                 FIGURE_TO_HOST };
+	struct figures before = *figures;
+
+	settle(builder, figures);
+	for (size_t i = 0; builder->unplaced_copies && i < COUNT_OF(of_copies); i++)
+		figures->of[of_copies[i]] = before.of[of_copies[i]];
+}
+
 static void add_share(struct builder *builder, struct share *share)
 {
 	struct profile *profile = builder->profile;
@@ -104,10 +116,18 @@ static void sum_shares(struct builder *builder)
 		routine->with_callees.of[FIGURE_ELAPSED] = routine->figures.of[FIGURE_ELAPSED];
 	}
 	vec_each (site, &profile->sites)
-		if (site->totals.count != NOT_MEASURED)
-			settle(builder, &site->figures);
+		if (site->totals.count != NOT_MEASURED && site->role != REGION_RANGE)
+			settle_place(builder, &site->figures);
 	vec_each (line, &profile->lines)
-		settle(builder, &line->figures);
+		settle_place(builder, &line->figures);
+}
+
+static const char *creator_of(const struct pgi_log *log)
+{
+	if (log->timings.count)
+		return "PGI_ACC_TIME";
+	return log->summaries.count && log->summaries.items->from_nsys ? "nsys stats"
+	                                                               : "pgprof or nvprof";
 }
 
 static void describe_run(struct builder *builder, const struct input *input)
@@ -119,8 +139,7 @@ static void describe_run(struct builder *builder, const struct input *input)
 
 	trace->command = trace_text(trace, log->command);
 	trace->program = trace_text(trace, file_name(*program ? program : log->path));
-	trace->creator =
-		trace_text(trace, log->timings.count ? "PGI_ACC_TIME" : "pgprof or nvprof");
+	trace->creator = trace_text(trace, creator_of(log));
 	trace->measures[MEASURE_DIRECTIVES].measured =
 		builder->measured[FIGURE_REGIONS] || builder->measured[FIGURE_REGION];
 	trace->measures[MEASURE_GPU].measured = builder->measured[FIGURE_KERNEL];
@@ -142,17 +161,20 @@ static void describe_run(struct builder *builder, const struct input *input)
 static void build(struct builder *builder, const struct input *input)
 {
 	const struct pgi_log *log = builder->log;
+	unsigned kinds = ~0U;
 
 	vec_each (block, &log->timings)
 		add_timing(builder, block);
-	if (!builder->shares.count) {
-		vec_each (summary, &log->summaries)
-			add_summary(builder, summary);
-	} else if (log->summaries.count) {
-		trace_warn(builder->profile->trace,
-		           "The log has an nvprof summary as well as PGI_ACC_TIME's figures. It is "
-		           "left out, so that no kernel counts twice.");
+	if (builder->shares.count && log->summaries.count) {
+		kinds = ROWS_MIGRATION | ROWS_RANGES | ROWS_MPI;
+		trace_warn(
+			builder->profile->trace,
+			"The log has a profiler's summary as well as PGI_ACC_TIME's figures. The "
+			"summary's kernels, copies and directives are left out, so that none "
+			"counts twice.");
 	}
+	vec_each (summary, &log->summaries)
+		add_summary(builder, summary, kinds);
 	add_cpu_trees(builder);
 	vec_each (total, &log->totals)
 		if (input_has_rank(input, pgi_log_rank(log, total->process)))

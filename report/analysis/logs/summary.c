@@ -1,6 +1,7 @@
 /*
- * nvprof's summary names no routines. A kernel's name gives its routine, a launch gives that
- * kernel's file and line, and the directives at or between such lines then belong to it too.
+ * A summary of nvprof's or of Nsight's names no routines. A kernel's name gives its routine, a
+ * launch gives that kernel's file and line, and the directives at or between such lines then belong
+ * to it too.
  */
 #include <string.h>
 #include <sys/param.h>
@@ -20,8 +21,10 @@ struct acc_row {
 
 struct summary_reader {
 	struct builder *builder;
+	const struct summary *summary;
 	uint32_t process;
 	VEC(struct acc_row) acc_rows;
+	uint64_t acc_time; /* of all those */
 };
 
 static enum region_role kind_of_event(const char *event)
@@ -74,14 +77,36 @@ static const char *body_at_line(const struct pgi_log *log, uint32_t line)
 	return found;
 }
 
+static bool is_launch(const struct acc_row *row)
+{
+	return !strcmp(row->event, "acc_enqueue_launch");
+}
+
 /* A body's name has a line but no file. */
 static bool has_twin_in_other_file(const struct summary_reader *reader, const struct acc_row *row)
 {
 	vec_each (other, &reader->acc_rows)
-		if (other->role == row->role && other->line == row->line &&
+		if (other->event == row->event && other->line == row->line &&
 		    other->file != row->file)
 			return true;
 	return false;
+}
+
+/* Nsight does not say what a launch launched, but a kernel's name has its line. NULL if in doubt.
+ */
+static const char *kernel_at_line(struct summary_reader *reader, uint32_t line)
+{
+	const char *found = NULL;
+
+	vec_each (row, &reader->summary->rows) {
+		if (summary_row_kind(row) != ROWS_KERNELS || log_name_line(row->name) != line)
+			continue;
+		if (found && strcmp(log_kernel_name(reader->builder, found).name,
+		                    log_kernel_name(reader->builder, row->name).name) != 0)
+			return NULL;
+		found = row->name;
+	}
+	return found;
 }
 
 static void find_owner(struct summary_reader *reader, struct acc_row *row)
@@ -89,8 +114,10 @@ static void find_owner(struct summary_reader *reader, struct acc_row *row)
 	struct builder *builder = reader->builder;
 	const char *body = NULL;
 
-	if (!strcmp(row->event, "acc_enqueue_launch") && *row->detail)
+	if (is_launch(row) && *row->detail)
 		body = row->detail;
+	else if (is_launch(row) && row->line && !has_twin_in_other_file(reader, row))
+		body = kernel_at_line(reader, row->line);
 	else if (row->role == REGION_COMPUTE && row->line && !has_twin_in_other_file(reader, row))
 		body = body_at_line(builder->log, row->line);
 	if (body)
@@ -154,6 +181,16 @@ static struct charge count_row(struct summary_reader *reader, uint32_t site,
 		                reader->builder->profile->sites.items[site].routine, site };
 }
 
+/* Told only where it could change the run's region time by 1%. */
+static void doubt_wait(struct summary_reader *reader, const struct summary_row *wait)
+{
+	if (wait->total > reader->acc_time / 100)
+		trace_warn(
+			reader->builder->profile->trace,
+			"NVHPC may report a wait directive twice, one event inside the other. The "
+			"log adds both up, so a wait's count and time can be double.");
+}
+
 static void add_acc_row(struct summary_reader *reader, const struct acc_row *row)
 {
 	struct builder *builder = reader->builder;
@@ -163,8 +200,12 @@ static void add_acc_row(struct summary_reader *reader, const struct acc_row *row
 
 	if (row->role == REGION_COMPUTE)
 		builder_charge(builder, charge, FIGURE_REGIONS, row->row->calls);
-	if (row->row->section == SUMMARY_OPENACC_INCLUSIVE && row->role == REGION_OFFLOAD_STEP)
-		return;
+	/* An inclusive time holds its steps, but a wait with no construct on its line is none. */
+	if (row->row->section == SUMMARY_OPENACC_INCLUSIVE && row->role == REGION_OFFLOAD_STEP) {
+		if (builder->profile->sites.items[charge.site].role != REGION_WAIT)
+			return;
+		doubt_wait(reader, row->row);
+	}
 	builder_charge(builder, charge, FIGURE_REGION, row->row->total);
 	builder->measured[FIGURE_REGIONS] = true;
 	if (directive != TRACE_NONE)
@@ -183,6 +224,13 @@ static void forget_extremes(struct profile *profile)
 	}
 }
 
+static bool launches(const struct acc_row *row, const struct summary_row *kernel)
+{
+	if (*row->detail)
+		return !strcmp(row->detail, kernel->name);
+	return is_launch(row) && row->line == log_name_line(kernel->name);
+}
+
 static void add_kernel(struct summary_reader *reader, const struct summary_row *row)
 {
 	struct builder *builder = reader->builder;
@@ -195,7 +243,7 @@ static void add_kernel(struct summary_reader *reader, const struct summary_row *
 	struct charge charge;
 
 	vec_each (launch, &reader->acc_rows) {
-		if (launch->owner != TRACE_NONE && !strcmp(launch->detail, row->name)) {
+		if (launch->owner != TRACE_NONE && launches(launch, row)) {
 			site.routine = launch->owner;
 			site.file = launch->file;
 			site.line = launch->line;
@@ -209,56 +257,118 @@ static void add_kernel(struct summary_reader *reader, const struct summary_row *
 	builder_charge(builder, charge, FIGURE_KERNEL, row->total);
 }
 
-/* Copies, memsets and driver calls are summed over the whole run, so no routine owns them. */
-static void add_unowned(struct summary_reader *reader, const struct summary_row *row)
+static enum direction direction_of(const struct summary_row *row)
+{
+	if (summary_row_is_from_host(row))
+		return summary_row_is_to_host(row) ? DIRECTION_ON_HOST : DIRECTION_TO_DEVICE;
+	return summary_row_is_to_host(row) ? DIRECTION_TO_HOST : DIRECTION_ON_DEVICE;
+}
+
+/* Copies, calls and ranges are summed over the whole run, so no routine owns them. */
+static struct charge add_unowned(struct summary_reader *reader, const struct summary_row *row,
+                                 enum region_role role)
 {
 	struct site site = { .routine = builder_pseudo_routine(reader->builder, UNATTRIBUTED_NAME),
 		             .file = "",
 		             .name = row->name,
-		             .role = REGION_COPY,
+		             .role = role,
 		             .directive = TRACE_NONE };
-	struct charge charge;
 
-	if (row->section == SUMMARY_API)
-		site.role = REGION_GPU_API;
-	else if (strstr(row->name, "memset"))
-		site.role = REGION_MEMSET;
-	else if (strstr(row->name, "HtoH"))
-		site.direction = DIRECTION_ON_HOST;
-	else if (strstr(row->name, "Hto"))
-		site.direction = DIRECTION_TO_DEVICE;
-	else
-		site.direction = strstr(row->name, "toH") ? DIRECTION_TO_HOST : DIRECTION_ON_DEVICE;
-	charge = count_row(reader, builder_site(reader->builder, site), row);
-	if (site.role == REGION_COPY)
-		builder_charge(reader->builder, charge, FIGURE_COPY, row->total);
+	if (role == REGION_COPY)
+		site.direction = direction_of(row);
+	if (summary_row_kind(row) == ROWS_MIGRATION)
+		site.origin = COPY_MIGRATION;
+	return count_row(reader, builder_site(reader->builder, site), row);
 }
 
-static bool is_openacc_row(const struct summary_row *row)
+static void add_copy(struct summary_reader *reader, const struct summary_row *row)
 {
-	return row->section == SUMMARY_OPENACC || row->section == SUMMARY_OPENACC_INCLUSIVE;
+	struct builder *builder = reader->builder;
+	bool is_memset = strcasestr(row->name, "memset");
+	struct charge charge = add_unowned(reader, row, is_memset ? REGION_MEMSET : REGION_COPY);
+	struct site *site = &builder->profile->sites.items[charge.site];
+
+	if (row->total != NOT_MEASURED)
+		builder_charge(builder, charge, is_memset ? FIGURE_MEMSET : FIGURE_COPY,
+		               row->total);
+	if (row->bytes == NOT_MEASURED)
+		return;
+	site->totals.bytes = measured_or_0(site->totals.bytes) + row->bytes;
+	if (site->origin == COPY_USER_DATA && site->direction == DIRECTION_TO_DEVICE)
+		builder_charge(builder, charge, FIGURE_TO_DEVICE, row->bytes);
+	if (site->origin == COPY_USER_DATA && site->direction == DIRECTION_TO_HOST)
+		builder_charge(builder, charge, FIGURE_TO_HOST, row->bytes);
 }
 
-void add_summary(struct builder *builder, const struct summary *summary)
+static void add_row(struct summary_reader *reader, const struct summary_row *row)
 {
-	struct summary_reader reader = { .builder = builder, .process = summary->process };
+	switch (summary_row_kind(row)) {
+	case ROWS_KERNELS:
+		add_kernel(reader, row);
+		break;
+	case ROWS_COPIES:
+	case ROWS_MIGRATION:
+		add_copy(reader, row);
+		break;
+	case ROWS_API:
+		add_unowned(reader, row, REGION_GPU_API);
+		break;
+	case ROWS_RANGES:
+		add_unowned(reader, row, REGION_RANGE);
+		break;
+	case ROWS_MPI:
+		add_unowned(reader, row, REGION_MPI_CALL);
+		break;
+	case ROWS_OPENACC:
+		break;
+	}
+}
+
+/* Of the kinds that the summary tells of, what it does not list did not happen. */
+static void note_measured(struct builder *builder, const struct summary *summary, unsigned tells)
+{
+	bool *measured = builder->measured;
+	bool timed = true, sized[DIRECTION_ON_HOST + 1] = { false }, any_sized = false;
+
+	if (tells & ROWS_KERNELS)
+		measured[FIGURE_KERNELS] = measured[FIGURE_KERNEL] = true;
+	if (!(tells & ROWS_COPIES))
+		return;
+	builder->unplaced_copies = true;
+	sized[DIRECTION_TO_DEVICE] = sized[DIRECTION_TO_HOST] = true;
+	vec_each (row, &summary->rows) {
+		if (summary_row_kind(row) != ROWS_COPIES)
+			continue;
+		timed &= row->total != NOT_MEASURED;
+		sized[direction_of(row)] &= row->bytes != NOT_MEASURED;
+		any_sized |= row->bytes != NOT_MEASURED;
+	}
+	measured[FIGURE_COPY] |= timed;
+	measured[FIGURE_MEMSET] |= timed;
+	measured[FIGURE_TO_DEVICE] |= any_sized && sized[DIRECTION_TO_DEVICE];
+	measured[FIGURE_TO_HOST] |= any_sized && sized[DIRECTION_TO_HOST];
+}
+
+void add_summary(struct builder *builder, const struct summary *summary, unsigned kinds)
+{
+	struct summary_reader reader = { .builder = builder,
+		                         .summary = summary,
+		                         .process = summary->process };
 
 	vec_each (row, &summary->rows)
-		if (is_openacc_row(row))
+		if (summary_row_kind(row) & kinds & ROWS_OPENACC)
 			vec_push(&reader.acc_rows, parse_acc_row(builder->strings, row));
-	vec_each (row, &reader.acc_rows)
+	vec_each (row, &reader.acc_rows) {
 		find_owner(&reader, row);
+		reader.acc_time += row->row->total;
+	}
 	vec_each (row, &reader.acc_rows)
 		add_acc_row(&reader, row);
 	forget_extremes(builder->profile);
-	vec_each (row, &summary->rows) {
-		if (row->section == SUMMARY_GPU && *row->name != '[')
-			add_kernel(&reader, row);
-		else if (!is_openacc_row(row))
-			add_unowned(&reader, row);
-		if (row->section == SUMMARY_GPU)
-			builder->measured[FIGURE_KERNELS] = builder->measured[FIGURE_KERNEL] =
-				builder->measured[FIGURE_COPY] = true;
-	}
+	vec_each (row, &summary->rows)
+		if (summary_row_kind(row) & kinds)
+			add_row(&reader, row);
+	if (summary->rows.count)
+		note_measured(builder, summary, summary->tells & kinds);
 	vec_free(&reader.acc_rows);
 }
