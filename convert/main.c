@@ -80,6 +80,16 @@ static const struct format *find_format(const char *name)
 }
 
 /* Leaves TRACE, or NULL, in argv[0]. */
+static bool are_one_run(const char *first, const char *last)
+{
+	enum content contents[2];
+	struct error ignored;
+
+	return !locate_content(first, &contents[0], &ignored) &&
+	       !locate_content(last, &contents[1], &ignored) &&
+	       contents_join(contents[0], contents[1]);
+}
+
 static int parse(int argc, char **argv, struct settings *settings, const struct format **chosen,
                  struct error *error)
 {
@@ -100,12 +110,28 @@ static int parse(int argc, char **argv, struct settings *settings, const struct 
 		return 0;
 	if (!format)
 		return refuse_format(NULL, error);
-	if (operands > 1)
+	if (operands > 1 && !are_one_run(argv[0], argv[operands - 1]))
 		return error_set(error, "expected one trace; to write to '%s', put -o before it",
-		                 argv[1]);
+		                 argv[operands - 1]);
+	settings->input.further = operands > 1 ? argv + 1 : NULL;
 	if (settings->input.until && settings->input.until <= settings->input.from)
 		return error_set(error, "--until must be later than --from");
 	return 0;
+}
+
+/* An earlier output is replaced, unless it is now the input. */
+static int open_default(struct conversion *conversion, struct error *error)
+{
+	const struct input *input = conversion->input;
+	char *first = mem_format("%s%s", input->name, conversion->suffix);
+	char *stem = mem_format("%s%s", input->name,
+	                        locate_check_output(first, input, error) ? "-converted" : "");
+	int result = output_open_default(stem, conversion->suffix, &conversion->default_name,
+	                                 &conversion->output, error);
+
+	free(first);
+	free(stem);
+	return result;
 }
 
 static int write_output(const struct format *format, struct conversion *conversion,
@@ -116,16 +142,15 @@ static int write_output(const struct format *format, struct conversion *conversi
 	int result = 0;
 
 	if (input->log && !format->reads_logs)
-		return error_set(error,
-		                 "%s is not a trace; --to %s needs a recording or an OTF2 archive",
-		                 input->path, format->name);
+		return error_set(
+			error, "%s is not a trace; --to %s needs events, and it holds only totals",
+			input->path, format->name);
 	if (locate_check_output(conversion->path, input, error))
 		return -1;
 	if (format->own_output)
 		return format->convert(conversion, error);
 	if (mpi_job_is_root(mpi) && conversion->suffix)
-		result = output_open_default(input->name, conversion->suffix,
-		                             &conversion->default_name, &conversion->output, error);
+		result = open_default(conversion, error);
 	else if (mpi_job_is_root(mpi))
 		result = output_open(conversion->path, input->jobs, &conversion->output, error);
 	if (mpi_job_agree(mpi, result, error) || format->convert(conversion, error)) {

@@ -38,7 +38,7 @@ $(BUILD)/obj/%.o: %.c
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
 # Every event passes through these. With CFLAGS from the command line they are left alone.
-HOT_SOURCES := formats/otf2 formats/parallel report/analysis/replay report/analysis/waits \
+HOT_SOURCES := formats/otf2 formats/import formats/parallel report/analysis/replay report/analysis/waits \
 	report/analysis/activity convert/timeline
 ifeq ($(origin CFLAGS),file)
 $(call objects,$(call sources,$(HOT_SOURCES))): CFLAGS += -O3

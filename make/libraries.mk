@@ -24,9 +24,10 @@ ICU_LIBS ?= $(if $(call system_static,icu-uc,libicuuc.a),-l:libicuuc.a -l:libstd
 	$(call configured_or,icu-uc,-licuuc))
 
 LIBRARY_CFLAGS := $(OTF2_CFLAGS) \
-	$(foreach package,jansson libzstd zlib libdw libarchive icu-uc, \
+	$(foreach package,jansson sqlite3 libzstd zlib libdw libarchive icu-uc, \
 		$(call configured,$(package),--cflags))
 LIBRARY_LIBS := $(OTF2_LIBS) $(ARCHIVE_LIBS) $(ICU_LIBS) $(call configured_or,jansson,-ljansson) \
+	$(call configured_or,sqlite3,-lsqlite3) \
 	$(call configured_or,libzstd,-lzstd) $(call configured_or,zlib,-lz) \
 	$(call configured_or,libdw,-ldw -lelf) -liberty -lm -ldl -lrt
 

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "formats/base/text.h"
 #include "formats/output/output.h"
 #include "report/views/view.h"
 
@@ -34,7 +35,8 @@ static const struct option_spec options[] = {
 static void print_views(void)
 {
 	puts("Usage: accreport [VIEW] [options] [TRACE]\n"
-	     "Reports on a trace or a PGI log: the newest trace here, unless you name one.\n"
+	     "Reports on a trace, or on a result of Nsight Systems, pgprof, PyTorch or Score-P.\n"
+	     "It takes the newest trace here, unless you name one, or a file for each rank.\n"
 	     "Without a view it shows the overview.\n");
 	for (size_t i = 0; i < COUNT_OF(views); i++)
 		printf("  %-10s%s\n", views[i]->name, views[i]->summary);
@@ -116,6 +118,10 @@ static int parse(int argc, char **argv, struct command *command, struct error *e
 	command->view = view;
 	report->operands = argv + is_named;
 	operands -= is_named;
+	if (operands > view->max_operands && text_ends_with(view->operands, "[TRACE]")) {
+		report->input_options.further = report->operands + view->max_operands;
+		operands = view->max_operands;
+	}
 	if (operands < view->min_operands || operands > view->max_operands)
 		return error_set(error, "usage: accreport %s [options] %s", view->name,
 		                 view->operands);

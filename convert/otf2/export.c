@@ -14,6 +14,8 @@ static struct trace borrow_definitions(const struct trace *source)
 		             .epoch = source->epoch,
 		             .sample_period = source->sample_period,
 		             .lost_events = source->lost_events,
+		             .capabilities = source->capabilities,
+		             .lacks = source->lacks,
 		             .summary = source->summary,
 		             .facts = source->facts,
 		             .regions = source->regions,
@@ -137,8 +139,10 @@ int input_export(struct input *input, const char *directory, enum archive_form f
 	int status;
 
 	add_selection(&cut, input);
-	if (unroll)
+	if (unroll) {
+		cut.capabilities = 0; /* those of any Enter/Leave trace */
 		cut.measures[MEASURE_CALLS] = cut.measures[MEASURE_STATES] = lost;
+	}
 	if (unroll && cut.measures[MEASURE_GPU_SAMPLES].measured)
 		cut.measures[MEASURE_GPU_SAMPLES] = lost;
 	if (form == ARCHIVE_ENTER_LEAVE && cut.communicators.count)

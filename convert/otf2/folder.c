@@ -61,7 +61,7 @@ static const char *find_obstacle(const char *folder)
 static int check_folder(const struct folder_export *export, const char *folder, struct error *error)
 {
 	char *anchor = mem_format("%s/" ARCHIVE_ANCHOR, folder);
-	bool is_input = files_are_same(anchor, export->input->anchor);
+	bool is_input = export->input->anchor && files_are_same(anchor, export->input->anchor);
 	const char *obstacle = find_obstacle(folder);
 
 	free(anchor);

@@ -68,7 +68,7 @@ static int write_pack(const struct conversion *conversion, struct error *error)
 	char *anchor;
 	int status;
 
-	if (!input_is_cut(input) &&
+	if (input->anchor && !input_is_cut(input) &&
 	    (form == ARCHIVE_CALLING_CONTEXTS) == input->trace->has_contexts)
 		return pack_anchor(input->anchor, conversion, error);
 	if (temporary_make(&folder, error))

@@ -5,8 +5,9 @@
 #include "convert/format.h"
 #include "convert/pgi/activity.h"
 #include "formats/base/order.h"
+#include "formats/names/printed.h"
+#include "formats/pgi/log.h"
 #include "formats/pgi/quantity.h"
-#include "report/analysis/logs/logs.h"
 
 /* A line of the block while it is added up. Its times are still nanoseconds. */
 struct tally {
@@ -198,8 +199,8 @@ static void add_entries(struct trace *trace, struct spot *spot, struct timing_ro
 	vec_each (tally, &spot->tallies) {
 		struct timing_entry entry = tally->entry;
 
-		if (tally->kernel && log_name_line(tally->kernel) > entry.line)
-			entry.line = log_name_line(tally->kernel);
+		if (tally->kernel && printed_line(tally->kernel) > entry.line)
+			entry.line = printed_line(tally->kernel);
 		to_microseconds(&entry.device);
 		to_microseconds(&entry.elapsed);
 		if (tally->grid[0]) {

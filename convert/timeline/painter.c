@@ -23,6 +23,8 @@ struct painter {
 	const struct timeline *timeline;
 	struct flame flame;
 	struct stack ranges;
+	size_t left_ranges; /* so many of them were left at `left_at`, and may yet go on */
+	uint64_t left_at;
 	bool wants_samples;
 	uint64_t last_sample;
 	struct match_feed *feed;
@@ -48,6 +50,38 @@ static void release_messages(struct painter *painter, uint64_t call_duration, ui
 	painter->held.count = 0;
 }
 
+static void end_left_ranges(struct painter *painter)
+{
+	for (; painter->left_ranges; painter->left_ranges--)
+		stack_pop(&painter->ranges, painter->left_at);
+}
+
+/* A range that was only left to let a call nest is drawn whole, since it has a track of its own. */
+static void enter_range(struct painter *painter, const struct entry *entry)
+{
+	struct stack *ranges = &painter->ranges;
+
+	if (painter->left_ranges && entry->time == painter->left_at &&
+	    !attribute_or(entry->attributes, ATTR_REPEAT, 1) &&
+	    ranges->open.items[ranges->open.count - painter->left_ranges].slice.region ==
+	            entry->region) {
+		painter->left_ranges--;
+		return;
+	}
+	end_left_ranges(painter);
+	attributes_merge(
+		&stack_push(ranges, entry->time, entry->region, entry->context)->slice.attributes,
+		entry->attributes);
+}
+
+static void leave_range(struct painter *painter, uint64_t time)
+{
+	if (time != painter->left_at)
+		end_left_ranges(painter);
+	painter->left_ranges++;
+	painter->left_at = time;
+}
+
 static void on_enter(void *user, const struct frame *frame, const struct entry *entry)
 {
 	struct painter *painter = user;
@@ -57,10 +91,11 @@ static void on_enter(void *user, const struct frame *frame, const struct entry *
 		return;
 	if (painter->held.count && !painter->call_depth)
 		release_messages(painter, 0, 0);
-	if (frame->role == REGION_RANGE)
-		slice = &stack_push(&painter->ranges, entry->time, entry->region, entry->context)
-		                 ->slice;
-	else if (entry->context == TRACE_NONE || painter->flame.stack.on_stream)
+	if (frame->role == REGION_RANGE) {
+		enter_range(painter, entry);
+		return;
+	}
+	if (entry->context == TRACE_NONE || painter->flame.stack.on_stream)
 		slice = flame_enter(&painter->flame, entry->time, entry->region, TRACE_NONE);
 	else
 		slice = flame_enter_with_callers(&painter->flame, entry);
@@ -72,20 +107,18 @@ static void on_leave(void *user, const struct frame *frame, uint64_t time,
 {
 	struct painter *painter = user;
 	struct flame *flame = &painter->flame;
-	bool is_range = frame->role == REGION_RANGE;
-	struct slice *slice;
 
 	if (frame->role == REGION_DATA_ITEM)
 		return;
-	slice = is_range ? &vec_last(&painter->ranges.open)->slice : flame_region(flame);
 	if (painter->held.count && (!painter->call_depth || frame->depth == painter->call_depth))
 		release_messages(painter, time - frame->begin, time);
-	attributes_merge(&slice->attributes, attributes);
 	painter->canvas->last_time = time;
-	if (is_range)
-		stack_pop(&painter->ranges, time);
-	else
-		flame_leave(flame, time);
+	if (frame->role == REGION_RANGE) {
+		leave_range(painter, time);
+		return;
+	}
+	attributes_merge(&flame_region(flame)->attributes, attributes);
+	flame_leave(flame, time);
 }
 
 static void write_sample(struct painter *painter, const struct sample *sample)
@@ -201,6 +234,7 @@ static void finish_series(struct painter *painter, struct series *series)
 static void finish(struct painter *painter)
 {
 	flame_finish(&painter->flame);
+	end_left_ranges(painter);
 	stack_finish(&painter->ranges);
 	release_messages(painter, 0, 0);
 	if (painter->feed)

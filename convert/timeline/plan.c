@@ -136,9 +136,8 @@ static void describe_process(const struct timeline_writer *writer, struct pen *p
 	const struct process *process = &trace->processes.items[index];
 	char rank[24] = "", *name;
 
-	/* Other tools put the rank in the name; ours is the program's. */
-	if (trace->format_version && vec_last(&trace->processes)->rank &&
-	    !strstr(process->name, "Rank"))
+	/* Score-P puts the rank in the name. */
+	if (vec_last(&trace->processes)->rank && !strstr(process->name, "Rank"))
 		snprintf(rank, sizeof(rank), "Rank %u: ", process->rank);
 	name = mem_format("%s%s%s%s", rank, *process->name ? process->name : "Process",
 	                  *process->host ? " on " : "", process->host);

@@ -102,6 +102,12 @@ static int open_trace(struct input *input, struct error *error)
 		return -1;
 	if (locate_content(input->path, &content, error))
 		return -1;
+	if (input->further && !contents_join(content, content))
+		return error_set(
+			error,
+			"%s is a whole run; only the files of Nsight Systems, nvprof or Chrome's "
+			"JSON can be named one for each rank",
+			input->path);
 	for (size_t i = 0; i < COUNT_OF(readers) && !input->reader; i++)
 		if (readers[i]->probe(input->path, content))
 			input->reader = readers[i];
@@ -119,6 +125,7 @@ int input_open(const char *path, const struct input_options *options, struct inp
 	struct input *input = mem_zeroed(1, sizeof(*input));
 
 	*input = (struct input){ .path = path ? mem_strdup(path) : NULL,
+		                 .further = options->further,
 		                 .ranks = options->ranks,
 		                 .within_name = options->within,
 		                 .from = options->from,

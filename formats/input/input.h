@@ -19,7 +19,11 @@ struct input_options {
 	const char *ranks; /* "0,4-7" */
 	uint64_t from, until;
 	const char *within; /* a routine or an NVTX range */
+	char *const *
+		further; /* the other ranks' files, for tools that write one each; ends with NULL */
 };
+
+typedef VEC(char *) path_list;
 
 /* --within, -j, --ranks, --from and --until, for a struct input_options. */
 extern const struct option_spec input_option_specs[];
@@ -28,8 +32,10 @@ extern const struct option_spec input_option_specs[];
 #define CONVERSION_OPTION_SPECS (input_option_specs + 1)
 
 struct input {
-	char *path; /* as named, or as found */
-	char *name; /* to name outputs after: "app" for runs/app.accprof */
+	char *path;           /* as named, or as found */
+	char *name;           /* to name outputs after: "app" for runs/app.accprof */
+	char *const *further; /* as in the options */
+	path_list files;      /* all that were imported; empty for an archive or a log */
 	struct trace *trace;
 	struct pgi_log *log; /* the totals of an input that has no events; otherwise NULL */
 	char *anchor;        /* of an OTF2 archive; otherwise NULL */

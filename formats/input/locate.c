@@ -9,9 +9,12 @@
 #include <unistd.h>
 
 #include "formats/base/files.h"
+#include "formats/base/folders.h"
 #include "formats/base/text.h"
+#include "formats/input/import_files.h"
 #include "formats/otf2/writer.h"
 #include "formats/pack/pack.h"
+#include "formats/spool/spool.h"
 
 static int file_content(const char *path, enum content *content, struct error *error)
 {
@@ -26,8 +29,19 @@ static int file_content(const char *path, enum content *content, struct error *e
 		*content = CONTENT_ANCHOR;
 	else if (pack_recognise(path) || text_ends_with(path, PACK_SUFFIX))
 		*content = CONTENT_PACK;
+	else
+		*content = import_content(path);
 	close(fd);
 	return 0;
+}
+
+static enum content folder_content(const char *folder)
+{
+	enum content content = CONTENT_OTHER;
+
+	if (!folder_has(folder, SPOOL_FOLDER) && !subfolder_has_suffix(folder, ".", ".otf2"))
+		content = import_folder_content(folder);
+	return content == CONTENT_OTHER ? CONTENT_FOLDER : content;
 }
 
 int locate_content(const char *path, enum content *content, struct error *error)
@@ -36,7 +50,7 @@ int locate_content(const char *path, enum content *content, struct error *error)
 
 	if (stat(path, &status))
 		return error_set(error, "cannot read %s: %s", path, strerror(errno));
-	*content = S_ISDIR(status.st_mode) ? CONTENT_FOLDER : CONTENT_OTHER;
+	*content = S_ISDIR(status.st_mode) ? folder_content(path) : CONTENT_OTHER;
 	return S_ISREG(status.st_mode) ? file_content(path, content, error) : 0;
 }
 
@@ -135,8 +149,10 @@ static void drop_ending(char *name, const char *ending)
 
 char *locate_name(const char *path)
 {
-	static const char *const endings[] = { PACK_SUFFIX, ".tar.gz", ".tgz",
-		                               ".tar",      ".otf2",   ".accprof" };
+	static const char *const endings[] = { ".zst",   ".gz",      ".tgz",    ".tar",
+		                               ".otf2",  ".accprof", ".sqlite", ".nsys-rep",
+		                               ".qdrep", ".nvvp",    ".nvprof", ".prof",
+		                               ".json" };
 	char *copy = mem_strdup(path), *name = basename(copy);
 
 	/* "." and Score-P's "traces.otf2" say nothing: the folder's real name does. */
@@ -177,8 +193,12 @@ static bool is_in_archive(const char *path, const char *anchor)
 
 int locate_check_output(const char *path, const struct input *input, struct error *error)
 {
-	if (path && (files_are_same(path, input->path) ||
-	             (input->anchor && is_in_archive(path, input->anchor))))
+	bool is_input = path && (files_are_same(path, input->path) ||
+	                         (input->anchor && is_in_archive(path, input->anchor)));
+
+	vec_each (file, &input->files)
+		is_input |= path && files_are_same(path, *file);
+	if (is_input)
 		return error_set(error, "%s is the input; name another file with -o", path);
 	return 0;
 }

@@ -4,7 +4,31 @@
 
 #include "formats/input/input.h"
 
-enum content { CONTENT_OTHER, CONTENT_FOLDER, CONTENT_ANCHOR, CONTENT_PACK };
+/* A folder that holds no archive, but files for the importer, has the content of those. */
+enum content {
+	CONTENT_FOLDER,
+	CONTENT_ANCHOR,
+	CONTENT_PACK,
+	CONTENT_DATABASE,
+	CONTENT_NSIGHT_REPORT,
+	CONTENT_CHROME,
+	CONTENT_OWN_CHROME, /* a whole run, which is never joined to other files */
+	CONTENT_JSON,       /* it starts so, as a job's log may too */
+	CONTENT_SESSION,    /* of the Visual Profiler */
+	CONTENT_OTHER,
+};
+
+static inline bool content_is_database(enum content content)
+{
+	return content == CONTENT_DATABASE || content == CONTENT_NSIGHT_REPORT;
+}
+
+/* Whether two such files can be parts of one run. */
+static inline bool contents_join(enum content first, enum content second)
+{
+	return first == CONTENT_CHROME ? second == CONTENT_CHROME
+	                               : content_is_database(first) && content_is_database(second);
+}
 
 int locate_content(const char *path, enum content *content, struct error *error);
 

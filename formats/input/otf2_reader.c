@@ -15,7 +15,7 @@ static struct archive *archive_of(const struct input *input)
 
 static bool probe(const char *path, enum content content)
 {
-	return content != CONTENT_OTHER;
+	return content == CONTENT_FOLDER || content == CONTENT_ANCHOR || content == CONTENT_PACK;
 }
 
 static int open_archive(struct input *input, enum content content, struct error *error)

@@ -5,7 +5,7 @@
 /* The figures may stand anywhere in a job's output, so only reading all of it can tell. */
 static bool probe(const char *path, enum content content)
 {
-	return content == CONTENT_OTHER;
+	return content >= CONTENT_JSON;
 }
 
 static size_t drop_unselected(const struct input *input, struct pgi_log *log)
@@ -30,8 +30,22 @@ static int open_log(struct input *input, enum content content, struct error *err
 {
 	input->log = mem_zeroed(1, sizeof(*input->log));
 	input->trace = trace_new();
-	if (pgi_log_read(input->log, input->path, error))
+	if (pgi_log_read(input->log, input->path, error)) {
+		if (content == CONTENT_JSON)
+			error_format(
+				error,
+				"%s is JSON, but has no events of Chrome's trace format; it may be "
+				"damaged, or another tool's own format",
+				input->path);
+		if (content == CONTENT_SESSION)
+			error_format(
+				error,
+				"%s is a session of the Visual Profiler, whose results are not "
+				"in this file; name the database that it imported or that nvprof "
+				"-o wrote",
+				input->path);
 		return -1;
+	}
 	if (!drop_unselected(input, input->log))
 		return error_set(error, "%s has none of the ranks that --ranks names", input->path);
 	input->trace->complete = !input->log->damages;

@@ -5,7 +5,7 @@
 #include "formats/input/locate.h"
 
 /* They are probed in this order. X(name) stands for `const struct trace_reader name_reader`. */
-#define TRACE_READERS(X) X(otf2) X(pgi_log)
+#define TRACE_READERS(X) X(otf2) X(database) X(chrome) X(pgi_log)
 
 struct trace_reader {
 	/* Whether it takes the input. It must not use up a pipe. */

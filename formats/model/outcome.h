@@ -21,8 +21,14 @@ enum repair {
 	REPAIR_TIME_FELL,
 	REPAIR_UNDEFINED,
 	REPAIR_ABSURD_SIZE,
+	REPAIR_OVERLAP,
 	REPAIR_COUNT
 };
+
+struct trace;
+
+/* Adds a warning for each kind that was counted. */
+void trace_warn_of_repairs(struct trace *trace, const uint64_t counts[REPAIR_COUNT]);
 
 /* What reading one location met. Plain data, so that it can be sent to another process. */
 struct location_outcome {

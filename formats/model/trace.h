@@ -108,7 +108,10 @@ struct fact {
 	const char *key, *value;
 };
 
-/* What a trace can tell. Its reader says so, and the analysis asks nothing else of its origin. */
+/*
+ * What a trace can tell. Its reader says so, and the analysis asks nothing else of its origin. The
+ * numbers of this and the next enum are stored in converted archives: append, never edit.
+ */
 enum capability {
 	/* Time thread by thread, with call paths. Without it there are no events, only totals. */
 	TELLS_THREADS = 1 << 0,
@@ -122,6 +125,16 @@ enum capability {
 	TELLS_QUEUES_AND_MEMORY = 1 << 4,
 };
 
+/* Parts of a measure that a trace does not hold, although it holds the rest. */
+enum omission {
+	LACKS_PREEMPTION = 1 << 0, /* whenever a thread had no core, it counts as blocked */
+	LACKS_COPY_SIZES = 1 << 1,
+	LACKS_MESSAGES = 1 << 2, /* MPI's calls are timed, but not all tell what they moved */
+	LACKS_RECEIVED_SIZES = 1 << 3,
+	LACKS_RANKS = 1 << 4,   /* so it cannot tell how long a call waited for another rank */
+	LACKS_SAMPLES = 1 << 5, /* so no routine has the time between its calls */
+};
+
 struct trace {
 	struct pool strings;
 	const char *program, *command, *creator;
@@ -129,7 +142,7 @@ struct trace {
 	uint64_t duration, epoch; /* epoch: the start, in nanoseconds since 1970, or 0 */
 	uint64_t sample_period;
 	uint64_t lost_events;
-	uint32_t capabilities;
+	uint32_t capabilities, lacks;
 	bool complete;
 	bool summary;      /* totals laid end to end: the order of events means nothing */
 	bool has_contexts; /* as read: threads have samples and entries with contexts */

@@ -40,7 +40,8 @@ static const struct rule libraries[] = {
 	  "libimf.so* libsvml* libintlc* libirc.so* libirng* libf.so.1* libfi.so* libu.so* "
 	  "libcsup* libcraymath* libmodules.so.1* libtcmalloc* libjemalloc* libaccprof* "
 	  "libkokkoscore* libkokkoscontainers* libkokkossimd* libtrilinos_kokkoscore* "
-	  "libtrilinos_kokkoscontainers*" },
+	  "libtrilinos_kokkoscontainers* libToolsInjection* libprofileInterceptor* "
+	  "libcuinj64* libaccinj64*" },
 	{ REGION_LIBRARY,
 	  "libblas* libcblas* libopenblas* libflexiblas* libblis* liblapack* libscalapack* "
 	  "libmkl_* libsci_* libessl* libarmpl* libnvpl_* libfftw3* libgsl* libhdf5* libnetcdf* "
@@ -119,7 +120,8 @@ static const struct rule archive_names[] = {
 	{ REGION_LIBRARY,
 	  "H5[A-Z_]* h5*_c __h5[a-z]_MOD_* __h5[de]s_MOD_* __h5im_MOD_* __h5lt_MOD_* __h5tb_MOD_* "
 	  "__h5vl_MOD_* __h5??_const_MOD_* __h5_gen_MOD_* __h5lib_MOD_* __h5global_MOD_* "
-	  "__h5fortkit_MOD_* __h5fortran_types_MOD_* ncmpi_* ncmpio_* NC4_* NC3_* __netcdf_MOD_* "
+	  "__h5fortkit_MOD_* __h5fortran_types_MOD_* ncmpi_* ncmpi[io]_* nfmpi_* NC4_* NC3_* "
+	  "__netcdf_MOD_* "
 	  "__pnetcdf_MOD_*" },
 };
 
@@ -155,7 +157,7 @@ bool name_matches(const char *patterns, const char *text)
 
 	for (size_t length; *patterns; patterns += length + (patterns[length] == ' ')) {
 		length = strcspn(patterns, " ");
-		if (*patterns != *text && !strchr("*?", *patterns))
+		if (*patterns != *text && !strchr("*?[", *patterns))
 			continue;
 		*(char *)mempcpy(pattern, patterns, length) = '\0';
 		if (!fnmatch(pattern, text, 0))

@@ -190,6 +190,17 @@ const char *name_lower_case(struct pool *pool, const char *name)
 	return intern_owned(pool, text);
 }
 
+/* "void f<int>(int) [clone .kd]", as other tools print a kernel, is "f<int>". */
+static char *without_signature(const char *text)
+{
+	const char *end = strstr(text, " [clone ") ?: text + strlen(text), *open = end;
+
+	text += starts_with(text, "void ") && end > text + strlen("void") ? strlen("void ") : 0;
+	for (int depth = 0; open > text && (depth || (open == end && open[-1] == ')')); open--)
+		depth += (open[-1] == ')') - (open[-1] == '(');
+	return mem_strndup(text, (open > text ? open : end) - text);
+}
+
 /* Kernels of one routine must stay apart, so template arguments and GCC's counter are kept. */
 const char *name_of_kernel(struct pool *pool, const char *symbol)
 {
@@ -205,7 +216,8 @@ const char *name_of_kernel(struct pool *pool, const char *symbol)
 		name = name_decode(pool, owner);
 		text = mem_strdup(name_qualified(pool, name.scope, name.name));
 	}
-	whole = mem_format("%s%s", text ? text : owner, counter ? counter : "");
+	text = text ?: without_signature(owner);
+	whole = mem_format("%s%s", text, counter ? counter : "");
 	free(text);
 	free(owner);
 	return intern_owned(pool, whole);

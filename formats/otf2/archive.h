@@ -2,9 +2,9 @@
 #ifndef ACCPROF_OTF2_ARCHIVE_H
 #define ACCPROF_OTF2_ARCHIVE_H
 
+#include "formats/base/id_table.h"
 #include "formats/otf2/conventions.h"
 #include "formats/otf2/digest.h"
-#include "formats/otf2/id_table.h"
 #include "formats/otf2/reader.h"
 
 /* Only in other tools' traces: the stream that a call queues its work on. */

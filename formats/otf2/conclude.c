@@ -7,16 +7,6 @@
 
 enum { FILES_NAMED = 8 };
 
-static const char *const repair_texts[REPAIR_COUNT] = {
-	[REPAIR_LEFT_OPEN] = "regions never left, now closed at their location's last event",
-	[REPAIR_LEFT_OUTER] = "regions still open when an outer one was left, now closed with it",
-	[REPAIR_STRAY_LEAVE] = "leave records of regions that were not open, now ignored",
-	[REPAIR_RENAMED] = "regions left under another name, now closed at that leave",
-	[REPAIR_TIME_FELL] = "time stamps earlier than the one before, now raised to it",
-	[REPAIR_UNDEFINED] = "references to things that are not defined, now ignored",
-	[REPAIR_ABSURD_SIZE] = "sizes of a petabyte or more, now 0",
-};
-
 /* Without the folder that the user knows, or a temporary one that they do not. */
 static const char *short_name(const struct archive *archive, const char *path)
 {
@@ -84,14 +74,12 @@ static void warn_of_files(struct archive *archive, const struct location_outcome
 
 static void warn_of_repairs(struct trace *trace, const struct location_outcome *outcomes)
 {
-	for (int repair = 0; repair < REPAIR_COUNT; repair++) {
-		uint64_t count = 0;
+	uint64_t counts[REPAIR_COUNT] = { 0 };
 
-		for (size_t i = 0; i < trace->locations.count; i++)
-			count += outcomes[i].repairs[repair];
-		if (count)
-			trace_warn(trace, "Repaired %s: %" PRIu64 ".", repair_texts[repair], count);
-	}
+	for (size_t i = 0; i < trace->locations.count; i++)
+		for (int repair = 0; repair < REPAIR_COUNT; repair++)
+			counts[repair] += outcomes[i].repairs[repair];
+	trace_warn_of_repairs(trace, counts);
 }
 
 /* Other tools' declared counts and lengths are often wrong. */

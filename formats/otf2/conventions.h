@@ -18,6 +18,8 @@
 #define PROPERTY_INCOMPLETE "accprof:incomplete"
 #define PROPERTY_ENTER_LEAVE "accprof:enter_leave"
 #define PROPERTY_SUMMARY "accprof:summary"
+#define PROPERTY_CAPABILITIES "accprof:capabilities"
+#define PROPERTY_LACKS "accprof:lacks"
 #define PROPERTY_LOST_EVENTS "accprof:lost_events"
 #define PROPERTY_FIRST_EVENT "accprof:first_event"
 #define PROPERTY_WARNING "accprof:warning:"

@@ -5,9 +5,9 @@
  */
 #include "formats/base/order.h"
 #include "formats/base/search.h"
+#include "formats/model/unify.h"
 #include "formats/names/traits.h"
 #include "formats/otf2/reading.h"
-#include "formats/otf2/unify.h"
 
 enum work_class {
 	WORK_KERNEL,

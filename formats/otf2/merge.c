@@ -7,9 +7,9 @@
 
 #include "formats/base/folders.h"
 #include "formats/base/order.h"
+#include "formats/model/unify.h"
 #include "formats/otf2/archive.h"
 #include "formats/otf2/record_file.h"
-#include "formats/otf2/unify.h"
 #include "formats/otf2/write_definitions.h"
 
 enum { BYTES_PER_MAPPING = 10 };

@@ -1,9 +1,9 @@
 /* What events refer to: regions, calling contexts, attributes and metrics. */
 #include <string.h>
 
+#include "formats/model/unify.h"
 #include "formats/names/traits.h"
 #include "formats/otf2/catalog.h"
-#include "formats/otf2/unify.h"
 
 static void resolve_region(struct catalog *catalog, struct unifier *unifier,
                            const struct raw_region *raw)

@@ -56,6 +56,10 @@ static void set_property(struct archive *archive, const char *name, const char *
 		trace->has_contexts = false;
 	else if (!strcmp(name, PROPERTY_SUMMARY))
 		trace->summary = true;
+	else if (!strcmp(name, PROPERTY_CAPABILITIES))
+		trace->capabilities = strtoul(value, NULL, 10);
+	else if (!strcmp(name, PROPERTY_LACKS))
+		trace->lacks = strtoul(value, NULL, 10);
 	else if (!strcmp(name, PROPERTY_LOST_EVENTS))
 		trace->lost_events = strtoull(value, NULL, 10);
 	else if (!strcmp(name, PROPERTY_FIRST_EVENT))
@@ -122,13 +126,17 @@ static void warn_of_failure(struct trace *trace)
 			           fact->value);
 }
 
-/* Only a recording of ours has samples with every frame, and the details of OpenACC. */
+/*
+ * Only a recording of ours has samples with every frame, and the details of OpenACC. An archive
+ * that we converted says what its source could tell.
+ */
 static void find_capabilities(struct trace *trace)
 {
-	trace->capabilities =
-		TELLS_THREADS | (trace->summary ? 0 : TELLS_ORDER) |
-		(trace->format_version ? TELLS_RUNTIME_FRAMES | TELLS_QUEUES_AND_MEMORY
-	                               : TELLS_CALLS_BY_ENTRY);
+	uint32_t usual = trace->format_version ? TELLS_RUNTIME_FRAMES | TELLS_QUEUES_AND_MEMORY
+	                                       : TELLS_CALLS_BY_ENTRY;
+
+	trace->capabilities = TELLS_THREADS | (trace->summary ? 0 : TELLS_ORDER) |
+	                      ((trace->capabilities ?: usual) & ~TELLS_ORDER);
 }
 
 void resolve_run(struct catalog *catalog)

@@ -146,6 +146,9 @@ static void define_run(struct definitions *definitions)
 	define_count(definitions, PROPERTY_ENTER_LEAVE,
 	             definitions->options.form == ARCHIVE_ENTER_LEAVE);
 	define_count(definitions, PROPERTY_SUMMARY, trace->summary);
+	define_count(definitions, PROPERTY_CAPABILITIES,
+	             definitions->options.foreign ? trace->capabilities : 0);
+	define_count(definitions, PROPERTY_LACKS, trace->lacks);
 	define_count(definitions, PROPERTY_LOST_EVENTS, trace->lost_events);
 	define_count(definitions, PROPERTY_FIRST_EVENT, definitions->first_event);
 	for (int i = 0; i < MEASURE_COUNT; i++)

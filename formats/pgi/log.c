@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "formats/base/order.h"
 #include "formats/pgi/reader.h"
@@ -245,6 +246,8 @@ static bool is_empty(const struct pgi_log *log)
 
 static int refuse_empty(const struct pgi_log *log, bool has_lines, struct error *error)
 {
+	struct stat status;
+
 	if (log->warnings.count)
 		return error_set(error, "%s Nothing else in it can be used.",
 		                 log->warnings.items[0]);
@@ -258,6 +261,11 @@ static int refuse_empty(const struct pgi_log *log, bool has_lines, struct error 
 	if (!has_lines)
 		return error_set(error,
 		                 "%s is empty; PGI's tools print to stderr, so save it with 2>",
+		                 log->path);
+	if (!stat(log->path, &status) && S_ISFIFO(status.st_mode))
+		return error_set(error,
+		                 "%s is no log with figures, and traces, databases and JSON "
+		                 "cannot be read from a pipe; name the file itself",
 		                 log->path);
 	return error_set(
 		error,

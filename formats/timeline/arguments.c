@@ -114,6 +114,8 @@ size_t slice_arguments(const struct timeline *timeline, const struct slice *slic
 		return add_number(next, "busy_ns", slice->crowd.busy) - arguments;
 	}
 	next = add_origin(next, timeline, slice);
+	if (timeline->trace->regions.items[slice->region].role == REGION_HOST_COMPUTE)
+		*next++ = (struct argument){ "on_host", ARGUMENT_FLAG, .number = true };
 	for (uint64_t left = attributes->present; left; left &= left - 1) {
 		enum attribute key = __builtin_ctzll(left);
 

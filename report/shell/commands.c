@@ -42,6 +42,7 @@ int session_load(struct session *session, const char *path, struct error *error)
 
 	if (report_load(session->report, path, listing_request(), &subject, error))
 		return -1;
+	session->report->input_options.further = NULL; /* they belong to the first */
 	session->listing = listing_of(subject.profile, subject.input->path);
 	if (subject.profile->within)
 		puts(within_sentence(subject.profile));

@@ -162,12 +162,13 @@ static void note_unnamed(struct report *report, const struct profile *profile)
 	}
 	if (all > named + all / 100 && measured_or_0(profile->total.of[FIGURE_REGIONS]) &&
 	    trace_tells(profile->trace, TELLS_QUEUES_AND_MEMORY))
-		document_note(
-			&report->document,
-			"%s of the %s has no certain name. Names need -g, the source in its place "
-			"when the recording ends, and clauses that can be matched with its text.",
-			integer_text(UNIT_BYTES, all - named).text,
-			integer_text(UNIT_BYTES, all).text);
+		document_note(&report->document, "%s of the %s has no certain name. %s",
+		              integer_text(UNIT_BYTES, all - named).text,
+		              integer_text(UNIT_BYTES, all).text,
+		              profile->trace->format_version
+		                      ? "Names need -g, the source in its place when the recording "
+		                        "ends, and clauses that can be matched with its text."
+		                      : "The tool that recorded it did not store the names.");
 }
 
 struct table predictions_table(const struct profile *profile, const char **labels)

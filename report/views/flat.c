@@ -234,6 +234,9 @@ static void note_lack_of_routines(struct report *report, const struct profile *p
 	else if (trace_tells(profile->trace, TELLS_CALLS_BY_ENTRY))
 		document_note(&report->document,
 		              "The trace names no user routine; --libraries shows what it has.");
+	else if (!trace_tells(profile->trace, TELLS_THREADS))
+		document_note(&report->document, "The log names no routine; the views mpi, ranges "
+		                                 "and data show what it has.");
 }
 
 static bool asks_for_elapsed(const struct document_options *asked)

@@ -137,7 +137,7 @@ static int print_ranks(struct mpi_report *report)
 	            { "mpi_s", "MPI", UNIT_TIME, 0, 0 }, { "wait_s", "Waiting", UNIT_TIME, 0, 0 },
 	            { "caused_s", "Others Waiting", UNIT_TIME, 0, 0 });
 	vec_each (rank, &report->communication->ranks) {
-		if (!rank->time && !rank->caused)
+		if ((!rank->time && !rank->caused) || !report->communication->has_waits)
 			continue;
 		table_integer(&table, rank->rank);
 		table_integer(&table, rank->time);
@@ -260,6 +260,12 @@ static void note_totals(struct report *view, struct mpi_report *report)
 	else if (!communication->has_events)
 		document_note(report->document,
 		              "This input holds only totals, so waits, pairs and sizes are n/a.");
+	else if (!communication->has_waits)
+		document_note(report->document,
+		              "%s in MPI. The input lacks %s, so the waits are n/a.",
+		              integer_text(UNIT_SHORT_TIME, time).text,
+		              report->profile->trace->lacks & LACKS_RANKS ? "some ranks"
+		                                                          : "the messages");
 	else
 		document_note(report->document,
 		              "%s in MPI, of which %s waiting for late senders and %s for the late "
@@ -272,11 +278,11 @@ static void note_totals(struct report *view, struct mpi_report *report)
 
 static void note_doubt(struct mpi_report *report, const char *key, uint64_t count, const char *what)
 {
-	bool known = report->communication->has_events;
+	bool known = report->communication->has_waits;
 
 	document_member(report->document, key,
 	                json_of_integer(UNIT_COUNT, known ? count : NOT_MEASURED));
-	if (count)
+	if (count && known)
 		document_note(report->document, "%s message%s %s.",
 		              integer_text(UNIT_COUNT, count).text, plural(count), what);
 }

@@ -119,6 +119,8 @@ static void kernels_stay_distinct_but_readable(void **state)
 		{ "_ZN9ACCStreamIdE3dotEv$_omp_fn$0", "ACCStream<double>::dot$_omp_fn$0" },
 		{ "_Z7genericIfEvPT_", "generic<float>" },
 		{ "calc2_198_gpu", "calc2_198_gpu" },
+		{ "void generic<float>(float*, void (*)(int)) [clone .kd]", "generic<float>" },
+		{ "(unnamed)", "(unnamed)" },
 		{ "_Z25openacc_matrix_add_10_gpuPKfS0_Pfii", "openacc_matrix_add_10_gpu" },
 	};
 

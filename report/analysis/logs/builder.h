@@ -2,7 +2,7 @@
 #ifndef ACCPROF_LOGS_BUILDER_H
 #define ACCPROF_LOGS_BUILDER_H
 
-#include "formats/names/names.h"
+#include "formats/names/printed.h"
 #include "report/analysis/logs/logs.h"
 
 /* One routine's figures in one process. */
@@ -42,13 +42,6 @@ void builder_charge_line(struct builder *builder, uint32_t routine, const char *
 /* Adds entries to a site. The times may be NOT_MEASURED. */
 void builder_count(struct builder *builder, uint32_t site, uint64_t count, uint64_t total,
                    uint64_t min, uint64_t max);
-
-/* A symbol or a demangled signature as the source names it; and the routine of a kernel. */
-struct source_name log_name(struct builder *builder, const char *text);
-struct source_name log_kernel_name(struct builder *builder, const char *text);
-
-/* By the name alone, which is all that a log has. */
-enum region_role log_name_class(struct builder *builder, const char *text);
 
 void add_timing(struct builder *builder, const struct timing_block *block);
 /* Adds its rows of those kinds, which are a set of enum row_kind. */

@@ -112,7 +112,8 @@ static struct host_symbols list_host_symbols(struct builder *builder)
 
 			if (pool_id(&seen, text) == symbols.all.count)
 				vec_push(&symbols.all,
-				         (struct host_symbol){ text, log_name(builder, text) });
+				         (struct host_symbol){
+						 text, printed_name(builder->strings, text) });
 		}
 	}
 	pool_free(&seen);
@@ -154,7 +155,7 @@ static uint32_t routine_of(struct builder *builder, const struct frame *frame)
 	if (index != MAP_ABSENT)
 		return index;
 	if (class_gets_rows(frame->role))
-		name = log_name(builder, frame->symbol);
+		name = printed_name(builder->strings, frame->symbol);
 	index = builder_routine(builder, name, "");
 	builder->profile->routines.items[index].role = frame->role;
 	map_put(&builder->routine_of_symbol, symbol, index);
@@ -222,7 +223,7 @@ static void close_to_depth(struct cpu_reader *reader, size_t depth)
 static void open_node(struct cpu_reader *reader, const struct cpu_node *node)
 {
 	const char *symbol = symbol_of(reader->builder, node);
-	struct frame frame = { symbol, log_name_class(reader->builder, symbol), node->ns };
+	struct frame frame = { symbol, printed_class(reader->builder->strings, symbol), node->ns };
 
 	close_to_depth(reader, node->depth);
 	if (reader->path.count) {

@@ -39,7 +39,8 @@ static void add_total(struct builder *builder, const struct routine_total *total
 		        { FIGURE_INCLUSIVE, total->inclusive_seconds * 1e9 } };
 	struct charge charge = { total->process, TRACE_NONE, TRACE_NONE };
 
-	charge.routine = builder_routine(builder, log_name(builder, total->name), total->file);
+	charge.routine =
+		builder_routine(builder, printed_name(builder->strings, total->name), total->file);
 	builder->profile->routines.items[charge.routine].line = total->line;
 	for (size_t i = 0; i < COUNT_OF(figures); i++)
 		if (!isnan(figures[i].value))

@@ -5,9 +5,6 @@
 #include "formats/pgi/log.h"
 #include "report/analysis/profile/profile.h"
 
-/* The line in a kernel's or an outlined body's name, as in sub_36_gpu and sub__1F1L30_; or 0. */
-uint32_t log_name_line(const char *text);
-
 /* Once for an input that has a log. It completes the input's trace. */
 struct profile *profile_from_log(const struct input *input, const struct profile_request *request);
 

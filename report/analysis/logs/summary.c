@@ -67,7 +67,7 @@ static const char *body_at_line(const struct pgi_log *log, uint32_t line)
 
 	vec_each (tree, &log->cpu_trees) {
 		vec_each (node, &tree->nodes) {
-			if (node->name == found || log_name_line(node->name) != line)
+			if (node->name == found || printed_line(node->name) != line)
 				continue;
 			if (found)
 				return NULL;
@@ -92,17 +92,17 @@ static bool has_twin_in_other_file(const struct summary_reader *reader, const st
 	return false;
 }
 
-/* Nsight does not say what a launch launched, but a kernel's name has its line. NULL if in doubt.
- */
+/* Nsight does not name a launch's kernel, but a kernel's name has its line. NULL if in doubt. */
 static const char *kernel_at_line(struct summary_reader *reader, uint32_t line)
 {
 	const char *found = NULL;
 
 	vec_each (row, &reader->summary->rows) {
-		if (summary_row_kind(row) != ROWS_KERNELS || log_name_line(row->name) != line)
+		if (summary_row_kind(row) != ROWS_KERNELS || printed_line(row->name) != line)
 			continue;
-		if (found && strcmp(log_kernel_name(reader->builder, found).name,
-		                    log_kernel_name(reader->builder, row->name).name) != 0)
+		if (found &&
+		    strcmp(printed_kernel_owner(reader->builder->strings, found).name,
+		           printed_kernel_owner(reader->builder->strings, row->name).name) != 0)
 			return NULL;
 		found = row->name;
 	}
@@ -121,7 +121,8 @@ static void find_owner(struct summary_reader *reader, struct acc_row *row)
 	else if (row->role == REGION_COMPUTE && row->line && !has_twin_in_other_file(reader, row))
 		body = body_at_line(builder->log, row->line);
 	if (body)
-		row->owner = builder_routine(builder, log_kernel_name(builder, body), row->file);
+		row->owner = builder_routine(builder, printed_kernel_owner(builder->strings, body),
+		                             row->file);
 }
 
 static uint32_t owner_of(struct summary_reader *reader, const struct acc_row *row)
@@ -224,18 +225,25 @@ static void forget_extremes(struct profile *profile)
 	}
 }
 
-static bool launches(const struct acc_row *row, const struct summary_row *kernel)
+/* A launch names a C++ kernel by its symbol, and the kernel's own row by its signature. */
+static bool launches(struct pool *pool, const struct acc_row *row, const struct summary_row *kernel)
 {
-	if (*row->detail)
-		return !strcmp(row->detail, kernel->name);
-	return is_launch(row) && row->line == log_name_line(kernel->name);
+	if (*row->detail) {
+		struct source_name launched = printed_name(pool, row->detail),
+				   own = printed_name(pool, kernel->name);
+
+		return !strcmp(row->detail, kernel->name) ||
+		       (launched.language == LANGUAGE_CXX && !strcmp(launched.name, own.name) &&
+		        !strcmp(launched.scope, own.scope));
+	}
+	return is_launch(row) && row->line == printed_line(kernel->name);
 }
 
 static void add_kernel(struct summary_reader *reader, const struct summary_row *row)
 {
 	struct builder *builder = reader->builder;
 	struct site site = { .routine = TRACE_NONE,
-		             .line = log_name_line(row->name),
+		             .line = printed_line(row->name),
 		             .file = "",
 		             .name = row->name,
 		             .role = REGION_KERNEL,
@@ -243,7 +251,7 @@ static void add_kernel(struct summary_reader *reader, const struct summary_row *
 	struct charge charge;
 
 	vec_each (launch, &reader->acc_rows) {
-		if (launch->owner != TRACE_NONE && launches(launch, row)) {
+		if (launch->owner != TRACE_NONE && launches(builder->strings, launch, row)) {
 			site.routine = launch->owner;
 			site.file = launch->file;
 			site.line = launch->line;
@@ -251,7 +259,8 @@ static void add_kernel(struct summary_reader *reader, const struct summary_row *
 		}
 	}
 	if (site.routine == TRACE_NONE)
-		site.routine = builder_routine(builder, log_kernel_name(builder, row->name), "");
+		site.routine = builder_routine(
+			builder, printed_kernel_owner(builder->strings, row->name), "");
 	charge = count_row(reader, builder_site(builder, site), row);
 	builder_charge(builder, charge, FIGURE_KERNELS, row->calls);
 	builder_charge(builder, charge, FIGURE_KERNEL, row->total);

@@ -46,9 +46,10 @@ static struct site site_of(struct builder *builder, const struct timing_routine 
 		site.direction =
 			entry->kind == TIMING_COPYIN ? DIRECTION_TO_DEVICE : DIRECTION_TO_HOST;
 	if (site.role == REGION_KERNEL)
-		site.name = pool_format(builder->strings, "%s_%u_gpu%s",
-		                        log_name(builder, routine->name).name, entry->line,
-		                        entry->kind == TIMING_REDUCTION ? "__red" : "");
+		site.name =
+			pool_format(builder->strings, "%s_%u_gpu%s",
+		                    printed_name(builder->strings, routine->name).name, entry->line,
+		                    entry->kind == TIMING_REDUCTION ? "__red" : "");
 	return site;
 }
 
@@ -85,7 +86,7 @@ static void add_entry(struct builder *builder, struct charge charge,
 void add_timing(struct builder *builder, const struct timing_block *block)
 {
 	vec_each (routine, &block->routines) {
-		struct source_name name = log_name(builder, routine->name);
+		struct source_name name = printed_name(builder->strings, routine->name);
 		struct charge charge = { .process = block->process };
 		uint32_t directive = TRACE_NONE;
 

@@ -55,6 +55,23 @@ static bool has_io_calls(const struct trace *trace)
 	return false;
 }
 
+/* A trace that lacks some kinds of message has all or none of each kind. */
+static bool is_lacking(const struct trace *trace, enum figure figure, uint64_t total)
+{
+	static const uint8_t lacks[FIGURE_COUNT] = {
+		[FIGURE_CPU] = LACKS_SAMPLES,
+		[FIGURE_BLOCKED] = LACKS_SAMPLES,
+		[FIGURE_PREEMPTED] = LACKS_PREEMPTION,
+		[FIGURE_TO_DEVICE] = LACKS_COPY_SIZES,
+		[FIGURE_TO_HOST] = LACKS_COPY_SIZES,
+		[FIGURE_BYTES_RECEIVED] = LACKS_RECEIVED_SIZES,
+	};
+
+	return trace->lacks & lacks[figure] ||
+	       (trace->lacks & LACKS_MESSAGES && !total && figure >= FIGURE_SENT &&
+	        figure <= FIGURE_COLLECTIVE_BYTES);
+}
+
 /* Whatever was seen is shown, even where the trace does not vouch for all of it. */
 static void find_what_was_measured(struct build *build)
 {
@@ -104,6 +121,7 @@ static void find_what_was_measured(struct build *build)
 		                     (total->of[i] && needs[i] != GPU_SAMPLES &&
 		                      needs[i] != MEMSETS && !(needs[i] == GPU && is_partial) &&
 		                      !(needs[i] == DIRECTIVES && lacks_some_directives(trace)));
+		build->measured[i] &= !is_lacking(trace, i, total->of[i]);
 		if (!build->measured[i])
 			total->of[i] = NOT_MEASURED;
 	}

@@ -140,8 +140,11 @@ void sites_derive(struct profile *profile, const struct tally *tally)
 			figures_add_raw(&directive->figures, &figures);
 	}
 	join_constructs(profile);
-	vec_each (site, &profile->sites)
+	vec_each (site, &profile->sites) {
 		if (!trace_tells(profile->trace, TELLS_ORDER) ||
 		    site->totals.count == site->totals.untimed)
 			site->totals.min = site->totals.max = NOT_MEASURED;
+		if (site->role == REGION_COPY && profile->trace->lacks & LACKS_COPY_SIZES)
+			site->totals.bytes = NOT_MEASURED;
+	}
 }

@@ -47,7 +47,8 @@ static void on_match(void *user, const struct message_end *send, const struct me
 	if (analysis->input->within && !(send && events_sender(send).path) &&
 	    !(receive && events_receiver(receive).path))
 		return;
-	count_message(result, first);
+	if (send || receive->bytes || !(analysis->trace->lacks & LACKS_RECEIVED_SIZES))
+		count_message(result, first);
 	if (send && receive)
 		result->reversed += receive->time < send->time;
 	else if (send)
@@ -125,6 +126,9 @@ int waits_conclude(struct wait_analysis *analysis, const struct profile *profile
 
 	analysis->profile = profile;
 	result->has_events = trace_tells(profile->trace, TELLS_ORDER);
+	result->has_waits = result->has_events && !(profile->trace->lacks & LACKS_RANKS) &&
+	                    !(profile->trace->lacks & LACKS_MESSAGES &&
+	                      profile->total.of[FIGURE_SENT] == NOT_MEASURED);
 	mpi_sites_list(analysis);
 	/* Some tools record messages without their calls. */
 	has_mpi = result->sites.count || analysis->trace->communicators.count;

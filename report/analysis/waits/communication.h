@@ -52,6 +52,7 @@ struct communication {
 	VEC(struct delay) delays;     /* the costliest first */
 	VEC(struct rank_waits) ranks; /* one for each rank; zero if it was not selected */
 	bool has_events;              /* false for a summary or a log, which give only sites */
+	bool has_waits; /* also false if messages or ranks are missing from the input */
 	uint64_t unmatched_sends, unmatched_receives;
 	uint64_t reversed; /* messages that by the clocks arrived before they were sent */
 };

@@ -45,7 +45,17 @@ static struct mpi_site site_of(const struct site *site, uint64_t wait)
 		made.time = site->totals.total;
 		made.messages = made.bytes = NOT_MEASURED;
 	}
+	if (of[FIGURE_SENT] == NOT_MEASURED && of[FIGURE_RECEIVED] == NOT_MEASURED &&
+	    of[FIGURE_COLLECTIVES] == NOT_MEASURED)
+		made.messages = made.bytes = NOT_MEASURED;
+	else if (measured_or_0(of[FIGURE_RECEIVED]) && of[FIGURE_BYTES_RECEIVED] == NOT_MEASURED)
+		made.bytes = NOT_MEASURED;
 	return made;
+}
+
+static uint64_t sum_of(uint64_t a, uint64_t b)
+{
+	return a == NOT_MEASURED || b == NOT_MEASURED ? NOT_MEASURED : a + b;
 }
 
 /* The profile tells apart a call inside a directive and the same call outside. */
@@ -63,8 +73,8 @@ static void merge_equal_sites(struct communication *result)
 		}
 		last->calls += site->calls;
 		last->time += site->time;
-		last->messages += site->messages;
-		last->bytes += site->bytes;
+		last->messages = sum_of(last->messages, site->messages);
+		last->bytes = sum_of(last->bytes, site->bytes);
 	}
 	result->sites.count = kept;
 }
@@ -120,7 +130,7 @@ void mpi_sites_list(struct wait_analysis *analysis)
 	vec_each (site, &analysis->profile->sites)
 		if (site->role == REGION_MPI_CALL)
 			vec_push(&result->sites,
-			         site_of(site, result->has_events ? 0 : NOT_MEASURED));
+			         site_of(site, result->has_waits ? 0 : NOT_MEASURED));
 	merge_equal_sites(result);
 	listed = result->sites.count;
 	vec_each (line, &analysis->profile->lines)

@@ -18,6 +18,7 @@ class Accprof(MakefilePackage):  # type: ignore
     depends_on("pkgconfig", type="build")
     depends_on("otf2@3:")
     depends_on("jansson")
+    depends_on("sqlite@3.8:")
     depends_on("zstd@1.4:")
     depends_on("zlib-api")
     depends_on("elfutils@0.171:")

@@ -1,6 +1,6 @@
 /* Adds definitions to a trace unless it has equal ones. Their texts must be in its pool. */
-#ifndef ACCPROF_OTF2_UNIFY_H
-#define ACCPROF_OTF2_UNIFY_H
+#ifndef ACCPROF_MODEL_UNIFY_H
+#define ACCPROF_MODEL_UNIFY_H
 
 #include "formats/model/trace.h"
 

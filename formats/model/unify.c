@@ -1,4 +1,4 @@
-#include "formats/otf2/unify.h"
+#include "formats/model/unify.h"
 
 #include <string.h>
 

@@ -1,11 +1,10 @@
-/* A log has no debug information, so here alone routines are told by their names. */
+#include "formats/names/printed.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 
-#include "formats/base/pool.h"
 #include "formats/base/text.h"
 #include "formats/names/classes.h"
-#include "report/analysis/logs/builder.h"
 
 /* "void ns::f<int>(int) const" is f in ns. */
 static struct source_name from_signature(struct pool *pool, const char *text)
@@ -31,6 +30,9 @@ static struct source_name from_signature(struct pool *pool, const char *text)
 			end = NULL;
 		}
 	}
+	/* nvcc puts what has internal linkage into a namespace of its own making. */
+	if (name > start && starts_with(start, "_INTERNAL_"))
+		start = strstr(start, "::") + 2;
 	return (struct source_name){
 		.name = intern_part(pool, name, (end ? end : at) - name),
 		.scope = intern_part(pool, start, name > start ? name - start - 2 : 0),
@@ -45,7 +47,7 @@ static bool from_cfront(struct pool *pool, const char *text, struct source_name 
 	char *scope;
 	size_t length;
 
-	if (!mark || !(mark[2] == 'F' || isdigit((unsigned char)mark[2])) || log_name_line(text))
+	if (!mark || !(mark[2] == 'F' || isdigit((unsigned char)mark[2])) || printed_line(text))
 		return false;
 	length = strtoul(mark + 2, &scope, 10);
 	if (length >= strlen(scope) || !strchr("FCS", scope[length]))
@@ -68,9 +70,8 @@ static const char *without_file_prefix(const char *text)
 	return length < strlen(file) && file[length] == '_' ? file + length + 1 : text;
 }
 
-struct source_name log_name(struct builder *builder, const char *text)
+struct source_name printed_name(struct pool *pool, const char *text)
 {
-	struct pool *pool = builder->strings;
 	struct source_name name;
 
 	if (*text == '[')
@@ -98,19 +99,33 @@ static const char *kernel_line_digits(const char *text)
 	return NULL;
 }
 
-struct source_name log_kernel_name(struct builder *builder, const char *text)
+/* The f(int) in "apply<f(int)::{lambda(int)#1}>(int)", or NULL. */
+static const char *lambda_holder(struct pool *pool, const char *text)
 {
+	const char *end = strstr(text, "::{lambda") ?: strstr(text, "::[lambda"), *start = end;
+	int depth = 0;
+
+	for (; start && start > text && (depth || !strchr("<,", start[-1])); start--)
+		depth += !!strchr(")>", start[-1]) - !!strchr("(<", start[-1]);
+	return start && start > text ? intern_part(pool, start, end - start) : NULL;
+}
+
+struct source_name printed_kernel_owner(struct pool *pool, const char *text)
+{
+	char *demangled = cxx_demangle(text);
+	const char *holder = lambda_holder(pool, demangled ?: text);
 	const char *counter = strstr(text, "$_omp_fn$"); /* GCC's */
-	const char *owner = counter ? intern_part(builder->strings, text, counter - text) : text;
-	struct source_name name = log_name(builder, without_file_prefix(owner));
+	const char *owner = counter ? intern_part(pool, text, counter - text) : text;
+	struct source_name name = printed_name(pool, without_file_prefix(holder ?: owner));
 	const char *digits = kernel_line_digits(name.name);
 
+	free(demangled);
 	if (digits)
-		name.name = intern_part(builder->strings, name.name, digits - 1 - name.name);
+		name.name = intern_part(pool, name.name, digits - 1 - name.name);
 	return name;
 }
 
-uint32_t log_name_line(const char *text)
+uint32_t printed_line(const char *text)
 {
 	const char *digits = kernel_line_digits(text);
 
@@ -137,12 +152,11 @@ static const struct {
 	    "update_get_addr", "*printf" } },
 };
 
-enum region_role log_name_class(struct builder *builder, const char *text)
+enum region_role printed_class(struct pool *pool, const char *text)
 {
-	struct source_name name = log_name(builder, text);
-	const char *plain = name.language == LANGUAGE_CXX
-	                            ? name_qualified(builder->strings, name.scope, name.name)
-	                            : text;
+	struct source_name name = printed_name(pool, text);
+	const char *plain =
+		name.language == LANGUAGE_CXX ? name_qualified(pool, name.scope, name.name) : text;
 	enum region_role role = class_of_function(REGION_USER, plain, false);
 
 	if (name.outlined || strstr(text, "_MOD_"))

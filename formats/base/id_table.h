@@ -1,6 +1,6 @@
-/* From an archive's ids to indices: an array for the usual dense ids, a map for the others. */
-#ifndef ACCPROF_OTF2_ID_TABLE_H
-#define ACCPROF_OTF2_ID_TABLE_H
+/* From a file's ids to indices: an array for the usual dense ids, a map for the others. */
+#ifndef ACCPROF_BASE_ID_TABLE_H
+#define ACCPROF_BASE_ID_TABLE_H
 
 #include "formats/base/map.h"
 #include "formats/base/vec.h"
