@@ -2,6 +2,7 @@
 # Every view tells the same story. tests/agreement reads each one back.
 load common
 load timeline
+load imports
 
 agree() {
 	need_protobuf
@@ -28,6 +29,13 @@ agree() {
 @test "all views agree on other tools' traces" {
 	need_data otf2
 	agree "$SHARED_DATA"/otf2/*/
+}
+
+@test "all views agree on imported files" {
+	database nsight openacc <"$IMPORTS/openacc.rows"
+	agree openacc "$IMPORTS"/{pytorch,rocprof}.json
+	need_data imports
+	agree "$SHARED_DATA"/imports/{nsight/{saxpy,ring-rank0},chrome/kineto-mi250}*.zst
 }
 
 @test "a data region that spans its body is a wait for the GPU in no view" {

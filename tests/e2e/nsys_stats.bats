@@ -105,6 +105,11 @@ table() {
 	holds '.routines[0].region_s == 5e-7 and (.run.warnings[0] | contains("can be double"))'
 }
 
+@test "a log that names no routine says which views show it" {
+	printf '%s\n' 'Total Time (ns),Instances,Style,Range' '500,2,PushPop,MPI:MPI_Init' >log
+	accreport flat log | grep 'names no routine; the views mpi, ranges'
+}
+
 @test "what nsys itself prints of real exports has their totals" {
 	command -v nsys >/dev/null || skip "nsys is not installed"
 	[[ -d $SHARED_DATA/imports/nsight ]] || skip "SHARED_DATA has no Nsight exports"
