@@ -11,8 +11,9 @@ import sys
 
 
 def read(anchor):
-    text = subprocess.run(["otf2-print", "-A", anchor], capture_output=True, text=True,
-                          errors="replace", check=True).stdout
+    printed = subprocess.run(["otf2-print", "-A", anchor], capture_output=True, check=True).stdout
+    text = subprocess.check_output(["c++filt", "--no-params", "--no-verbose"],
+                                   input=printed).decode(errors="replace")
     tick = 1e9 / int(re.search(r"Ticks per Seconds: (\d+)", text)[1])
     streams = re.findall(r"^LOCATION +(\d+) .*Type: ACCELERATOR_STREAM", text, re.M)
     slices = collections.defaultdict(collections.Counter)

@@ -15,8 +15,9 @@ anchor, flat_path, dump_path = sys.argv[1:]
 
 
 def otf2_print(*options):
-    return subprocess.run(["otf2-print", *options, anchor], capture_output=True, text=True,
-                          errors="replace", check=True).stdout.splitlines()
+    text = subprocess.run(["otf2-print", *options, anchor], capture_output=True, check=True).stdout
+    demangled = subprocess.check_output(["c++filt", "--no-params", "--no-verbose"], input=text)
+    return demangled.decode(errors="replace").splitlines()
 
 
 def field(line, name):
