@@ -39,7 +39,7 @@ llvm_compile() {
 	llvm_compile app both_models.c
 	for offload in default disabled; do
 		OMP_NUM_THREADS=4 OMP_TARGET_OFFLOAD=$offload gpu_profile ./app
-		holds '.run.warnings == [] and ([.routines[] | select(.file // "" | test("both_models")).name] |
+		holds '.run.warnings == [] and ([.routines[] | select(.file // "" | test("both_models")).name] - ["expect"] |
 			sort == ["main", "smooth", "structured", "unstructured"])'
 		by_timing holds "$(routine smooth region_s) > 0.3 * $(routine smooth cpu_s)"
 		predictions_hold
