@@ -80,16 +80,6 @@ static const struct format *find_format(const char *name)
 }
 
 /* Leaves TRACE, or NULL, in argv[0]. */
-static bool are_one_run(const char *first, const char *last)
-{
-	enum content contents[2];
-	struct error ignored;
-
-	return !locate_content(first, &contents[0], &ignored) &&
-	       !locate_content(last, &contents[1], &ignored) &&
-	       contents_join(contents[0], contents[1]);
-}
-
 static int parse(int argc, char **argv, struct settings *settings, const struct format **chosen,
                  struct error *error)
 {
@@ -110,7 +100,7 @@ static int parse(int argc, char **argv, struct settings *settings, const struct 
 		return 0;
 	if (!format)
 		return refuse_format(NULL, error);
-	if (operands > 1 && !are_one_run(argv[0], argv[operands - 1]))
+	if (operands > 1 && !locate_are_one_run(argv[0], argv[operands - 1]))
 		return error_set(error, "expected one trace; to write to '%s', put -o before it",
 		                 argv[operands - 1]);
 	settings->input.further = operands > 1 ? argv + 1 : NULL;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "formats/base/text.h"
+#include "formats/input/locate.h"
 #include "formats/output/output.h"
 #include "report/views/view.h"
 
@@ -119,6 +120,14 @@ static int parse(int argc, char **argv, struct command *command, struct error *e
 	report->operands = argv + is_named;
 	operands -= is_named;
 	if (operands > view->max_operands && text_ends_with(view->operands, "[TRACE]")) {
+		const char *first = report->operands[view->max_operands - 1];
+
+		if (!locate_are_one_run(first, first))
+			return error_set(
+				error,
+				"name one trace; only results of Nsight Systems, nvprof or "
+				"Chrome's JSON can be named one for each rank, and '%s' is none",
+				first);
 		report->input_options.further = report->operands + view->max_operands;
 		operands = view->max_operands;
 	}

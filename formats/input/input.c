@@ -102,12 +102,6 @@ static int open_trace(struct input *input, struct error *error)
 		return -1;
 	if (locate_content(input->path, &content, error))
 		return -1;
-	if (input->further && !contents_join(content, content))
-		return error_set(
-			error,
-			"%s is a whole run; only the files of Nsight Systems, nvprof or Chrome's "
-			"JSON can be named one for each rank",
-			input->path);
 	for (size_t i = 0; i < COUNT_OF(readers) && !input->reader; i++)
 		if (readers[i]->probe(input->path, content))
 			input->reader = readers[i];

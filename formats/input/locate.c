@@ -54,6 +54,16 @@ int locate_content(const char *path, enum content *content, struct error *error)
 	return S_ISREG(status.st_mode) ? file_content(path, content, error) : 0;
 }
 
+bool locate_are_one_run(const char *first, const char *second)
+{
+	enum content contents[2];
+	struct error ignored;
+
+	return !locate_content(first, &contents[0], &ignored) &&
+	       !locate_content(second, &contents[1], &ignored) &&
+	       contents_join(contents[0], contents[1]);
+}
+
 static int is_anchor_entry(const struct dirent *entry)
 {
 	return text_ends_with(entry->d_name, ".otf2");

@@ -32,6 +32,9 @@ static inline bool contents_join(enum content first, enum content second)
 
 int locate_content(const char *path, enum content *content, struct error *error);
 
+/* False too if either cannot be read. */
+bool locate_are_one_run(const char *first, const char *second);
+
 /* The caller frees the results of these three. */
 int locate_newest(char **path, struct error *error);
 int locate_anchor(const char *folder, char **anchor, struct error *error);

@@ -164,7 +164,8 @@ write_ranks() {
 	refused "both hold rank 0" run/rank0.sqlite again.sqlite
 	refused "named twice" run run/rank0.sqlite
 	refused "not of the same kind" run/rank0.sqlite "$IMPORTS/tau.json"
-	refused "is a whole run" "$ROOT/tests/traces/version-1" again.sqlite
+	run -2 accreport flat "$ROOT/tests/traces/version-1" again.sqlite
+	[[ $output == *"name one trace"* ]]
 	refused "is the input" run -o run/rank1.sqlite
 }
 
