@@ -2,7 +2,7 @@
 #include "formats/base/order.h"
 #include "formats/import/importer.h"
 
-#define NO_LIFE ((struct lifetime){ UINT64_MAX, 0 })
+static const struct lifetime no_life = { UINT64_MAX, 0 };
 
 /* At one time, what ends a call comes before the next call, and what starts one after it. */
 #define BEFORE_SPANS 0
@@ -33,7 +33,7 @@ struct trace *importer_trace(const struct importer *importer)
 void import_begin_file(struct importer *importer, const char *path)
 {
 	vec_push(&importer->files,
-	         (struct imported_file){ trace_text(importer->trace, path), NO_LIFE });
+	         (struct imported_file){ trace_text(importer->trace, path), no_life });
 	importer->clock = 0;
 	map_free(&importer->process_ids);
 }
@@ -78,8 +78,9 @@ struct process *import_process_in_file(struct importer *importer, uint32_t nth)
 
 uint32_t import_thread(struct importer *importer, uint32_t process, uint64_t tid)
 {
-	return map_index(&importer->thread_ids, hash_more(process, tid), &importer->threads,
-	                 (struct imported_thread){ process, tid, .life = NO_LIFE });
+	return map_index(
+		&importer->thread_ids, hash_more(process, tid), &importer->threads,
+		(struct imported_thread){ .process = process, .tid = tid, .life = no_life });
 }
 
 uint32_t import_thread_process(const struct importer *importer, uint32_t thread)

@@ -306,14 +306,14 @@ static void find_main_threads(struct importer *importer)
 	struct imported_thread **mains = mem_zeroed(importer->processes.count + 1, sizeof(*mains));
 
 	vec_each (thread, &importer->threads) {
-		struct imported_thread **main = &mains[thread->process];
+		struct imported_thread **first = &mains[thread->process];
 		uint32_t pid = import_process_at(importer, thread->process)->pid;
 
 		if (!thread->has_spans && !thread->has_samples)
 			continue;
-		if (!*main || thread->tid == pid ||
-		    ((*main)->tid != pid && thread->life.begin < (*main)->life.begin))
-			*main = thread;
+		if (!*first || thread->tid == pid ||
+		    ((*first)->tid != pid && thread->life.begin < (*first)->life.begin))
+			*first = thread;
 	}
 	vec_each (thread, &importer->threads)
 		thread->is_main = mains[thread->process] == thread;
