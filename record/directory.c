@@ -4,12 +4,12 @@
 #include <glob.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/base/memory.h"
 #include "formats/spool/spool.h"
+#include "record/common/file_lock.h"
 #include "record/common/program.h"
 #include "record/finalise/replaced.h"
 
@@ -156,10 +156,8 @@ int directory_claim(struct recording *recording, struct error *error)
 		return -1;
 	path = mem_format("%s/" SPOOL_JOB_FILE, recording->run);
 	job_file = open(path, O_RDONLY | O_CLOEXEC);
-	/* Only someone who asks whether the run is alive can be in the way, and others hold it too.
-	 */
-	if (job_file >= 0 && flock(job_file, LOCK_SH | LOCK_NB) && !recording->is_rank)
-		flock(job_file, LOCK_SH);
+	if (job_file >= 0)
+		file_lock_at_once(job_file);
 	free(path);
 	return 0;
 }

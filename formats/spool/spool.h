@@ -54,7 +54,7 @@ enum spool_loss {
 };
 
 enum spool_state {
-	SPOOL_RUNNING, /* or killed: a live writer holds a shared flock on the file */
+	SPOOL_RUNNING, /* or killed: a live writer holds a shared lock on the file */
 	SPOOL_EXITED,
 	SPOOL_REPLACED, /* by exec; the next image has the same host and pid */
 };

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -14,6 +13,7 @@
 
 #include "record/agent/memory.h"
 #include "record/common/environment.h"
+#include "record/common/file_lock.h"
 #include "record/common/local_disk.h"
 #include "record/common/system_call.h"
 
@@ -142,7 +142,7 @@ static void lock_while_alive(void)
 
 	if (descriptor < 0)
 		return;
-	flock(descriptor, LOCK_SH | LOCK_NB);
+	file_lock_at_once(descriptor);
 	holder = mmap(NULL, SPOOL_PAGE, PROT_NONE, MAP_SHARED, descriptor, 0);
 	if (holder != MAP_FAILED)
 		madvise(holder, SPOOL_PAGE, MADV_DONTFORK);

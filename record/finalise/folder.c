@@ -6,7 +6,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include "formats/base/pool.h"
 #include "formats/base/text.h"
 #include "formats/spool/spool.h"
+#include "record/common/file_lock.h"
 #include "record/finalise/endings.h"
 #include "record/finalise/missing_binaries.h"
 #include "record/finalise/runs.h"
@@ -43,8 +43,7 @@ int folder_lock(struct spool_folder *folder, enum folder_claim claim, struct err
 	free(path);
 	if (folder->lock < 0)
 		return cause == ENOENT ? 0 : folder_cannot_write(folder, cause, error);
-	while (flock(folder->lock, claim == CLAIM_WHOLE ? LOCK_EX : LOCK_SH) && errno == EINTR)
-		continue;
+	file_lock(folder->lock, claim == CLAIM_WHOLE ? F_WRLCK : F_RDLCK);
 	return access(folder->path, F_OK) == 0;
 }
 
@@ -58,8 +57,8 @@ void folder_unlock(struct spool_folder *folder)
 static bool is_locked(const struct spool_folder *folder, const char *name)
 {
 	char *path = mem_format("%s/%s", folder->path, name);
-	int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	bool locked = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	bool locked = fd >= 0 && file_lock_state(fd) == LOCK_IS_HELD;
 
 	if (fd >= 0)
 		close(fd);

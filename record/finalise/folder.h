@@ -31,7 +31,7 @@ void folder_unlock(struct spool_folder *folder);
 /* Explains an errno of writing in the folder, and returns -1. */
 int folder_cannot_write(const struct spool_folder *folder, int cause, struct error *error);
 
-/* Each accrecord holds a shared flock on the run's job file while its program runs. */
+/* Each accrecord holds a shared lock on the run's job file while its program runs. */
 bool folder_has_recorder(const struct spool_folder *folder);
 bool folder_has_finaliser(const struct spool_folder *folder);
 

@@ -10,6 +10,7 @@
 
 #include "formats/base/order.h"
 #include "formats/base/text.h"
+#include "record/common/file_lock.h"
 #include "record/common/process_state.h"
 #include "record/common/program.h"
 #include "record/finalise/runs.h"
@@ -30,36 +31,30 @@ static bool is_live(int fd, const struct spool_header *header, bool ended)
 {
 	const struct spool_clock_pair *clocks = &header->last_clocks;
 	struct timespec now;
+	enum lock_state lock;
 
 	/* What it became may not have opened a spool yet. */
 	if (header->state == SPOOL_REPLACED)
 		return is_this_boot(header) && process_is_alive((pid_t)header->pid, header->alive);
 	if (header->state == SPOOL_EXITED)
 		return false;
-	if (flock(fd, LOCK_EX | LOCK_NB) == 0) {
-		if (is_this_boot(header))
-			return false;
-	} else if (errno == EWOULDBLOCK) {
+	lock = file_lock_state(fd);
+	/* The writer of version 1 holds an flock, which a local file system keeps apart. */
+	if (lock == LOCK_IS_HELD ||
+	    (header->version == 1 && flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK))
 		return true;
-	}
+	if (lock == LOCK_IS_FREE && is_this_boot(header))
+		return false;
 	clock_gettime(CLOCK_REALTIME, &now);
 	return !ended && clocks->realtime + (header->alive - clocks->monotonic) + FRESH_NS >
 	                         (uint64_t)now.tv_sec * 1000000000;
-}
-
-/* NFS gives an exclusive lock only on a file that is open for writing. */
-static int open_to_lock(const char *path)
-{
-	int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-
-	return fd >= 0 ? fd : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
 static void add_process(struct process_table *table, const char *path,
                         const struct table_request *request)
 {
 	struct spooled process = { .path = path };
-	int fd = open_to_lock(path);
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct error error;
 
 	if (fd < 0)

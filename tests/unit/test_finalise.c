@@ -1,16 +1,16 @@
 /* Several spools: which processes count, how ranks meet, their clocks, and damage. */
-#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "formats/base/folders.h"
 #include "formats/model/matching.h"
+#include "record/common/file_lock.h"
 #include "record/finalise/endings.h"
 #include "record/finalise/finalise.h"
 #include "record/finalise/runs.h"
@@ -19,16 +19,6 @@
 #include "tests/unit/unit.h"
 
 #define US UINT64_C(1000)
-
-/* As on NFS, where an exclusive lock needs a file that is open for writing. */
-int flock(int fd, int operation)
-{
-	if (operation & LOCK_EX && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY) {
-		errno = EBADF;
-		return -1;
-	}
-	return (int)syscall(SYS_flock, fd, operation);
-}
 
 struct process_story {
 	const char *program;
@@ -246,21 +236,64 @@ static void a_world_of_one_does_not_tell_the_size_of_the_job(void **state)
 	assert_int_equal(access("trace/spool", F_OK), 0);
 }
 
-static void a_stopped_process_that_holds_its_lock_is_still_running(void **state)
+static void assert_lock_keeps_it_running(uint32_t version)
 {
 	struct spool_builder spool = builder_new(10 * MS);
 	struct archive *archive;
 	int held;
 
 	spool.header.state = SPOOL_RUNNING;
+	spool.header.version = version;
 	builder_save(&spool, "trace", "a");
 	held = open("trace/spool/a.spool", O_RDONLY);
-	assert_int_equal(flock(held, LOCK_SH), 0);
+	if (version == 1)
+		assert_int_equal(flock(held, LOCK_SH), 0);
+	else
+		file_lock_at_once(held);
 	archive = finalised();
 	close(held);
 	assert_int_equal(warnings_with(archive, "Still running"), 1);
 	assert_int_equal(access("trace/spool/a.spool", F_OK), 0);
 	archive_close(archive);
+}
+
+static void a_stopped_process_that_holds_its_lock_is_still_running(void **state)
+{
+	assert_lock_keeps_it_running(SPOOL_VERSION);
+}
+
+static void so_is_one_that_writes_version_1(void **state)
+{
+	assert_lock_keeps_it_running(1);
+}
+
+enum { ASKERS = 4, QUESTIONS = 2000 };
+
+static bool is_ever_in_use(void)
+{
+	struct run run = { .path = (char[]){ "trace/spool" } };
+	bool in_use = false;
+
+	for (int i = 0; !in_use && i < QUESTIONS; i++)
+		in_use = run_is_in_use("trace", &run, 0);
+	return in_use;
+}
+
+static void ranks_that_ask_at_once_do_not_take_each_other_for_a_killed_run(void **state)
+{
+	struct spool_builder spool = builder_new(10 * MS);
+	int status, mistaken = 0;
+
+	spool.header.state = SPOOL_RUNNING;
+	builder_save(&spool, "trace", "a");
+	assert_int_equal(folder_create_once("trace/spool", SPOOL_JOB_FILE), 0);
+	assert_int_equal(folder_create_once("trace/spool", "lock"), 0);
+	for (int i = 0; i < ASKERS; i++)
+		if (fork() == 0)
+			_exit(is_ever_in_use());
+	for (int i = 0; i < ASKERS; i++)
+		mistaken += wait(&status) < 0 || status;
+	assert_int_equal(mistaken, 0);
 }
 
 static void a_fresh_spool_of_another_host_is_still_running(void **state)
@@ -475,6 +508,8 @@ int main(void)
 		in_scratch(a_look_at_a_running_script_does_not_change_its_ranks),
 		in_scratch(a_world_of_one_does_not_tell_the_size_of_the_job),
 		in_scratch(a_stopped_process_that_holds_its_lock_is_still_running),
+		in_scratch(so_is_one_that_writes_version_1),
+		in_scratch(ranks_that_ask_at_once_do_not_take_each_other_for_a_killed_run),
 		in_scratch(a_fresh_spool_of_another_host_is_still_running),
 		in_scratch(a_spool_of_another_version_is_kept),
 		in_scratch(no_message_arrives_before_it_was_sent),
